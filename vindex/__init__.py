@@ -1,0 +1,38 @@
+"""Search video libraries by sentence. Start with `Library`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from vindex.errors import BusyError, CancelledError, NotFoundError, UnreadableError, VindexError
+
+if TYPE_CHECKING:
+    from vindex.library import Library
+    from vindex.records import Asset, Event, Hits, Line, Moment, Problem, Progress, Report, Status
+
+__version__ = "0.1.0"
+__all__ = [
+    "Asset",
+    "BusyError",
+    "CancelledError",
+    "Event",
+    "Hits",
+    "Library",
+    "Line",
+    "Moment",
+    "NotFoundError",
+    "Problem",
+    "Progress",
+    "Report",
+    "Status",
+    "UnreadableError",
+    "VindexError",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the rest on first use, so that `import vindex` is instant."""
+    if name not in __all__:
+        raise AttributeError(f"module 'vindex' has no attribute {name!r}")
+    return getattr(
+        importlib.import_module("vindex.library" if name == "Library" else "vindex.records"), name
+    )

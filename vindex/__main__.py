@@ -1,0 +1,5 @@
+"""`python -m vindex`."""
+
+from vindex.cli import main
+
+main(prog_name="vindex")

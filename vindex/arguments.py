@@ -1,0 +1,211 @@
+"""Checks what callers pass to `Library`, before anything is changed."""
+
+import datetime
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from vindex import limits
+from vindex.errors import VindexError
+from vindex.options import Filters, Names
+from vindex.store import speech
+from vindex.store.filters import Filter, Selection
+
+
+def _wrong(name: str, should: str, value: object) -> VindexError:
+    shown = repr(value)
+    return VindexError(
+        f"{name} must be {should}, not {shown if len(shown) < 80 else shown[:77] + '...'}."
+    )
+
+
+def text(name: str, value: object, longest: int) -> str:
+    if not isinstance(value, str):
+        raise _wrong(name, "text", value)
+    if not value.strip():
+        raise VindexError(f"{name} is empty.")
+    if len(value) > longest:
+        raise VindexError(f"{name} has {len(value):,} characters; the limit is {longest:,}.")
+    return _encodable(name, value)
+
+
+def _encodable(name: str, value: str) -> str:
+    try:
+        if b"\0" not in os.fsencode(value):
+            return value
+    except UnicodeError:
+        pass
+    raise _wrong(name, "valid Unicode without NUL", value)
+
+
+def query(value: object) -> str:
+    if isinstance(value, str) and not value.strip():
+        raise VindexError(
+            'The query is empty. Say what to look for, such as "person opens fridge".'
+        )
+    words = text("The query", value, limits.QUERY_CHARACTERS)
+    if any("\ud800" <= character <= "\udfff" for character in words):
+        raise _wrong("The query", "valid Unicode", value)
+    return words
+
+
+def asset_id(value: object) -> str:
+    return text("The asset id", value, limits.ASSET_ID_CHARACTERS)
+
+
+def name(value: object) -> str:
+    """An id or a path."""
+    return text(
+        "An id or a path", os.fspath(value) if isinstance(value, os.PathLike) else value, 32_768
+    )
+
+
+def path(value: object) -> str:
+    return os.path.abspath(os.path.expanduser(name(value)))
+
+
+def several(label: str, values: Any) -> list[Any]:
+    if isinstance(values, str | os.PathLike):
+        return [values]
+    if not isinstance(values, Iterable) or isinstance(values, bytes):
+        raise _wrong(label, "text, a path or a list of them", values)
+    return list(values)
+
+
+def number(label: str, value: Any, least: float, most: float = math.inf) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not least <= float(value) <= most:
+        raise _wrong(
+            label,
+            f"a number from {least:g} to {most:g}"
+            if most < math.inf
+            else f"a number of at least {least:g}",
+            value,
+        )
+    return float(value)
+
+
+def whole(label: str, value: Any, least: int, most: int) -> int:
+    if (
+        not isinstance(value, Integral)
+        or isinstance(value, bool)
+        or not least <= int(value) <= most
+    ):
+        raise _wrong(label, f"a whole number from {least} to {most:,}", value)
+    return int(value)
+
+
+def page(k: object, offset: object) -> tuple[int, int]:
+    count = whole("k", k, 1, limits.HITS)
+    return count, whole("offset", offset, 0, limits.HITS - count)
+
+
+def mapping(label: str, value: Any) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise _wrong(label, "a dictionary", value)
+    return value
+
+
+def metadata(label: str, value: Any) -> dict[str, Any]:
+    level: list[Any] = [mapping(label, value)]
+    for _ in range(limits.METADATA_DEPTH):
+        level = list(
+            {id(one): one for one in level if isinstance(one, Mapping | list | tuple)}.values()
+        )
+        if any(
+            not isinstance(key, str) for one in level if isinstance(one, Mapping) for key in one
+        ):
+            raise VindexError(f"{label} has a key that is not text.")
+        level = [
+            item for one in level for item in (one.values() if isinstance(one, Mapping) else one)
+        ]
+    if any(isinstance(one, Mapping | list | tuple) for one in level):
+        raise VindexError(f"{label} is nested deeper than the limit of {limits.METADATA_DEPTH}.")
+    try:
+        size = len(json.dumps(dict(value), allow_nan=False, ensure_ascii=False).encode())
+    except (TypeError, ValueError) as error:
+        raise VindexError(f"{label} must hold only JSON values: {error}.") from None
+    if size > limits.METADATA_BYTES:
+        raise VindexError(f"{label} takes {size:,} bytes; the limit is {limits.METADATA_BYTES:,}.")
+    return dict(value)
+
+
+def selection(label: str, values: Names) -> Selection:
+    """Text is an id, and also a path if it has a separator. So a stale id never names a folder."""
+    given = several(label, values)
+    paths = (
+        one
+        for one in given
+        if isinstance(one, os.PathLike) or any(s in name(one) for s in (os.sep, "/"))
+    )
+    return Selection(
+        tuple(name(one) for one in given if isinstance(one, str)), tuple(map(path, paths))
+    )
+
+
+def _instant(label: str, value: Any) -> str | None:
+    if value is None:
+        return None
+    try:
+        when = datetime.datetime.fromisoformat(
+            value.isoformat() if isinstance(value, datetime.date) else value
+        )
+        utc = when.astimezone(datetime.UTC) if when.tzinfo else when
+    except (TypeError, ValueError, OverflowError):
+        raise _wrong(label, "a date such as 2024-05-31", value) from None
+    return utc.replace(tzinfo=None).isoformat(timespec="seconds")
+
+
+def known(given: Mapping[str, Any], kind: Any) -> None:
+    """`kind` is the TypedDict that lists the keywords."""
+    for keyword in given.keys() - kind.__annotations__.keys():
+        raise VindexError(
+            f"There is no option called {keyword}. There are: {', '.join(kind.__annotations__)}."
+        )
+
+
+def filter_of(given: Filters, said: str | None = None) -> Filter:
+    known(given, Filters)
+    within, folder, where = given.get("within"), given.get("folder"), given.get("where")
+    selections = [] if within is None else [selection("within", within)]
+    if folder is not None:
+        selections.append(Selection(paths=tuple(map(path, several("folder", folder)))))
+    conditions = {} if where is None else metadata("where", where)
+    if len(conditions) > limits.WHERE_KEYS:
+        raise VindexError(f"where has {len(conditions)} keys; the limit is {limits.WHERE_KEYS}.")
+    least, most = given.get("min_duration"), given.get("max_duration")
+    return Filter(
+        tuple(selections),
+        conditions,
+        _instant("recorded_from", given.get("recorded_from")),
+        _instant("recorded_before", given.get("recorded_before")),
+        None if least is None else number("min_duration", least, 0),
+        None if most is None else number("max_duration", most, 0),
+        None if said is None else " ".join(speech.phrase_terms(query(said))),
+    )
+
+
+def span(start: object, end: object, duration: float) -> tuple[float, float]:
+    """Times are given to the millisecond, so an end may be a hair past the video's."""
+    first, last = number("start", start, 0, duration), number("end", end, 0, duration + 0.001)
+    if last <= first:
+        raise VindexError(
+            f"A moment must end after it starts, and this runs from {first:g} to {last:g} s."
+        )
+    return first, min(last, duration)
+
+
+def picture(value: object) -> bytes:
+    if not isinstance(value, bytes):
+        try:
+            with open(path(value), "rb") as file:
+                value = file.read(limits.PICTURE_FILE_BYTES + 1)
+        except OSError as error:
+            raise VindexError(
+                f"Cannot read the picture {error.filename}: {error.strerror}."
+            ) from None
+    if len(value) > limits.PICTURE_FILE_BYTES:
+        raise VindexError(f"The picture is over the limit of {limits.PICTURE_FILE_BYTES >> 20} MB.")
+    return value

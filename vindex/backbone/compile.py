@@ -1,0 +1,121 @@
+"""Fetches an open_clip model and writes the files that `Backbone` runs. Runs in a child process."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import open_clip
+import safetensors.torch
+import torch
+
+from vindex import compiled
+from vindex.backbone import stills
+from vindex.backbone.quantize import quantize
+from vindex.backbone.runtime import Manifest
+from vindex.backbone.tokenizer import portable_tokenizer
+from vindex.backbone.towers import ImageTower, TextTower
+from vindex.errors import VindexError
+
+_LEAST_COSINE = 0.985  # Below it, 8-bit arithmetic is not worth its speed.
+_PROTOBUF_BYTES = 1_800_000_000
+
+
+@torch.no_grad()
+def compile_into(name: str, folder: Path) -> None:
+    logging.disable(logging.CRITICAL)
+    architecture, weights = _resolve(name)
+    try:
+        model = open_clip.create_model(architecture, weights, require_pretrained=True).eval()
+        config = open_clip.get_model_config(architecture)
+        tokenizer, padding = portable_tokenizer(architecture, config["text_cfg"])
+    except (OSError, RuntimeError) as error:
+        if architecture.startswith("local-dir:") or Path(weights or "").is_file():
+            raise VindexError(f"Cannot load the model {name}: {error}") from None
+        raise VindexError(
+            f"Could not download the model {name} from huggingface.co. Check the connection and "
+            "try again, or run `vindex fetch` elsewhere and point VINDEX_MODELS at a copy."
+        ) from None
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+    # What a GPU needs: the architecture, and the image tower in half precision.
+    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+    half = {key: value.half().contiguous() for key, value in model.visual.state_dict().items()}
+    safetensors.torch.save_file(half, folder / "visual.weights")
+    del half
+    with (folder / "visual.weights").open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+
+    text = TextTower(model).eval()
+    context = config["text_cfg"].get("context_length", 77)
+    ids = tokenizer.encode("a photograph of a cat").ids
+    tokens = torch.tensor([ids + [padding] * (context - len(ids)) * text.needs_padding])
+    dimension = text(tokens)[0].shape[-1]
+    axes = {0: "batch"} if text.needs_padding else {0: "batch", 1: "token"}
+    compiled.export(text, {"tokens": tokens}, axes, folder / "text.onnx", ["sentence", "words"])
+
+    preprocess = model.visual.preprocess_cfg
+    height, width = np.broadcast_to(preprocess["size"], 2).tolist()
+    image = ImageTower(model.visual, preprocess["mean"], preprocess["std"]).eval()
+    del model, text
+    manifest = Manifest(
+        digest=digest,
+        dimension=dimension,
+        width=width,
+        height=height,
+        mean=preprocess["mean"],
+        std=preprocess["std"],
+        context=context,
+        padding=padding,
+        needs_padding=len(axes) == 1,
+    )
+    examples = stills.views(width, height, crops=2)
+    expected = image(torch.from_numpy(examples[1::2])).numpy()
+    compiled.export(
+        image, {"pixels": torch.from_numpy(examples[:2])}, {0: "batch"}, folder / "image.onnx"
+    )
+    del image
+    _quantize_if_faithful(folder / "image.onnx", examples[::2], examples[1::2], expected)
+    (folder / "manifest.json").write_text(json.dumps(dataclasses.asdict(manifest)))
+
+
+def _resolve(name: str) -> tuple[str, str | None]:
+    if name.startswith(("hf-hub:", "local-dir:")):
+        return name, None
+    architecture, _, weights = name.partition("/")
+    tags = open_clip.list_pretrained_tags_by_model(architecture)
+    if architecture not in open_clip.list_models() or not (tags or weights):
+        raise VindexError(
+            f"open_clip has no trained model called {architecture}. Give a name from "
+            "open_clip.list_pretrained() as NAME or NAME/WEIGHTS, or hf-hub:REPO, or local-dir:FOLDER."
+        )
+    if weights and weights not in tags and not Path(weights).is_file():
+        raise VindexError(
+            f"{architecture} has no weights called {weights}. It has: {', '.join(tags)}."
+        )
+    # Weights trained with QuickGELU load under the plain name too, and give worse vectors there.
+    if open_clip.get_pretrained_cfg(architecture, weights or tags[0]).get("quick_gelu"):
+        architecture = architecture.removesuffix("-quickgelu") + "-quickgelu"
+    return architecture, weights or tags[0]
+
+
+def _quantize_if_faithful(path: Path, examples: Any, held_out: Any, expected: Any) -> None:
+    weights = path.with_suffix(".weights")
+    if weights.stat().st_size > _PROTOBUF_BYTES:
+        return
+    model = onnx.load(path)
+    quantize(model, examples)
+    [vectors] = compiled.session(model.SerializeToString(), threads=1).run(
+        None, {"pixels": held_out}
+    )
+    if (vectors * expected).sum(axis=1).mean() >= _LEAST_COSINE:
+        weights.unlink()
+        onnx.save(model, path, save_as_external_data=True, location=weights.name)
+
+
+if __name__ == "__main__":
+    compiled.run_compiler(compile_into)

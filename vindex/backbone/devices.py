@@ -1,0 +1,65 @@
+"""Chooses where the image tower runs, without importing torch on a machine that has no GPU."""
+
+import ctypes
+import platform
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex.backbone.runtime import Backbone, Vectors
+from vindex.errors import VindexError
+
+_CPU_BATCH, _GPU_BATCH = 4, 256
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Something that embeds a batch of views while other lanes do the same."""
+
+    embed: Callable[[NDArray[np.uint8]], Vectors]
+    batch: int
+
+
+def best_guess() -> str:
+    """The kind of device that seems to be here. Only torch can say whether it works."""
+    if sys.platform == "darwin":
+        return "mps" if platform.machine() == "arm64" else "cpu"
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return "cpu"
+    return "cuda"
+
+
+def resolve(device: str | None) -> list[str]:
+    """The torch devices that a name stands for; none for the CPU. `cuda` means every visible GPU."""
+    if device and not re.fullmatch(r"cpu|mps|cuda(:\d+)?", device):
+        raise VindexError(f"There is no device called {device!r}. Use cpu, cuda, cuda:N or mps.")
+    name = device or best_guess()
+    if name == "cpu":
+        return []
+    import torch
+
+    present = [
+        f"cuda:{n}" for n in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
+    ]
+    present += ["mps"] * torch.backends.mps.is_available()
+    chosen = [one for one in present if name in (one, one.partition(":")[0])]
+    if device and not chosen:
+        raise VindexError(
+            f"torch finds no {device} device here. Use one of: {', '.join(['cpu', *present])}."
+        )
+    return chosen
+
+
+def lanes(backbone: Backbone, devices: list[str], cores: int) -> list[Lane]:
+    if not devices:
+        return [Lane(backbone.embed_views, _CPU_BATCH)] * cores
+    from vindex.backbone.accelerated import AcceleratedTower
+
+    # Two lanes for each device: one copies its batch over while the other computes.
+    return [Lane(AcceleratedTower(backbone, device).embed, _GPU_BATCH) for device in devices] * 2

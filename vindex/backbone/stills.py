@@ -1,0 +1,24 @@
+"""The six photographs that ship with vindex, as examples of what an image tower sees."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+FOLDER = Path(__file__).parents[1] / "stills"
+
+
+def views(width: int, height: int, crops: int) -> NDArray[np.uint8]:
+    """Each photograph whole, then seeded parts of it: `crops` views in all of each."""
+    random, result = np.random.default_rng(0), []
+    for path in sorted(FOLDER.glob("*.jpg")):
+        with Image.open(path) as photograph:
+            for crop in range(crops):
+                size = photograph.size * (random.uniform(0.25, 0.8, 2) if crop else np.ones(2))
+                corner = random.uniform(0, 1, 2) * (photograph.size - size)
+                box = (*corner, *(corner + size))
+                result.append(
+                    np.asarray(photograph.convert("RGB").resize((width, height), box=box))
+                )
+    return np.stack(result)

@@ -1,0 +1,67 @@
+"""Rebuilds an open_clip model's tokenizer in the `tokenizers` library, which loads without torch."""
+
+import json
+import re
+import string
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import open_clip
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
+
+_CLIP_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
+
+
+def portable_tokenizer(model_name: str, text_config: dict[str, Any]) -> tuple[Tokenizer, int]:
+    """The tokenizer and its padding id. It neither pads nor truncates."""
+    hosted = text_config.get("hf_tokenizer_name")
+    if hosted and model_name.startswith("local-dir:"):
+        hosted = model_name.removeprefix("local-dir:")
+    tokenizer, padding = _hosted(hosted) if hosted else (_clip(), 0)
+    cleaning = text_config.get("tokenizer_kwargs", {}).get(
+        "clean", "whitespace" if hosted else "lower"
+    )
+    steps: list[Any] = []
+    if cleaning in ("canonicalize", "whitespace_underscore"):
+        steps.append(normalizers.Replace("_", " "))
+    if cleaning == "canonicalize":
+        steps.append(normalizers.Replace(Regex(f"[{re.escape(string.punctuation)}]"), ""))
+    if cleaning in ("canonicalize", "lower"):
+        steps.append(normalizers.Lowercase())
+    steps += [normalizers.Replace(Regex(r"\s+"), " "), normalizers.Strip()]
+    own = [tokenizer.normalizer] if tokenizer.normalizer else []
+    tokenizer.normalizer = normalizers.Sequence(steps + own)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer, padding
+
+
+def _clip() -> Tokenizer:
+    original = open_clip.SimpleTokenizer()
+    merges = sorted(original.bpe_ranks, key=original.bpe_ranks.get)
+    tokenizer = Tokenizer(models.BPE(original.encoder, merges, end_of_word_suffix="</w>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [
+            pre_tokenizers.Split(Regex(_CLIP_WORDS), behavior="removed", invert=True),
+            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+        ]
+    )
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="START $A END",
+        special_tokens=[("START", original.sot_token_id), ("END", original.eot_token_id)],
+    )
+    return tokenizer
+
+
+def _hosted(source: str) -> tuple[Tokenizer, int]:
+    def file(name: str) -> Path:
+        if Path(source).is_dir():
+            return Path(source, name)
+        return Path(huggingface_hub.hf_hub_download(source, name))
+
+    tokenizer = Tokenizer.from_file(str(file("tokenizer.json")))
+    token = json.loads(file("tokenizer_config.json").read_bytes()).get("pad_token") or "<pad>"
+    return tokenizer, tokenizer.token_to_id(
+        token if isinstance(token, str) else token["content"]
+    ) or 0

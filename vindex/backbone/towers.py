@@ -1,0 +1,74 @@
+"""An open_clip model's two towers, as torch modules with plain inputs and unit-length outputs."""
+
+from typing import Any
+
+import open_clip
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class ImageTower(nn.Module):
+    """uint8 pictures (batch, height, width, rgb) to vectors. Takes over the model's own tower."""
+
+    mean: Tensor
+    gain: Tensor
+
+    def __init__(self, visual: Any, mean: list[float], std: list[float]) -> None:
+        super().__init__()
+        self.visual = visual
+        self.register_buffer("mean", 255 * torch.tensor(mean), persistent=False)
+        self.register_buffer("gain", 1 / (255 * torch.tensor(std)), persistent=False)
+        if (
+            type(visual) is open_clip.transformer.VisionTransformer
+            and visual.pool_type == "tok"
+            and visual.attn_pool is None
+            and type(visual.transformer.resblocks[-1])
+            is open_clip.transformer.ResidualAttentionBlock
+        ):
+            visual.transformer.resblocks[-1] = _ClassTokenOnly(visual.transformer.resblocks[-1])
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        scaled = (pixels.to(self.mean.dtype) - self.mean) * self.gain
+        return functional.normalize(self.visual(scaled.permute(0, 3, 1, 2)).float(), dim=-1)
+
+
+class _ClassTokenOnly(nn.Module):
+    """The last block, without the work for the tokens that nothing reads."""
+
+    def __init__(self, block: Any) -> None:
+        super().__init__()
+        self.block = block
+
+    def forward(self, tokens: Tensor, attn_mask: None = None) -> Tensor:
+        block = self.block
+        normed = block.ln_1(tokens)
+        first = tokens[:, :1] + block.ls_1(block.attention(normed[:, :1], normed, normed))
+        result: Tensor = first + block.ls_2(block.mlp(block.ln_2(first)))
+        return result
+
+
+class TextTower(nn.Module):
+    """Token ids (batch, token) to a vector for each sentence and one for each token."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        # A causal tower read at the end-of-text token gives the same vector without the padding.
+        self.needs_padding = not (
+            type(model) is open_clip.CLIP
+            and model.attn_mask is not None
+            and model.text_pool_type == "argmax"
+            and isinstance(model.text_projection, Tensor)
+        )
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        model, length = self.model, tokens.shape[1]
+        if self.needs_padding:
+            sentence = model.encode_text(tokens, normalize=True)
+            return sentence, sentence[:, None]
+        words = model.token_embedding(tokens) + model.positional_embedding[:length]
+        words = model.ln_final(
+            model.transformer(words, attn_mask=model.attn_mask[:length, :length])
+        )
+        return functional.normalize(words[:, -1] @ model.text_projection, dim=-1), words

@@ -1,0 +1,57 @@
+"""The command line: a thin layer over `Library`. Heavy imports wait until a command runs."""
+
+from typing import Any
+
+import click
+
+from vindex import __version__
+from vindex.cli import finding, indexing, inspecting, research, serving
+from vindex.cli.output import printable
+from vindex.errors import VindexError
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except VindexError as error:
+            raise click.ClickException(printable(str(error))) from None
+        except KeyboardInterrupt:
+            click.echo("\nStopped. What was finished is kept.", err=True)
+            raise click.exceptions.Exit(130) from None
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="vindex")
+def main() -> None:
+    """Search video libraries by sentence.
+
+    \b
+      vindex build footage/
+      vindex search "person opens fridge"
+    """
+
+
+for _command in (
+    indexing.build,
+    finding.search,
+    finding.export,
+    serving.serve,
+    inspecting.list_assets,
+    inspecting.status,
+    inspecting.events,
+    indexing.remove,
+    indexing.import_features,
+    indexing.fetch,
+    finding.demo,
+    research.train,
+    research.features,
+    research.predict,
+    research.evaluate,
+):
+    main.add_command(_command)

@@ -1,0 +1,190 @@
+"""Commands that search."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vindex import json_lines
+from vindex.cli.output import clock, count, print_json, printable, say, short_path
+from vindex.cli.progress import Display
+from vindex.cli.shared_options import (
+    filter_options,
+    json_option,
+    known_names,
+    open_library,
+    pairs,
+    stacked,
+    with_library,
+)
+from vindex.errors import VindexError
+from vindex.records import DEFAULT_MIN_SCORE, Hits, Moment
+
+if TYPE_CHECKING:
+    from vindex.library import Library
+
+_search_options = stacked(
+    click.argument("words", metavar="[TEXT]", nargs=-1),
+    with_library,
+    click.option("--image", metavar="FILE", help="Search for what this picture shows."),
+    click.option(
+        "--said", metavar="WORDS", help="Where these words are said. May be joined with TEXT."
+    ),
+    click.option("-k", type=int, default=10, show_default=True, help="How many moments, at most."),
+    click.option("--offset", type=int, default=0, help="Skip this many, to page."),
+    click.option(
+        "--min-score",
+        type=float,
+        default=DEFAULT_MIN_SCORE,
+        show_default=True,
+        help="The cut-off for a match; 0 turns it off.",
+    ),
+    filter_options,
+)
+
+
+@click.command()
+@_search_options
+@click.option(
+    "--queries", metavar="FILE", help='Many searches: {"query": ..., "within": [...]} on each line.'
+)
+@click.option(
+    "--exact", is_flag=True, help="Decode around each boundary, to land on the frame of a cut."
+)
+@json_option
+def search(
+    library: "Library", words: tuple[str, ...], queries: str | None, as_json: bool, **options: Any
+) -> None:
+    """Find the moments that show something."""
+    if queries and (words or options["image"]):
+        raise click.UsageError("Give either --queries, or TEXT or --image.")
+    if not queries:
+        request = _request(library, words, options)
+        _print(request, library.search(**request), as_json, headed=False)
+        return
+    options["within"] = known_names(library, options["within"]) or None
+    for place, row in _rows(queries):
+        request = options | {"text": row.get("query"), "said": row.get("said", options["said"])}
+        try:
+            if row.get("within") is not None:
+                request["within"] = _both(library, row["within"], options["within"])
+            hits = library.search(**request)
+        except VindexError as error:
+            raise VindexError(f"{place}: {error}") from None
+        _print(request, hits, as_json, headed=True)
+
+
+@click.command()
+@_search_options
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    required=True,
+    help=".edl, .xml, .fcpxml, .otio or .csv; or a folder, for clips.",
+)
+@click.option(
+    "--handles",
+    metavar="SECONDS",
+    type=float,
+    default=0.0,
+    help="Extra footage at both ends of each clip.",
+)
+@click.option(
+    "--map-path",
+    metavar="FROM=TO",
+    multiple=True,
+    callback=pairs,
+    help="Rewrite paths for the editor's machine. Repeatable.",
+)
+def export(
+    library: "Library",
+    words: tuple[str, ...],
+    output: str,
+    handles: float,
+    map_path: list[tuple[str, str]],
+    **options: Any,
+) -> None:
+    """Write the moments that a search finds as a timeline, a table or clips."""
+    hits = library.search(**_request(library, words, options))
+    if not hits:
+        say("No match, so nothing was written. --min-score 0 exports the nearest misses.")
+        return
+    written = library.export(hits, output, handles=handles, map_path=dict(map_path))
+    say(f"Exported {count(len(hits), 'moment')}.")
+    for path in written:
+        click.echo(short_path(str(path)))
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", default="demo-library")
+def demo(folder: str) -> None:
+    """Make a small library of videos, index it and search it."""
+    from vindex.media.demo import QUERIES, write_library
+
+    write_library(Path(folder))
+    with tempfile.TemporaryDirectory() as index, open_library(index) as library:
+        display = Display()
+        display.summarise(library.build(folder, progress=display))
+        for text in QUERIES:
+            _print({"text": text}, library.search(text, exact=True), as_json=False, headed=True)
+    say(f'Try your own footage, or this again: vindex build {folder} && vindex search "a cat"')
+
+
+def _request(library: "Library", words: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
+    if bool(words) + bool(options["image"]) > 1 or not (
+        words or options["image"] or options["said"] is not None
+    ):
+        raise click.UsageError("Say what to look for: TEXT or --image FILE, or --said WORDS.")
+    return options | {
+        "text": " ".join(words) if words else None,
+        "within": known_names(library, options["within"]) or None,
+    }
+
+
+def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
+    """All of them, so that a malformed line stops the run before it has begun."""
+    rows = []
+    for place, raw in json_lines.read(path):
+        row = {key.strip().lower(): value for key, value in raw.items()}
+        if not isinstance(row.get("query", row.get("said")), str):
+            raise VindexError(f'{place}: expected {{"query": "what to look for"}}.')
+        rows.append((place, row))
+    return rows
+
+
+def _both(library: "Library", own: Any, shared: list[str] | None) -> Any:
+    if shared is None:
+        return own
+    allowed = {asset.asset_id for asset in library.assets(within=shared)}
+    return [asset.asset_id for asset in library.assets(within=own) if asset.asset_id in allowed]
+
+
+def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> None:
+    query = request["text"] or request["image"] or request["said"]
+    if as_json:
+        print_json({"query": query, "hits": hits, "guesses": hits.guesses})
+        return
+    if headed:
+        click.secho(f"\n{printable(query)}", bold=True)
+    for rank, moment in enumerate(hits, request.get("offset", 0) + 1):
+        click.echo(f"{rank:3}  {_describe(moment)}")
+    if not hits:
+        say(
+            "No match. The nearest misses:"
+            if hits.guesses
+            else "No more matches."
+            if request.get("offset")
+            else "No match."
+        )
+        for moment in hits.guesses:
+            click.echo(f"  ?  {_describe(moment)}", err=True)
+
+
+def _describe(moment: Moment) -> str:
+    times = f"{clock(moment.start)} - {clock(moment.end)}"
+    line = f"{moment.score:.2f}  {times:>19}  {click.style(short_path(moment.path or moment.asset_id), fg='cyan')}"
+    notes = [f'said: "{printable(moment.said)}"'] if moment.said else []
+    notes += [f"also at {short_path(path)}" for path in moment.other_paths]
+    return f"\n{'':32}".join([line + "  (offline)" * moment.offline, *notes])

@@ -1,0 +1,135 @@
+"""Commands that write to an index."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vindex.backbone import DEFAULT_MODEL, DEFAULT_SPEECH_MODEL
+from vindex.cli.output import count, print_json, say
+from vindex.cli.progress import Display
+from vindex.cli.shared_options import (
+    json_option,
+    known_names,
+    model_options,
+    open_library,
+    with_library,
+)
+from vindex.records import Report
+
+if TYPE_CHECKING:
+    from vindex.library import Library
+
+SOME_FILES_FAILED = 3
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@with_library
+@model_options
+@click.option(
+    "--include",
+    metavar="PATTERN",
+    multiple=True,
+    help="Only files that match, such as '*.mov'. Repeatable.",
+)
+@click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Skip files and folders that match. Repeatable.",
+)
+@click.option(
+    "--retry-failed", is_flag=True, help="Try failed files again, although they have not changed."
+)
+@click.option("--watch", is_flag=True, help="Keep running, and keep the index current.")
+@click.option("--speech", is_flag=True, help="Transcribe videos that have no subtitles.")
+@click.option(
+    "--speech-model",
+    metavar="NAME",
+    help=f"A Whisper model. Implies --speech.  [default: {DEFAULT_SPEECH_MODEL}]",
+)
+@click.option(
+    "--language", metavar="CODE", help="The spoken language, such as en.  [default: detected]"
+)
+@click.option(
+    "--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps.  [default: the best one present]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:8786.")
+@json_option
+def build(
+    library: "Library",
+    paths: tuple[str, ...],
+    watch: bool,
+    speech_model: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Index folders and files: only what is new or changed."""
+    options["speech"] = speech_model or options["speech"]
+    if not watch:
+        _run(lambda display: library.build(paths, progress=display, **options), as_json)
+    display, standing = Display(), None
+    for report in library.watch(paths, progress=display, **options):
+        display.clear()
+        if (
+            report.indexed
+            or report.moved
+            or report.removed
+            or (report.failed, report.offline) != standing
+        ):
+            _show(display, report, as_json)
+            say("Watching for changes. Ctrl-C stops.")
+        display.restart()
+        standing = report.failed, report.offline
+
+
+@click.command("import")
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "--fps", metavar="N", type=float, required=True, help="Rows for each second of video."
+)
+@with_library
+@model_options
+@json_option
+def import_features(
+    library: "Library", folder: str, fps: float, as_json: bool, **options: Any
+) -> None:
+    """Index ready-made features: one <asset id>.npy for each video."""
+    _run(lambda display: library.import_features(folder, fps, progress=display, **options), as_json)
+
+
+@click.command()
+@click.argument("names", metavar="ASSET_OR_FOLDER...", nargs=-1, required=True)
+@with_library
+def remove(library: "Library", names: tuple[str, ...]) -> None:
+    """Forget assets. The footage is not touched."""
+    say(f"Removed {count(library.remove(known_names(library, names)), 'asset')} from the index.")
+
+
+@click.command()
+@click.option("--model", metavar="NAME", default=DEFAULT_MODEL, show_default=True)
+@click.option(
+    "--speech-model", metavar="NAME", help=f"Also a Whisper model, such as {DEFAULT_SPEECH_MODEL}."
+)
+def fetch(model: str, speech_model: str | None) -> None:
+    """Download and prepare models now, for use offline. Prints their folder."""
+    with open_library(None) as library:
+        click.echo(library.fetch(model, speech_model or False))
+
+
+def _run(work: Callable[[Display], Report], as_json: bool) -> None:
+    display = Display()
+    try:
+        report = work(display)
+    finally:
+        display.clear()
+    _show(display, report, as_json)
+    sys.exit(SOME_FILES_FAILED if report.failed else 0)
+
+
+def _show(display: Display, report: Report, as_json: bool) -> None:
+    display.summarise(report)
+    if as_json:
+        print_json(report)

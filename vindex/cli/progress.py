@@ -1,0 +1,80 @@
+"""Shows how a build is going, and how it went."""
+
+import os
+import shutil
+import sys
+import time
+
+import click
+
+from vindex.cli.output import count, length, printable, say, short_path
+from vindex.records import Progress, Report
+
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 15.0
+_BAR_WIDTH, _PROBLEMS_SHOWN = 20, 20
+
+
+class Display:
+    """One line that redraws on a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._stage = ""
+        self._began = self._stage_began = self._shown = time.monotonic()
+
+    def __call__(self, progress: Progress) -> None:
+        now = time.monotonic()
+        if progress.stage != self._stage:
+            self._began = self._began if self._stage else now  # Preparing models is not indexing.
+            self._stage, self._stage_began = progress.stage, now
+        if now - self._shown < (_TERMINAL_SECONDS if self._terminal else _LOG_SECONDS):
+            return
+        self._shown, elapsed = now, now - self._stage_began
+        parts = [progress.stage.capitalize()]
+        if progress.files:
+            filled = round(_BAR_WIDTH * progress.fraction)
+            parts += [f"[{'#' * filled:-<{_BAR_WIDTH}}]"] * self._terminal
+            parts += [
+                f"{progress.fraction:.0%}",
+                f"{progress.files_done:,}/{progress.files:,} files",
+            ]
+        if progress.seconds_done and progress.fraction and elapsed:
+            left = elapsed * (1 - progress.fraction) / progress.fraction
+            parts += [f"{progress.seconds_done / elapsed:,.0f}x real time", f"{length(left)} left"]
+        line = printable("  ".join([*parts, os.path.basename(progress.path or "")]))
+        if self._terminal:
+            line = f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K"
+        click.echo(line, err=True, nl=not self._terminal)
+
+    def clear(self) -> None:
+        if self._terminal:
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+    def summarise(self, report: Report) -> None:
+        self.clear()
+        for label, problems in (("Warning", report.warnings), ("Failed", report.failed)):
+            for problem in problems[:_PROBLEMS_SHOWN]:
+                say(f"{label}: {short_path(problem.path)}: {problem.reason}")
+            if len(problems) > _PROBLEMS_SHOWN:
+                say(f"... and {len(problems) - _PROBLEMS_SHOWN:,} more. `vindex list` shows them.")
+        elapsed = time.monotonic() - self._began
+        headline = f"Indexed {count(report.indexed, 'video')}"
+        if report.seconds:
+            headline += f" ({length(report.seconds)}) in {length(elapsed)}, {report.seconds / elapsed:,.0f}x real time"
+        others = {
+            name: getattr(report, name)
+            for name in ("unchanged", "moved", "removed", "offline", "transcribed")
+        }
+        details = [
+            f"{number:,} {name}"
+            for name, number in (others | {"failed": len(report.failed)}).items()
+            if number
+        ]
+        say(
+            "; ".join([headline, *details]) + "."
+            if report.indexed or details
+            else "No videos were found there."
+        )
+
+    def restart(self) -> None:
+        self._stage = ""

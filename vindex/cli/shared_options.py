@@ -1,0 +1,124 @@
+"""Options that several commands take."""
+
+import contextlib
+import functools
+import json
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vindex.cli.output import say
+from vindex.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from vindex.library import Library
+
+Command = Callable[..., Any]
+_WAIT_SECONDS = 3.0
+
+index_option = click.option(
+    "--index",
+    metavar="DIR",
+    help="The index folder.  [default: VINDEX_INDEX, else a per-user folder]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+def open_library(index: str | None) -> "Library":
+    from vindex.library import Library
+
+    return Library(index, wait=_WAIT_SECONDS, notify=say)
+
+
+def with_library(command: Command) -> Command:
+    """Adds --index, and passes the open library first."""
+
+    @index_option
+    @functools.wraps(command)
+    def run(index: str | None, **options: Any) -> Any:
+        with open_library(index) as library:
+            return command(library, **options)
+
+    return run
+
+
+def stacked(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(
+        lambda inner, outer: outer(inner), reversed(decorators), command
+    )
+
+
+def pairs(
+    _: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> list[tuple[str, str]]:
+    for value in values:
+        if "=" not in value:
+            raise click.BadParameter(f"{value!r} is not {parameter.metavar}.")
+    return [(value.partition("=")[0], value.partition("=")[2]) for value in values]
+
+
+def _metadata(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> dict[str, list[Any]] | None:
+    """A command line cannot tell the number 2024 from the text "2024", so both match."""
+    where: dict[str, list[Any]] = {}
+    for key, value in pairs(context, parameter, values):
+        where.setdefault(key, []).append(value)
+        with contextlib.suppress(ValueError):
+            where[key].append(json.loads(value, parse_constant=str))
+    return where or None
+
+
+def known_names(library: "Library", names: tuple[str, ...]) -> list[str]:
+    """Ids stay as they are, and paths become absolute. A name that matches nothing is an error."""
+    resolved = []
+    for name in names:
+        forms = (
+            form for form in (name, os.path.abspath(name)) if library.assets(within=form, limit=1)
+        )
+        if not (found := next(forms, None)):
+            raise NotFoundError(
+                f"The index has no asset or folder {name!r}. `vindex list` shows what it has."
+            )
+        resolved.append(found)
+    return resolved
+
+
+model_options = stacked(
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="Any open_clip model, for a new index.  [default: ViT-B-32-quickgelu]",
+    ),
+    click.option(
+        "--grounder",
+        metavar="DIR",
+        help="Weights from `vindex train`, or `default`. The index remembers them.",
+    ),
+)
+filter_options = stacked(
+    click.option(
+        "--within", metavar="ASSET_OR_FOLDER", multiple=True, help="Only here. Repeatable."
+    ),
+    click.option(
+        "--where",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_metadata,
+        help="Only with this metadata. Repeatable.",
+    ),
+    click.option(
+        "--recorded-from", metavar="DATE", help="Only videos recorded on or after this date."
+    ),
+    click.option(
+        "--recorded-before", metavar="DATE", help="Only videos recorded before this date."
+    ),
+    click.option(
+        "--min-duration", metavar="SECONDS", type=float, help="Only videos at least this long."
+    ),
+    click.option(
+        "--max-duration", metavar="SECONDS", type=float, help="Only videos at most this long."
+    ),
+)

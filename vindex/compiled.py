@@ -1,0 +1,144 @@
+"""Models compiled to ONNX, so that indexing on a CPU and searching never import torch.
+
+Each is exported from its one torch definition, once per machine, by a child process. That keeps
+torch's memory and global state out of the host program.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vindex.errors import VindexError
+from vindex.workers import python_command
+
+_FORMAT = 1  # Raise it when the exported graphs change.
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """Where compiled models are kept. `notify` hears of slow steps; with it, downloads show."""
+
+    path: Path
+    notify: Callable[[str], None] | None = None
+
+    def compiled(self, compiler: str, name: str, notice: str, source: bytes = b"") -> Path:
+        """The folder that the module `compiler` fills from `name` and `source`."""
+        digest = hashlib.sha256(f"{_FORMAT} {name} ".encode(errors="replace") + source).hexdigest()
+        folder = self.path / f"{re.sub(r'[^A-Za-z0-9-]+', '_', name)[-60:]}-{digest[:12]}"
+        if not folder.exists():
+            import filelock
+
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                with filelock.FileLock(f"{folder}.lock"):
+                    if not folder.exists():
+                        self._compile(compiler, name, notice, source, folder)
+            except OSError as error:
+                raise VindexError(
+                    f"Cannot keep models in {self.path}: {error.strerror}. "
+                    "Set VINDEX_MODELS to a folder that can be written."
+                ) from None
+        return folder
+
+    def _compile(self, compiler: str, name: str, notice: str, source: bytes, folder: Path) -> None:
+        if self.notify:
+            self.notify(notice)
+        draft = folder.with_name(f"{folder.name}.{os.getpid()}.draft")
+        draft.mkdir(exist_ok=True)
+        command, environment = python_command(compiler)
+        quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONWARNINGS": "ignore"}
+        try:
+            done = subprocess.run(
+                [*command, name, draft],
+                input=source,
+                env=quiet | environment | {"HF_HUB_VERBOSITY": "critical"},
+                stdout=subprocess.PIPE,
+                stderr=None if self.notify else subprocess.DEVNULL,
+                check=False,
+            )
+            if done.returncode:
+                reason = done.stdout.decode(errors="replace").strip().rpartition("\n")[2]
+                raise VindexError(
+                    reason or f"Preparing {name} stopped with status {done.returncode}."
+                )
+            for file in draft.iterdir():  # Some writers make private files; a folder may be shared.
+                file.chmod(draft.stat().st_mode & 0o666)
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def run_compiler(compile_into: Callable[[str, Path], None]) -> None:
+    """The child's side: its last line of output is the reason for a failure."""
+    name, folder = sys.argv[1:]
+    try:
+        compile_into(name, Path(folder))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        reason = (
+            str(error) if isinstance(error, VindexError) else f"Cannot prepare {name}: {error!r}"
+        )
+        print(" ".join(reason.split()))
+        sys.exit(1)
+
+
+def export(
+    module: Any,
+    inputs: dict[str, Any],
+    axes: dict[int, str],
+    path: Path,
+    outputs: list[str] | None = None,
+) -> None:
+    """Fold the constants now, and keep the weights in a side file that can be memory-mapped."""
+    import torch
+
+    runtime = onnxruntime()
+    options = runtime.SessionOptions()
+    options.log_severity_level = 4
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(path)
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", f"{path.stem}.weights"
+    )
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        raw = str(Path(scratch, path.name))
+        torch.onnx.export(
+            module,
+            tuple(inputs.values()),
+            raw,
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_axes=dict.fromkeys(inputs, axes),
+            opset_version=18,
+            dynamo=False,  # Tracing takes a quarter of the time.
+        )
+        runtime.InferenceSession(raw, options, providers=["CPUExecutionProvider"])
+
+
+def onnxruntime() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, on import
+    import onnxruntime
+
+    return onnxruntime
+
+
+def session(model: Path | bytes, threads: int, prepack: bool = True) -> Any:
+    """Without `prepack`, weights stay memory-mapped: quick to open, a little slower to run."""
+    runtime = onnxruntime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # Spinning between calls would take the cores from the decoders and from the host.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
+    return runtime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

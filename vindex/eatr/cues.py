@@ -1,0 +1,87 @@
+"""The default grounder's inputs, which say nothing of what the pictures show.
+
+The model sees only how far frames are from one another and how well each fits the sentence. So it
+learns from little data, and the same weights serve any backbone.
+"""
+
+import torch
+from torch import Tensor
+
+from vindex.eatr.layers import MASKED
+from vindex.eatr.model import Sentence, Video
+
+_OFFSETS = (1, 2, 3, 6)
+_SCALES = (2, 4, 8, 16)
+_LIKENESS = (0.05, 0.15, 0.4)
+VIDEO_DIMENSION = 2 * (len(_OFFSETS) + 1 + 3 * len(_SCALES)) + 3
+TEXT_DIMENSION = 7 + len(_LIKENESS) + 4 * (1 + len(_SCALES))
+
+
+def _steps(mask: Tensor) -> Tensor:
+    """(frame, frame): how far the column lies after the row."""
+    index = torch.arange(mask.shape[1], device=mask.device)
+    return index[None] - index[:, None]
+
+
+def _runs(mask: Tensor, scale: int) -> tuple[Tensor, Tensor]:
+    """Weights that average the `scale` frames before each frame, and from it on."""
+    steps = _steps(mask)
+    sides = ((steps < 0) & (steps >= -scale), (steps >= 0) & (steps < scale))
+    before, after = (side.float() * mask[:, None] for side in sides)
+    return before / before.sum(-1, keepdim=True).clamp(min=1), after / after.sum(
+        -1, keepdim=True
+    ).clamp(min=1)
+
+
+def _at_both_edges(values: Tensor) -> Tensor:
+    """What holds at a frame's start, beside what holds at its end: the next frame's start."""
+    following = torch.cat([values[:, 1:], torch.zeros_like(values[:, :1])], dim=1)
+    return torch.cat([values, following], dim=-1)
+
+
+def video_cues(distances: Tensor, mask: Tensor) -> Video:
+    """`distances` is (batch, frame, frame), where 1 is the distance between unrelated frames."""
+    present = mask.float()
+    distances = distances.clamp(min=0) * present[:, None] * present[..., None]
+    steps, roots, likeness = _steps(mask), distances.sqrt(), (-distances / 0.1).exp()
+    columns = [(roots * (steps == -offset)).sum(-1) for offset in _OFFSETS]
+    usual = (columns[0].sum(1, keepdim=True) / present.sum(1, keepdim=True)).expand_as(present)
+    columns.append((columns[0] / (usual + 0.05)).clamp(max=6) / 4)
+    for scale in _SCALES:
+        before, after = _runs(mask, scale)
+        from_before = before @ distances
+        across = (from_before * after).sum(-1)
+        within = (from_before * before + after @ distances * after).sum(-1) / 2
+        # A shot that returns after the cut suggests that the scene goes on.
+        nearest = -0.1 * ((before @ likeness * after).sum(-1) + 1e-6).log()
+        columns += [across, across - within, nearest]
+    edges = _at_both_edges(torch.stack(columns, dim=-1) * present[..., None])
+    first = (steps == 0)[0].float().expand_as(present)
+    last = present - _at_both_edges(present[..., None])[..., 1]
+    features = torch.cat([3 * edges - 1, torch.stack([first, last, 3 * usual - 1], dim=-1)], dim=-1)
+    positions = ((steps[0] + 0.5) / mask.shape[1]).expand_as(present)
+    return Video(features, positions, mask)
+
+
+def sentence_cues(distances: Tensor, evidence: Tensor, mask: Tensor) -> Sentence:
+    """`evidence` is (batch, frame): similarity to the sentence, in deviations of unrelated footage."""
+    present = mask.float()
+    share = present / present.sum(1, keepdim=True)
+    mean = (evidence * share).sum(1, keepdim=True)
+    centred = (evidence - mean) * present
+    deviation = (centred**2 * share).sum(1, keepdim=True).sqrt()
+    relative = centred / (deviation + 0.15)
+    below_best = evidence - (evidence + (1 - present) * MASKED).amax(1, keepdim=True)
+    whole = [
+        value.expand_as(evidence)
+        for value in (mean / 2, deviation, 2 * share.amax(1, keepdim=True).sqrt())
+    ]
+    columns = [evidence / 2, centred, relative, below_best / 2, *whole]
+    for temperature in _LIKENESS:  # Frames that look alike share their evidence.
+        weights = (-distances / temperature + (1 - present)[:, None] * MASKED).softmax(dim=-1)
+        columns.append((weights @ centred[..., None])[..., 0])
+    sides = [side @ relative[..., None] for scale in (1, *_SCALES) for side in _runs(mask, scale)]
+    edges = _at_both_edges(torch.cat(sides, dim=-1) * present[..., None])
+    return Sentence(
+        torch.cat([torch.stack(columns, dim=-1), edges], dim=-1) * present[..., None], mask
+    )

@@ -1,0 +1,104 @@
+"""Hungarian matching and the three losses (eqs. 3, 8, 9 and 15 to 17)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from vindex.eatr.config import LossConfig
+from vindex.eatr.model import Prediction
+from vindex.eatr.spans import generalized_iou, to_edges
+
+
+class Targets(NamedTuple):
+    moments: Sequence[Tensor]  # for each example, (moment, 2); there may be none
+    events: Sequence[Tensor]  # its pseudo events
+    inside: Tensor  # (batch, frame): frames drawn from within a moment
+    outside: Tensor  # and from without
+
+
+class Match(NamedTuple):
+    example: Tensor
+    slot: Tensor
+    truth: Tensor  # (pair, 2)
+
+
+def span_cost(spans: Tensor, truth: Tensor, config: LossConfig) -> Tensor:
+    """C of eqs. 8 and 15."""
+    return config.l1 * (spans - truth).abs().sum(dim=-1) + config.iou * (
+        1 - generalized_iou(spans, truth)
+    )
+
+
+@torch.no_grad()
+def match(
+    spans: Tensor, truths: Sequence[Tensor], config: LossConfig, confidence: Tensor | None = None
+) -> Match:
+    """The cheapest one-to-one assignment of true spans to slots: eq. 8, or 15 with confidence."""
+    padded = pad_sequence(list(truths), batch_first=True).to(spans.device)
+    costs = span_cost(spans[:, :, None], padded[:, None], config)  # (batch, slot, truth)
+    if confidence is not None:
+        costs = costs - config.confidence * confidence.sigmoid()[..., None]
+    pairs = [
+        linear_sum_assignment(cost[:, : len(truth)])
+        for cost, truth in zip(costs.cpu().numpy(), truths, strict=True)
+    ]
+    examples = np.repeat(np.arange(len(pairs)), [len(slots) for slots, _ in pairs])
+    example = torch.from_numpy(examples).to(spans.device)
+    slot, column = torch.from_numpy(np.concatenate(pairs, axis=1)).to(spans.device)
+    return Match(example, slot, padded[example, column])
+
+
+def _mean(values: Tensor) -> Tensor:
+    return values.sum() / max(1, len(values))
+
+
+def saliency_loss(saliency: Tensor, inside: Tensor, outside: Tensor, margin: float) -> Tensor:
+    """Eq. 3, over the examples that have frames on both sides."""
+    usable = inside.any(dim=1) & outside.any(dim=1)
+    within, without = (
+        (saliency * m).sum(dim=1) / m.sum(dim=1).clamp(min=1) for m in (inside, outside)
+    )
+    return _mean((margin + without - within).clamp(min=0)[usable])
+
+
+def span_loss(spans: Tensor, pairs: Match, config: LossConfig) -> Tensor:
+    """Eq. 9, as a mean over the pairs."""
+    return _mean(span_cost(spans[pairs.example, pairs.slot], pairs.truth, config))
+
+
+def moment_loss(spans: Tensor, confidence: Tensor, pairs: Match, config: LossConfig) -> Tensor:
+    """Eq. 16. As in DETR, the slots left over are pushed towards no confidence."""
+    wanted = torch.zeros_like(confidence)
+    wanted[pairs.example, pairs.slot] = 1
+    weight = wanted + config.background * (1 - wanted)
+    surprise = functional.binary_cross_entropy_with_logits(confidence, wanted, weight)
+    return config.confidence * surprise + span_loss(spans, pairs, config)
+
+
+def edge_loss(edges: Tensor, pairs: Match) -> Tensor:
+    """The negative log-likelihood of each moment's first and last frame."""
+    length = edges.shape[-1]
+    first, stop = (to_edges(pairs.truth) * length).round().long().unbind(dim=-1)
+    return -_mean(edges[pairs.example, pairs.slot, first, stop - 1])
+
+
+def overall_loss(prediction: Prediction, targets: Targets, config: LossConfig) -> Tensor:
+    """Eq. 17, with the moment loss taken at every decoder layer."""
+    device = prediction.saliency.device
+    inside, outside = targets.inside.to(device), targets.outside.to(device)
+    loss = config.saliency * saliency_loss(prediction.saliency, inside, outside, config.margin)
+    if config.event:
+        events = match(prediction.events, targets.events, config)
+        loss = loss + config.event * span_loss(prediction.events, events, config)
+    for spans, confidence in zip(prediction.spans, prediction.confidence, strict=True):
+        pairs = match(spans, targets.moments, config, confidence)
+        loss = loss + moment_loss(spans, confidence, pairs, config)
+    if prediction.edges is not None:
+        loss = loss + config.edges * edge_loss(prediction.edges, pairs)
+    return loss

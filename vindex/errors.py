@@ -1,0 +1,25 @@
+"""Every error that a caller can cause."""
+
+
+class VindexError(Exception):
+    """The base of all of them. The message names the cause and, where there is one, the fix."""
+
+
+class NotFoundError(VindexError):
+    """No such index, asset, file or folder."""
+
+
+class BusyError(VindexError):
+    """Another writer holds the index."""
+
+
+class CancelledError(VindexError):
+    """The caller stopped the work. Whatever was committed stays."""
+
+
+class UnreadableError(VindexError):
+    """One file cannot be read. It never stops a build."""
+
+
+class UnreachableError(UnreadableError):
+    """The fault lies with the disk, the network or the permissions, not with the file."""

@@ -1,0 +1,1 @@
+"""Moments as timelines, tables and clips."""

@@ -1,0 +1,48 @@
+"""CSV, for spreadsheets."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+from vindex.export.edit import Clip, plain
+
+_COLUMNS = (
+    "asset_id",
+    "name",
+    "path",
+    "start",
+    "end",
+    "score",
+    "frame_rate",
+    "start_timecode",
+    "end_timecode",
+    "said",
+)
+
+
+def render(clips: Sequence[Clip], title: str) -> str:
+    text = io.StringIO()
+    text.write("\ufeff")  # Without it, Excel misreads UTF-8.
+    writer = csv.writer(text)
+    writer.writerow(_COLUMNS)
+    for clip in clips:
+        timing: list[object] = [None] * 3
+        if clip.asset.frame_rate:
+            timing = [round(float(clip.rate), 3), clip.origin + clip.first, clip.origin + clip.stop]
+        names = map(_inert, (clip.asset.asset_id, clip.name, clip.asset.path))
+        writer.writerow(
+            [
+                *names,
+                round(clip.start, 3),
+                round(clip.end, 3),
+                clip.score,
+                *timing,
+                _inert(clip.said),
+            ]
+        )
+    return text.getvalue()
+
+
+def _inert(text: str | None) -> str | None:
+    """A leading quote keeps a spreadsheet from running the cell as a formula."""
+    return text and "'" * text.lstrip().startswith(("=", "+", "-", "@")) + plain(text)

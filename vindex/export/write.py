@@ -1,0 +1,63 @@
+"""Chooses the format from the target's name, and writes it."""
+
+import contextlib
+import dataclasses
+import importlib
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from vindex.errors import VindexError
+from vindex.export.clips import write_clip, write_clips
+from vindex.export.edit import Clip, mapped, plain
+from vindex.workers import WorkerPool
+
+FORMATS = {".edl": "edl", ".xml": "xmeml", ".fcpxml": "fcpxml", ".otio": "otio", ".csv": "table"}
+
+
+def write(
+    workers: WorkerPool, clips: Sequence[Clip], target: Path, mapping: Mapping[str, str]
+) -> list[Path]:
+    if not clips:
+        raise VindexError("There are no moments to export.")
+    with _plain_errors(target):
+        if target.is_dir() or not (target.suffix or target.exists()):
+            return write_clips(workers, clips, target)
+        if target.suffix.lower() not in FORMATS:
+            raise VindexError(
+                f"Cannot export to {target.name}. Use {', '.join(FORMATS)}, or a folder for clips."
+            )
+        relinked = [
+            dataclasses.replace(
+                clip,
+                asset=dataclasses.replace(
+                    clip.asset, path=clip.asset.path and mapped(clip.asset.path, mapping)
+                ),
+            )
+            for clip in clips
+        ]
+        text = importlib.import_module(f"{__package__}.{FORMATS[target.suffix.lower()]}").render(
+            relinked, plain(target.stem)
+        )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Replacing, unlike writing, never reaches through a link into the file behind it.
+        draft = target.with_name(f".vindex-{uuid.uuid4().hex}")
+        try:
+            draft.write_bytes(text.encode())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    return [target]
+
+
+def write_preview(workers: WorkerPool, clip: Clip, target: Path) -> None:
+    with _plain_errors(target):
+        write_clip(workers, clip, target, preview=True)
+
+
+@contextlib.contextmanager
+def _plain_errors(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise VindexError(f"Cannot write {target}: {error.strerror}.") from None

@@ -1,0 +1,17 @@
+"""What the two XML formats share."""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+
+def child(parent: Element, tag: str, text: object = None, **attributes: object) -> Element:
+    element = ElementTree.SubElement(
+        parent, tag, {name: str(value) for name, value in attributes.items()}
+    )
+    element.text = None if text is None else str(text)
+    return element
+
+
+def document(root: Element) -> str:
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE {root.tag}>\n{ElementTree.tostring(root, "unicode")}\n'

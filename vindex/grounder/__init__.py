@@ -1,0 +1,1 @@
+"""The trained grounder at work: EaTR's default variant, compiled, on windows of features."""

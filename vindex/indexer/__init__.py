@@ -1,0 +1,1 @@
+"""Scan, decode, embed, find events, commit."""

@@ -1,0 +1,71 @@
+"""Gathers frames from every file that is being decoded into batches for the image tower."""
+
+import queue
+import threading
+from concurrent.futures import Future
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex.backbone.devices import Lane
+from vindex.backbone.runtime import Vectors
+from vindex.errors import CancelledError
+from vindex.grounder.reference import unit
+
+_Request = tuple[NDArray[np.uint8], "Future[Vectors]"]
+
+
+class Batcher:
+    def __init__(self, lanes: list[Lane]) -> None:
+        # Bounded, so that decoders wait for a slow tower and memory stays flat.
+        self._requests: queue.Queue[_Request] = queue.Queue(2 * sum(lane.batch for lane in lanes))
+        self._closed = threading.Event()
+        self._threads = [
+            threading.Thread(target=self._serve, args=[lane], name="vindex-embed", daemon=True)
+            for lane in lanes
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def submit(self, views: NDArray[np.uint8]) -> "Future[Vectors]":
+        """One vector for the views of one frame."""
+        future: Future[Vectors] = Future()
+        while not self._closed.is_set():
+            try:
+                self._requests.put((views, future), timeout=0.1)
+                break
+            except queue.Full:
+                continue
+        return future
+
+    def result(self, future: "Future[Vectors]") -> Vectors:
+        while not self._closed.is_set():
+            try:
+                return future.result(timeout=0.1)
+            except TimeoutError:
+                continue
+        raise CancelledError("The work was stopped.")
+
+    def close(self) -> None:
+        self._closed.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _serve(self, lane: Lane) -> None:
+        while not self._closed.is_set():
+            batch: list[_Request] = []
+            try:
+                while sum(len(views) for views, _ in batch) < lane.batch:
+                    batch.append(self._requests.get(block=not batch, timeout=0.05))
+            except queue.Empty:
+                if not batch:
+                    continue
+            try:
+                vectors = lane.embed(np.concatenate([views for views, _ in batch]))
+            except Exception as error:
+                for _, future in batch:
+                    future.set_exception(error)
+                continue
+            for views, future in batch:
+                future.set_result(unit(vectors[: len(views)].sum(axis=0)))
+                vectors = vectors[len(views) :]

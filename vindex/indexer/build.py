@@ -1,0 +1,188 @@
+"""`build` and `add`: compare the disk with the index, and do only what differs."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vindex import arguments
+from vindex.backbone import DEFAULT_SPEECH_MODEL
+from vindex.errors import NotFoundError, UnreadableError
+from vindex.indexer import scan
+from vindex.indexer.extraction import Extractor, LocalExtractor
+from vindex.indexer.ledger import ClaimLedger, Details, Ledger
+from vindex.indexer.pipeline import Pipeline
+from vindex.indexer.scan import File, Scanner
+from vindex.indexer.writer import Writer
+from vindex.options import Building
+from vindex.records import Problem, Progress, Report
+from vindex.store import assets, contents, speech
+from vindex.workers import WorkerPool
+
+
+@dataclass(frozen=True)
+class Options:
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    retry_failed: bool = False
+    settle_seconds: float = 0.0  # A file that changed this recently is left for next time.
+    device: str | None = None
+    scheduler: str | None = None
+    speech: str | None = None  # a Whisper model
+    language: str | None = None
+
+
+def options_of(given: Building, settle_seconds: float = 0.0) -> Options:
+    def patterns(values: Any) -> list[str]:
+        return [arguments.name(pattern) for pattern in arguments.several("A pattern", values)]
+
+    def optional(value: Any) -> str | None:
+        return arguments.name(value) if value else None
+
+    wanted = given.get("speech")
+    return Options(
+        include=patterns(given.get("include", ())),
+        exclude=patterns(given.get("exclude", ())),
+        retry_failed=bool(given.get("retry_failed")),
+        settle_seconds=settle_seconds,
+        device=optional(given.get("device")),
+        scheduler=optional(given.get("scheduler")),
+        speech=DEFAULT_SPEECH_MODEL if wanted is True else optional(wanted),
+        language=optional(given.get("language")),
+    )
+
+
+def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
+    connection, report = writer.connection, Report()
+    ledger = Ledger(connection, report)
+    scanner = Scanner(
+        options.include, options.exclude, lambda: writer.observer.report(Progress("scanning"))
+    )
+    known, ignored, files = {}, {}, dict[str, File]()
+    with connection.begin():
+        for root in roots:
+            known |= assets.known_under(connection, root)
+            ignored |= assets.ignored_under(connection, root)
+    for root in roots:
+        found = [scan.single(root)] if os.path.isfile(root) else scanner.walk(root)
+        files |= {file.path: file for file in found}
+    report.warnings += [Problem(path, reason) for path, reason in scanner.unreadable.items()]
+
+    new, changed, subtitled = [], [], []
+    with connection.begin():
+        for path, file in files.items():
+            stamp, subtitle_stamp, offline, failure = known.get(path, (None, None, False, None))
+            if stamp != file.stamp or (failure and options.retry_failed):
+                if options.settle_seconds and scan.changed_within(file, options.settle_seconds):
+                    continue
+                if path in known:
+                    changed.append(file)
+                elif ignored.get(path) != (file.stamp,):
+                    new.append(file)
+                continue
+            if offline:
+                failure = ledger.set_online(path)
+            if failure:
+                report.failed.append(Problem(path, failure))
+            else:
+                report.unchanged += 1
+            if subtitle_stamp != file.subtitle_stamp:
+                subtitled.append(file)
+    _index(writer, ledger, report, new, changed, options)
+    _read_subtitles(writer, report, [*subtitled, *new, *changed])
+
+    with connection.begin():
+        ledger.settle_unseen(known.keys() - files.keys())
+        for path in ignored.keys() - files.keys():
+            assets.stop_ignoring(connection, path)
+        for digest, path in contents.staged_paths(connection).items():
+            if (entry := assets.at_path(connection, path)) and entry.stamp:
+                contents.discard_pieces(connection, digest)
+        contents.remove_unused(connection)
+    writer.compact()
+    _transcribe(writer, report, list(files), options)
+    return report
+
+
+def add(
+    writer: Writer, path: str, asset_id: str | None, details: Details, options: Options
+) -> None:
+    connection, report, file = writer.connection, Report(), scan.single(path)
+    ledger = ClaimLedger(connection, report, asset_id, details)
+    with connection.begin():
+        ledger.check(path)
+        here = assets.at_path(connection, path)
+        content = here.content if here and here.stamp == file.stamp else None
+        if content:
+            ledger.attach(file, content)
+    _index(writer, ledger, report, [] if content else [file], [], options)
+    _read_subtitles(writer, report, [file])
+    with connection.begin():
+        ledger.collect()
+    writer.compact()
+    _transcribe(writer, report, [path], options)
+
+
+def missing(path: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no file or folder at {path}. Check the spelling, and that its drive is plugged in."
+    )
+
+
+def _index(
+    writer: Writer,
+    ledger: Ledger,
+    report: Report,
+    new: list[File],
+    changed: list[File],
+    options: Options,
+) -> None:
+    if not new and not changed:
+        return
+    extractor: Extractor
+    if options.scheduler:
+        from vindex.indexer.cluster import ClusterExtractor
+
+        extractor = ClusterExtractor(options.scheduler, writer.backbone, options.device)
+    else:
+        extractor = LocalExtractor(writer.backbone, options.device)
+    with contextlib.closing(extractor):
+        Pipeline(writer, extractor, ledger, report).run(new, changed)
+
+
+def _read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
+    with contextlib.closing(WorkerPool(1)) as reader:
+        for file in files:
+            with writer.connection.begin():
+                writer.observer.pause()
+                entry = assets.at_path(writer.connection, file.path)
+                if entry is None or entry.subtitle_stamp == file.subtitle_stamp:
+                    continue
+                speech.remove_subtitle_files(writer.connection, entry.number)
+                problem = None
+                for path in file.subtitles:
+                    name = ascii(os.path.basename(path))
+                    try:
+                        speech.add(
+                            writer.connection,
+                            name,
+                            reader.call("vindex.media.subtitles:read_file", path),
+                            asset=entry.number,
+                        )
+                    except UnreadableError as error:
+                        problem = f"the subtitles in {name} were not read: {error}"
+                        report.warnings.append(Problem(path, f"subtitles not read: {error}"))
+                assets.update(
+                    writer.connection,
+                    entry.number,
+                    subtitle_stamp=file.subtitle_stamp,
+                    subtitle_problem=problem,
+                )
+
+
+def _transcribe(writer: Writer, report: Report, paths: list[str], options: Options) -> None:
+    if options.speech:
+        from vindex.indexer.transcription import transcribe
+
+        transcribe(writer, report, paths, options.speech, options.language, options.device)

@@ -1,0 +1,104 @@
+"""`import`: indexes features that were made elsewhere."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from vindex import limits
+from vindex.errors import NotFoundError, UnreadableError
+from vindex.indexer.scan import current_stamp
+from vindex.indexer.writer import Writer
+from vindex.records import Problem, Progress, Report
+from vindex.store import assets, contents, packing
+from vindex.store.packing import Packed
+from vindex.video import Footage
+
+_ROWS_AT_ONCE = 4096
+
+
+def feature_files(folder: Path) -> list[Path]:
+    files = sorted(path for path in folder.rglob("*.npy") if not path.name.startswith("."))
+    if not files:
+        raise NotFoundError(
+            f"There are no .npy files in {folder}. Give a folder with one <asset id>.npy for each video."
+        )
+    return files
+
+
+def import_features(writer: Writer, folder: Path, files: list[Path], fps: float) -> Report:
+    connection, report = writer.connection, Report()
+    for done, path in enumerate(files):
+        writer.observer.report(
+            Progress("indexing", done, len(files), done / len(files), report.seconds, str(path))
+        )
+        asset_id, stamp = (
+            path.relative_to(folder).with_suffix("").as_posix(),
+            f"{current_stamp(str(path))} {fps}",
+        )
+        with connection.begin():
+            entry = assets.with_id(connection, asset_id)
+            if entry and entry.content and entry.stamp == stamp:
+                report.unchanged += 1
+                continue
+            try:
+                if entry and entry.file:
+                    raise UnreadableError(f"the id {asset_id!r} already belongs to {entry.file}")
+                features, duration = _read(path, fps, writer.settings.dimension)
+            except UnreadableError as error:
+                report.failed.append(Problem(str(path), str(error)))
+                if entry is None or not (entry.content or entry.file):  # What was good stays.
+                    number = entry.number if entry else assets.create(connection, asset_id, None)
+                    assets.update(connection, number, failure=str(error))
+                continue
+            digest = f"{xxhash.xxh3_128_hexdigest(features.view(np.uint8).data)} {duration}"
+            edges = np.append(np.arange(len(features), dtype=np.float64), duration)
+            content = contents.find(connection, digest) or writer.publish(
+                digest, Footage(duration), features, edges
+            )
+            number = entry.number if entry else assets.create(connection, asset_id, None)
+            assets.update(connection, number, content=content, stamp=stamp, failure=None)
+            if entry and entry.content:
+                contents.remove_unused(connection, [entry.content])
+            report.indexed += 1
+            report.seconds += duration
+    writer.compact()
+    return report
+
+
+def _read(path: Path, fps: float, dimension: int) -> tuple[Packed, float]:
+    """One row for each second: the one that shows its middle."""
+    try:
+        if path.stat().st_size > limits.FEATURE_FILE_BYTES:
+            raise UnreadableError(f"it is over the limit of {limits.FEATURE_FILE_BYTES >> 30} GB")
+        rows = np.lib.format.open_memmap(path, mode="r")
+    except (OSError, ValueError, EOFError) as error:
+        raise UnreadableError(f"it is not a NumPy array of numbers ({error})") from None
+    if rows.ndim != 2 or rows.shape[1] != dimension or not len(rows):
+        raise UnreadableError(
+            f"its shape is {rows.shape}, and this index needs (frames, {dimension})"
+        )
+    if rows.dtype.kind not in "fi":
+        raise UnreadableError(f"it holds {rows.dtype} values, not real numbers")
+    duration = len(rows) / fps
+    if duration > limits.DURATION_SECONDS:
+        raise UnreadableError(
+            f"at {fps:g} frames a second it lasts over the limit of {limits.DURATION_SECONDS // 3600} hours"
+        )
+    wanted = (
+        ((np.arange(max(1, math.ceil(duration - 0.25))) + 0.5) * fps)
+        .astype(int)
+        .clip(max=len(rows) - 1)
+    )
+    parts = []
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        with np.errstate(over="ignore"):
+            block = rows[at : at + _ROWS_AT_ONCE].astype(np.float32)
+            norms = np.linalg.norm(block, axis=1, keepdims=True)
+        for fault, is_bad in (("NaN or infinity", ~np.isfinite(norms)), ("only zeros", norms == 0)):
+            if is_bad.any():
+                raise UnreadableError(f"row {at + int(is_bad.argmax())} holds {fault}")
+        here = wanted[slice(*np.searchsorted(wanted, [at, at + len(block)]))] - at
+        parts.append(packing.pack(block[here] / norms[here]))
+    return np.concatenate(parts), duration

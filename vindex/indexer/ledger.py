@@ -1,0 +1,206 @@
+"""Decides what a file means for the assets: new, changed, moved, deleted, or only out of reach."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from vindex.errors import UnreachableError, UnreadableError, VindexError
+from vindex.indexer.scan import File, current_stamp
+from vindex.media.timecode import Timecode
+from vindex.records import Problem, Report
+from vindex.store import Connection, assets, contents
+from vindex.store.assets import Entry
+from vindex.store.filters import Filter
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a host says about an asset. None leaves a thing as it is."""
+
+    metadata: Mapping[str, Any] | None = None
+    master: str | None = None
+    timecode: str | None = None
+
+
+def describe(connection: Connection, asset_id: str, details: Details) -> None:
+    entry = assets.require(connection, asset_id)
+    if details.metadata is not None:
+        assets.set_metadata(connection, entry.number, details.metadata)
+    if details.master is not None:
+        assets.update(connection, entry.number, master_path=details.master or None)
+    if details.timecode is not None:
+        if entry.asset.frame_rate is None:
+            raise VindexError(f"{asset_id!r} has no frame rate, so it cannot have a timecode.")
+        label = (
+            str(Timecode.parse(details.timecode, entry.asset.frame_rate))
+            if details.timecode
+            else None
+        )
+        assets.update(connection, entry.number, master_timecode=label)
+
+
+class Ledger:
+    """Every method works within the caller's transaction."""
+
+    def __init__(self, connection: Connection, report: Report) -> None:
+        self._connection, self._report = connection, report
+        self._released: set[int] = set()  # contents that may have lost their last asset
+
+    def attach(self, file: File, content: int) -> None:
+        here = assets.at_path(self._connection, file.path)
+        if here and here.content == content:
+            self._report.unchanged += 1
+        elif moved := self._left_behind(file, content):
+            # Whatever was here takes the vacated path, to be found again elsewhere or removed.
+            assets.update(self._connection, moved.number, path=None)
+            if here:
+                assets.update(
+                    self._connection, here.number, path=moved.file, stamp=None, anchor=moved.anchor
+                )
+            here = moved
+            self._report.moved += 1
+        else:
+            self._report.indexed += 1
+        self._record(here, file, content, None)
+
+    def fail(self, file: File, error: UnreadableError) -> None:
+        here = assets.at_path(self._connection, file.path)
+        if isinstance(error, UnreachableError) and here and here.content:
+            self.set_offline(here, str(error))
+            return
+        number = self._record(here, file, None, str(error))
+        if isinstance(error, UnreachableError):  # It may be readable next time without changing.
+            assets.update(self._connection, number, stamp=None)
+        self._report.failed.append(Problem(file.path, str(error)))
+
+    def ignore(self, file: File) -> None:
+        assets.ignore(self._connection, file.path, file.stamp)
+        if here := assets.at_path(self._connection, file.path):
+            self._remove(here)
+
+    def settle_unseen(self, paths: Iterable[str]) -> None:
+        """For known files that a scan did not yield. Only one that is surely gone is removed."""
+        reachable: dict[str | None, bool] = {}
+        for entry in filter(None, (assets.at_path(self._connection, path) for path in paths)):
+            try:
+                os.stat(str(entry.file))
+            except (FileNotFoundError, NotADirectoryError):
+                if entry.anchor not in reachable:
+                    reachable[entry.anchor] = _has_files(entry.anchor)
+                if reachable[entry.anchor] and not os.path.islink(str(entry.file)):
+                    self._remove(entry)
+                else:
+                    self.set_offline(entry, None)
+            except OSError as error:
+                self.set_offline(entry, str(error.strerror).lower())
+
+    def set_offline(self, entry: Entry, reason: str | None) -> None:
+        failure = {"failure": reason} if entry.content else {}
+        assets.update(self._connection, entry.number, offline=True, **failure)
+        self._report.offline += 1
+
+    def set_online(self, path: str) -> str | None:
+        """Returns why the file had failed, if it had."""
+        entry = assets.require(self._connection, path)
+        failure = None if entry.content else entry.asset.reason
+        assets.update(self._connection, entry.number, offline=False, failure=failure)
+        return failure
+
+    def collect(self) -> None:
+        """Last of all, since bytes that left one path may yet turn up at another."""
+        contents.remove_unused(self._connection, self._released)
+
+    def _left_behind(self, file: File, content: int) -> Entry | None:
+        """An asset with these bytes whose own file no longer holds them."""
+        holders = assets.holding(self._connection, [content], Filter()).get(content, [])
+        gone = [entry for entry in holders if entry.file and _has_left(entry, file)]
+        return max(gone, key=lambda entry: _shared_ending(str(entry.file), file.path), default=None)
+
+    def _record(
+        self, here: Entry | None, file: File, content: int | None, failure: str | None
+    ) -> int:
+        self._release(here)
+        number = here.number if here else assets.create(self._connection, None, file.path)
+        assets.update(
+            self._connection,
+            number,
+            path=file.path,
+            content=content,
+            failure=failure,
+            offline=False,
+            anchor=file.anchor,
+            stamp=file.stamp,
+        )
+        assets.stop_ignoring(self._connection, file.path)
+        return number
+
+    def _remove(self, entry: Entry) -> None:
+        self._release(entry)
+        assets.remove(self._connection, [entry.number])
+        self._report.removed += 1
+
+    def _release(self, entry: Entry | None) -> None:
+        if entry and entry.content:
+            self._released.add(entry.content)
+
+
+class ClaimLedger(Ledger):
+    """For one file that a host adds by name. If anything is wrong with it, nothing changes."""
+
+    def __init__(
+        self, connection: Connection, report: Report, asset_id: str | None, details: Details
+    ) -> None:
+        super().__init__(connection, report)
+        self._asset_id, self._details = asset_id, details
+
+    def check(self, path: str) -> None:
+        here = assets.at_path(self._connection, path)
+        if here and here.own_id and self._asset_id not in (None, here.asset.asset_id):
+            raise VindexError(
+                f"{path} is already the asset {here.asset.asset_id!r}. Remove that first."
+            )
+
+    def attach(self, file: File, content: int) -> None:
+        if self._asset_id is None:
+            super().attach(file, content)
+        else:
+            named, here = (
+                assets.with_id(self._connection, self._asset_id),
+                assets.at_path(self._connection, file.path),
+            )
+            if named and here and named.number != here.number:
+                self._remove(here)
+            number = self._record(named or here, file, content, None)
+            assets.update(self._connection, number, asset_id=self._asset_id, own_id=True)
+        describe(self._connection, self._asset_id or file.path, self._details)
+
+    def fail(self, file: File, error: UnreadableError) -> None:
+        raise UnreadableError(f"Cannot index {file.path}: {error}.")
+
+    def ignore(self, file: File) -> None:
+        raise UnreadableError(f"Cannot index {file.path}: it holds no video.")
+
+
+def _has_left(entry: Entry, arrival: File) -> bool:
+    stamp = current_stamp(str(entry.file))
+    if stamp is None:
+        return True
+    # A rename keeps the size and modification time, so the arrival has the ones that were noted.
+    noted = str(entry.stamp).split()[:2]
+    return entry.stamp is None or (
+        noted != stamp.split()[:2] and noted == arrival.stamp.split()[:2]
+    )
+
+
+def _shared_ending(one: str, other: str) -> int:
+    return len(os.path.commonprefix([one[::-1], other[::-1]]))
+
+
+def _has_files(folder: str | None) -> bool:
+    """An unplugged drive leaves its mount point missing, or empty but for hidden files."""
+    try:
+        with os.scandir(folder) as entries:
+            return any(not entry.name.startswith(".") for entry in entries)
+    except OSError:
+        return False

@@ -1,0 +1,191 @@
+"""Takes files through survey, features and publication, with a bounded number of tasks in flight."""
+
+import dataclasses
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from vindex.errors import UnreachableError, UnreadableError
+from vindex.indexer.extraction import Extractor
+from vindex.indexer.ledger import Ledger
+from vindex.indexer.scan import File, current_stamp
+from vindex.indexer.writer import Writer
+from vindex.media.records import Segment, Survey
+from vindex.records import Progress, Report
+from vindex.store import contents, speech
+from vindex.store.contents import Piece
+
+_SURVEY_SHARE = 0.1  # of a file's work, for the progress display
+_VIDEOS_BETWEEN_COMPACTIONS = 200
+
+
+@dataclass(eq=False)
+class _Job:
+    """One video's bytes on their way in, and the files that hold them."""
+
+    survey: Survey
+    files: list[File]
+    pieces: dict[int, Piece] = field(default_factory=dict)
+
+
+class Pipeline:
+    def __init__(
+        self, writer: Writer, extractor: Extractor, ledger: Ledger, report: Report
+    ) -> None:
+        self._writer, self._extractor, self._ledger, self._report = (
+            writer,
+            extractor,
+            ledger,
+            report,
+        )
+        self._connection = writer.connection
+        self._waiting: deque[File] = deque()
+        self._segments: deque[tuple[_Job, Segment]] = deque()
+        self._jobs: dict[str, _Job] = {}
+        self._flying: dict[Future[Any], Callable[[Future[Any]], None]] = {}
+        self._surveys_flying = self._published = 0
+        self._progress = Progress("indexing")
+        self._bytes = 1
+
+    def run(self, new: Sequence[File], changed: Sequence[File]) -> None:
+        """New paths come first, so that a renamed file is found before its old path is reused."""
+        self._progress = Progress("indexing", files=len(new) + len(changed))
+        self._bytes = sum(file.size + 1 for file in (*new, *changed))
+        self._waiting.extend(new)
+        later = list(changed)
+        while later or self._waiting or self._segments or self._flying:
+            if not self._waiting and not self._surveys_flying:
+                self._waiting.extend(later)
+                later.clear()
+            self._submit()
+            for future in wait(self._flying, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                self._flying.pop(future)(future)
+            self._extractor.check()
+            self._writer.observer.report(self._progress)
+
+    def _submit(self) -> None:
+        while len(self._flying) < self._extractor.capacity:
+            if self._segments:
+                job, segment = self._segments.popleft()
+                if self._is_live(job):
+                    self._flying[self._extractor.features(job.files[0].path, segment)] = partial(
+                        self._extracted, job
+                    )
+            elif self._waiting:
+                file = self._waiting.popleft()
+                self._flying[self._extractor.survey(file.path)] = partial(self._surveyed, file)
+                self._surveys_flying += 1
+            else:
+                return
+
+    def _surveyed(self, file: File, future: "Future[Survey | None]") -> None:
+        self._surveys_flying -= 1
+        with self._connection.begin():
+            try:
+                survey = future.result()
+                _require_unchanged(file)
+            except UnreadableError as error:
+                self._ledger.fail(file, error)
+                return self._advance(file, 1, files=1)
+            if survey is None:
+                self._ledger.ignore(file)
+            elif content := contents.find(self._connection, survey.digest):
+                self._ledger.attach(file, content)
+            elif survey.digest in self._jobs:
+                self._jobs[survey.digest].files.append(file)
+            else:
+                job = self._jobs[survey.digest] = _Job(survey, [file])
+                staged = {
+                    piece.first: piece
+                    for piece in contents.staged(
+                        self._connection, survey.digest, self._writer.settings.dimension
+                    )
+                }
+                self._advance(file, _SURVEY_SHARE)
+                for segment in survey.segments:
+                    piece = staged.get(segment.first)
+                    if (
+                        piece
+                        and len(piece.features) == len(segment.wanted)
+                        and segment is not survey.segments[-1]
+                    ):
+                        self._take(job, piece)
+                    else:
+                        self._segments.append((job, segment))
+                return None
+        return self._advance(file, 1, files=1)
+
+    def _extracted(self, job: _Job, future: "Future[Piece]") -> None:
+        if not self._is_live(job):
+            return
+        file = job.files[0]
+        with self._connection.begin():
+            try:
+                piece = future.result()
+                _require_unchanged(file)
+            except UnreadableError as error:
+                self._ledger.fail(file, error)
+                self._waiting.extend(job.files[1:])  # The fault may lie with this copy alone.
+                self._advance(file, 0, files=2 - len(job.files))
+                del self._jobs[job.survey.digest]
+                return
+            self._take(job, piece)
+            seconds = float(
+                np.ptp(job.survey.edges[piece.first : piece.first + len(piece.features) + 1])
+            )
+            self._report.seconds += seconds
+            self._progress = dataclasses.replace(self._progress, seconds_done=self._report.seconds)
+            if len(job.pieces) < len(job.survey.segments):
+                contents.stage(self._connection, job.survey.digest, file.path, piece)
+                return
+            self._publish(job)
+        self._published += 1
+        if self._published % _VIDEOS_BETWEEN_COMPACTIONS == 0:
+            self._writer.compact(busy=True)
+
+    def _publish(self, job: _Job) -> None:
+        survey, pieces = job.survey, [job.pieces.pop(first) for first in sorted(job.pieces)]
+        footage = survey.footage
+        damaged = next(
+            (piece.damaged_frame for piece in pieces if piece.damaged_frame is not None), None
+        )
+        if damaged is not None and not footage.damage:
+            footage = dataclasses.replace(
+                footage, damage=f"damaged near {survey.edges[damaged]:.0f} s"
+            )
+        features = np.concatenate([piece.features for piece in pieces])
+        content = self._writer.publish(
+            survey.digest, footage, features, survey.edges, survey.landmarks
+        )
+        for number, cues in enumerate(survey.cues):
+            speech.add(self._connection, f"track {number + 1}", cues, content=content)
+        for file in job.files:
+            self._ledger.attach(file, content)
+        del self._jobs[survey.digest]
+        self._advance(job.files[0], 0, files=1)
+
+    def _is_live(self, job: _Job) -> bool:
+        return self._jobs.get(job.survey.digest) is job
+
+    def _take(self, job: _Job, piece: Piece) -> None:
+        job.pieces[piece.first] = piece
+        self._advance(
+            job.files[0], (1 - _SURVEY_SHARE) * len(piece.features) / (len(job.survey.edges) - 1)
+        )
+
+    def _advance(self, file: File, share: float, files: int = 0) -> None:
+        now = self._progress
+        fraction = min(1.0, now.fraction + share * (file.size + 1) / self._bytes)
+        self._progress = dataclasses.replace(
+            now, files_done=now.files_done + files, fraction=fraction, path=file.path
+        )
+
+
+def _require_unchanged(file: File) -> None:
+    if current_stamp(file.path) != file.stamp:
+        raise UnreachableError("it changed while it was being read; the next build will try again")

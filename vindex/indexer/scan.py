@@ -1,0 +1,177 @@
+"""Walks folders for files that may be videos, and the subtitle files beside them."""
+
+import fnmatch
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from vindex.media import formats
+
+# Bins, snapshots, and the thumbnails and renders that servers and editors keep beside footage.
+_SYSTEM_FOLDERS = {
+    "$recycle.bin",
+    "recycler",
+    "system volume information",
+    "lost+found",
+    "__macosx",
+    "@eadir",
+    "@recycle",
+    "@recently-snapshot",
+    "#recycle",
+    "#snapshot",
+    "network trash folder",
+    "temporary items",
+    "adobe premiere pro video previews",
+    "render files",
+    "cacheclip",
+}
+_CARD_PROXY_FOLDERS = {"sub", "proxy"}  # beside CLIP, on Sony and Panasonic cards
+_CARD_PROXY_FILES = {"lrv", "lrf"}  # GoPro, DJI and Insta360
+_CARD_PREFIX = re.compile(r"^(g[hlxp]|lrv|vid)")
+
+
+@dataclass(slots=True)
+class File:
+    path: str
+    size: int
+    stamp: str
+    anchor: str | None  # the library root, mount point or link that it is reached through
+    subtitles: tuple[str, ...] = ()
+    subtitle_stamp: str | None = None
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """The change time catches an edit that kept both the size and the modification time."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def current_stamp(path: str) -> str | None:
+    try:
+        return stamp_of(os.stat(path))
+    except OSError:
+        return None
+
+
+def changed_within(file: File, seconds: float) -> bool:
+    return abs(time.time() - int(file.stamp.split()[-1]) / 1e9) < seconds
+
+
+def single(path: str) -> File:
+    """A file that was asked for by name, whatever that name is."""
+    status = os.stat(path)
+    file = File(path, status.st_size, stamp_of(status), os.path.dirname(path))
+    try:
+        with os.scandir(os.path.dirname(path)) as entries:
+            _pair(
+                [file],
+                [entry for entry in entries if formats.extension(entry.name) in formats.SUBTITLES],
+            )
+    except PermissionError:  # The file can be read, but its folder cannot be listed.
+        pass
+    return file
+
+
+@dataclass
+class Scanner:
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    pause: Callable[[], None] = lambda: None
+    unreadable: dict[str, str] = field(default_factory=dict)  # path to reason
+    _visited: set[tuple[int, int]] = field(default_factory=set)
+
+    def walk(self, root: str) -> Iterator[File]:
+        include, exclude = _matcher(self.include, root), _matcher(self.exclude, root)
+        # Links wait until the end, so that a folder is known by its real name if it has one here.
+        folders, links, real_root = [(root, root, -1)], list[str](), os.path.realpath(root) + os.sep
+        while folders or links:
+            self.pause()
+            path, anchor, parent_device = folders.pop() if folders else (links[-1], links.pop(), -1)
+            try:
+                status = os.stat(path)
+                if (status.st_dev, status.st_ino or hash(path)) in self._visited:
+                    continue
+                self._visited.add((status.st_dev, status.st_ino or hash(path)))
+                with os.scandir(path) as listing:
+                    entries = sorted(listing, key=lambda entry: entry.name)
+            except OSError as error:
+                self.unreadable[path] = str(error.strerror).lower()
+                continue
+            anchor = anchor if status.st_dev == parent_device else path
+            files, subfolders = self._sort_out(
+                [e for e in entries if not (exclude and exclude(e.path))], anchor
+            )
+            yield from (file for file in files if not include or include(file.path))
+            for entry in reversed(subfolders):
+                if not entry.is_symlink():
+                    folders.append((entry.path, anchor, status.st_dev))
+                elif not real_root.startswith(os.path.join(os.path.realpath(entry.path), "")):
+                    links.append(entry.path)
+
+    def _sort_out(
+        self, entries: list[os.DirEntry[str]], anchor: str
+    ) -> tuple[list[File], list[os.DirEntry[str]]]:
+        files, subtitles, folders, proxies = [], [], [], []
+        for entry in entries:
+            if entry.name[0] == ".":
+                continue
+            suffix = formats.extension(entry.name)
+            try:
+                if entry.is_dir():
+                    folders.append(entry)
+                elif suffix in formats.SUBTITLES:
+                    subtitles.append(entry)
+                elif formats.kind_of(suffix) is not formats.Kind.OTHER and entry.is_file():
+                    status = entry.stat()
+                    file = File(entry.path, status.st_size, stamp_of(status), anchor)
+                    (proxies if suffix in _CARD_PROXY_FILES else files).append(file)
+            except OSError as error:
+                if not entry.is_symlink():
+                    self.unreadable[entry.path] = str(error.strerror).lower()
+        if proxies:
+            masters = {_take(file.path) for file in files}
+            files += [file for file in proxies if _take(file.path) not in masters]
+        _pair(files, subtitles)
+        names = {entry.name.lower() for entry in folders}
+        on_card = "clip" in names and bool(
+            names & {"thmbnl", "general", "edit", "icon", "voice"}
+            or any(e.name == "MEDIAPRO.XML" for e in entries)
+        )
+        skipped = _SYSTEM_FOLDERS | _CARD_PROXY_FOLDERS if on_card else _SYSTEM_FOLDERS
+        return files, [entry for entry in folders if entry.name.lower() not in skipped]
+
+
+def _take(path: str) -> str:
+    """What a camera file's name shares with its proxy's: GX010042.MP4 and GL010042.LRV."""
+    return _CARD_PREFIX.sub("", os.path.splitext(os.path.basename(path))[0].lower())
+
+
+def _pair(files: list[File], subtitles: Iterable[os.DirEntry[str]]) -> None:
+    """`film.srt`, `film.en.srt` and `film.mp4.srt` go with `film.mp4`, unless a longer name fits."""
+    by_name: dict[str, list[File]] = {}
+    for entry in sorted(subtitles, key=lambda entry: entry.name):
+        if not by_name:
+            for file in files:
+                for name in (file.path, os.path.splitext(file.path)[0]):
+                    by_name.setdefault(name.casefold(), []).append(file)
+        stem, suffix = os.path.splitext(entry.path.casefold())
+        while suffix and stem not in by_name:
+            stem, suffix = os.path.splitext(stem)
+        for file in by_name.get(stem, ()) if os.path.isfile(entry.path) else ():
+            file.subtitles += (entry.path,)
+            file.subtitle_stamp = (
+                f"{file.subtitle_stamp or ''}{entry.name!a} {current_stamp(entry.path)};"
+            )
+
+
+def _matcher(patterns: Sequence[str], root: str) -> Callable[[str], bool] | None:
+    """A pattern matches a name or a run of folders anywhere under the root, in any case."""
+    if not patterns:
+        return None
+    bare = (pattern.removeprefix(root).removeprefix("./").strip("/") for pattern in patterns)
+    forms = [form for pattern in bare for form in (f"*/{pattern}", f"*/{pattern}/*")]
+    expression = re.compile("|".join(map(fnmatch.translate, forms)), re.IGNORECASE)
+    return lambda path: bool(
+        expression.match(path[len(root.rstrip(os.sep)) :].replace(os.sep, "/"))
+    )

@@ -1,0 +1,172 @@
+"""One spell of writing to an index: its models, and the steps that every kind of write shares."""
+
+import dataclasses
+import hashlib
+import os
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex.backbone import DEFAULT_MODEL
+from vindex.backbone.runtime import Backbone
+from vindex.errors import CancelledError, VindexError
+from vindex.grounder.reference import Reference, generic_sentences, unit
+from vindex.grounder.runtime import (
+    DEFAULT_FOLDER,
+    REFERENCE_FILE,
+    Grounder,
+    event_dimension,
+    read_weights,
+)
+from vindex.grounder.segmentation import segment
+from vindex.models import Models
+from vindex.records import Progress
+from vindex.store import Connection, compaction, contents, events, packing, settings
+from vindex.store.packing import Packed
+from vindex.store.settings import Settings
+from vindex.video import Footage, Landmarks
+
+DEFAULT_GROUNDER = "default"
+
+
+@dataclasses.dataclass(frozen=True)
+class Observer:
+    progress: Callable[[Progress], object] | None = None
+    cancelled: Callable[[], bool] | None = None
+
+    def pause(self) -> None:
+        if self.cancelled and self.cancelled():
+            raise CancelledError(
+                "Stopped. What was indexed is kept, and the next build goes on from there."
+            )
+
+    def report(self, progress: Progress) -> None:
+        if self.progress:
+            self.progress(progress)
+        self.pause()
+
+
+def canonical_model(name: str) -> str:
+    if name.startswith("local-dir:"):
+        return "local-dir:" + os.path.abspath(name.removeprefix("local-dir:"))
+    return (
+        DEFAULT_MODEL
+        if name in (f"{DEFAULT_MODEL}/openai", "ViT-B-32/openai", "ViT-B-32")
+        else name
+    )
+
+
+def reference_for(backbone: Backbone) -> bytes:
+    if backbone.name == DEFAULT_MODEL:
+        return (DEFAULT_FOLDER / REFERENCE_FILE).read_bytes()
+    from vindex.backbone import stills
+
+    pictures = np.concatenate(
+        [backbone.embed_views(view[None]) for view in stills.views(*backbone.size, crops=8)]
+    )
+    return Reference.of_stills(pictures, backbone.embed_texts(generic_sentences())).to_bytes()
+
+
+@dataclasses.dataclass(frozen=True)
+class Writer:
+    connection: Connection
+    folder: Path
+    models: Models
+    observer: Observer
+    settings: Settings
+
+    @property
+    def backbone(self) -> Backbone:
+        return self.models.backbone(self.settings.model)
+
+    def publish(
+        self,
+        digest: str,
+        footage: Footage,
+        features: Packed,
+        edges: NDArray[np.float64],
+        landmarks: Landmarks | None = None,
+    ) -> int:
+        """Within the caller's transaction, so that a video becomes searchable all at once."""
+        content = contents.add(self.connection, digest, footage, features, edges, landmarks)
+        self.write_events(content, features)
+        return content
+
+    def compact(self, busy: bool = False) -> None:
+        def pause() -> None:
+            self.observer.report(Progress("optimising"))
+
+        compaction.compact_if_due(
+            self.connection, self.folder, event_dimension(self.settings.dimension), pause, busy
+        )
+
+    def write_events(self, content: int, features: Packed) -> None:
+        grounder = self.models.grounder(self.connection, self.settings.generation)
+        slots, bounds, vectors = [], [0], []
+        for batch in segment(
+            lambda first, stop: unit(packing.unpack(features[first:stop])), len(features), grounder
+        ):
+            self.observer.pause()
+            slots.append(batch.slots.astype(np.float16))
+            bounds += batch.stops
+            vectors.append(packing.pack(batch.vectors))
+        contents.write_slots(self.connection, content, np.concatenate(slots))
+        events.write(self.connection, content, np.array(bounds), np.concatenate(vectors))
+
+
+def prepare(
+    connection: Connection,
+    folder: Path,
+    models: Models,
+    observer: Observer,
+    model: str | None,
+    grounder: str | None,
+) -> Writer:
+    """Fix a new index's models, or check an old one's. A new grounder recomputes every event."""
+    with connection.begin():
+        current = settings.find(connection)
+        model = canonical_model(model or (current.model if current else DEFAULT_MODEL))
+        if current and current.model != model:
+            raise VindexError(
+                f"This index was built with {current.model}, not {model}. Use another --index, or leave out --model."
+            )
+        if (
+            current and not grounder and current.grounder != DEFAULT_GROUNDER
+        ):  # It has its own copy.
+            return Writer(connection, folder, models, observer, current)
+        weights = _read_weights(grounder or DEFAULT_GROUNDER)
+        digest = hashlib.sha256(weights).hexdigest()
+        if current and current.weights == digest:
+            return Writer(connection, folder, models, observer, current)
+
+        if current is None:
+            settings.write_blob(connection, "reference", reference_for(models.backbone(model)))
+        dimension = current.dimension if current else models.backbone(model).manifest.dimension
+        current = Settings(model, dimension, grounder or DEFAULT_GROUNDER, digest, uuid.uuid4().hex)
+        settings.write_blob(connection, "grounder", weights)
+        settings.write(connection, current)
+        models.grounder(connection, current.generation)  # Unusable weights stop here.
+        writer, stored = (
+            Writer(connection, folder, models, observer, current),
+            contents.all_ids(connection),
+        )
+        for done, content in enumerate(stored):
+            observer.report(Progress("optimising", done, len(stored), done / len(stored)))
+            writer.write_events(content, contents.read_frames(connection, content, dimension)[0])
+        return writer
+
+
+def fetch(models: Models, model: str, speech: str | None) -> None:
+    reference = Reference.from_bytes(reference_for(models.backbone(canonical_model(model))))
+    Grounder(_read_weights(DEFAULT_GROUNDER), reference, models.folder)
+    if speech:
+        from vindex.indexer.transcription import whisper_folder
+
+        whisper_folder(models.folder, speech)
+
+
+def _read_weights(source: str) -> bytes:
+    return read_weights(DEFAULT_FOLDER if source == DEFAULT_GROUNDER else Path(source))

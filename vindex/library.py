@@ -1,0 +1,414 @@
+"""`Library`: the one public entry. It checks arguments and hands the work to the layers below."""
+
+import contextlib
+import itertools
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+from vindex import arguments, folders
+from vindex.backbone import DEFAULT_MODEL
+from vindex.compiled import ModelFolder
+from vindex.cores import usable_cores
+from vindex.errors import NotFoundError, VindexError
+from vindex.export import write
+from vindex.export.edit import Clip
+from vindex.grounder.runtime import event_dimension
+from vindex.indexer import build, editing, importing, ledger, writer
+from vindex.models import Models
+from vindex.options import Building, Filters, Indexing, Names, PathLike, Writing
+from vindex.query import overview
+from vindex.query.engine import Engine, Example, Request, content_of
+from vindex.query.searcher import Finding
+from vindex.records import (
+    DEFAULT_MIN_SCORE,
+    Asset,
+    Event,
+    Hits,
+    Line,
+    Moment,
+    Report,
+    State,
+    Status,
+)
+from vindex.store import Connection, assets, check, contents, settings
+from vindex.store.assets import Entry
+from vindex.store.database import Database
+from vindex.workers import WorkerPool
+
+Span = Moment | tuple[str, float, float]  # an asset id, a start and an end
+_WATCH_SETTLE_SECONDS = 2.0
+
+
+class Library:
+    """An index of videos, in one folder. Any number of threads and processes may search it.
+
+    `index` defaults to VINDEX_INDEX, else a per-user folder. `models` is where models are kept:
+    VINDEX_MODELS, else a per-user cache. A write waits up to `wait` seconds for another writer and
+    then raises `BusyError`. `notify` hears of slow one-off steps, such as a download.
+    """
+
+    def __init__(
+        self,
+        index: PathLike | None = None,
+        *,
+        models: PathLike | None = None,
+        wait: float = math.inf,
+        notify: Callable[[str], None] | None = None,
+    ) -> None:
+        self.folder = Path(arguments.path(folders.default_index() if index is None else index))
+        self._database = Database(self.folder, arguments.number("wait", wait, 0))
+        self._models = Models(
+            ModelFolder(Path(arguments.path(models or folders.default_models())), notify)
+        )
+        self._workers = WorkerPool(usable_cores())
+        self._engine = Engine(self.folder, self._models, self._workers)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workers.close()
+        self._database.close()
+
+    def fetch(self, model: str = DEFAULT_MODEL, speech: bool | str = False) -> Path:
+        """Download and prepare models now, so that nothing touches the network later."""
+        writer.fetch(
+            self._models, arguments.name(model), build.options_of({"speech": speech}).speech
+        )
+        return self._models.folder.path
+
+    def build(self, paths: Names, **options: Unpack[Building]) -> Report:
+        """Index folders and files: only what is new or changed. A bad file is reported, not raised."""
+        return self._build(paths, options, settle_seconds=0)
+
+    def watch(
+        self, paths: Names, interval: float = 5.0, **options: Unpack[Building]
+    ) -> Iterator[Report]:
+        """Build again and again, until cancelled. It polls, since shares send no notifications."""
+        interval, paths = (
+            arguments.number("interval", interval, 0),
+            arguments.several("paths", paths),
+        )
+        cancel = options.get("cancel") or threading.Event()
+        while not cancel.is_set():
+            began = time.monotonic()
+            report = self._build(paths, options, _WATCH_SETTLE_SECONDS)
+            options["retry_failed"] = False
+            # Looking for changes in a huge library must not become all that the disks do.
+            pause = interval if report.seconds else max(interval, 4 * (time.monotonic() - began))
+            yield report
+            cancel.wait(pause)
+
+    def add(
+        self,
+        path: PathLike,
+        *,
+        asset_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        master: PathLike | None = None,
+        timecode: str | None = None,
+        **options: Unpack[Indexing],
+    ) -> Asset:
+        """Index one file. With `master`, it is a proxy, and hits carry that path and `timecode`."""
+        arguments.known(options, Indexing)
+        file, details, chosen = (
+            arguments.path(path),
+            _details(metadata, master, timecode),
+            build.options_of(options),
+        )
+        name = None if asset_id is None else arguments.asset_id(asset_id)
+        if not os.path.isfile(file):
+            raise (
+                VindexError(f"{file} is a folder. Use build() for those.")
+                if os.path.isdir(file)
+                else build.missing(file)
+            )
+        with self._writing(options) as writing:
+            build.add(writing, file, name, details, chosen)
+            return self.asset(name or file)
+
+    def import_features(self, folder: PathLike, fps: float, **options: Unpack[Writing]) -> Report:
+        """Index one `<asset id>.npy` for each video, whose row i shows second i / fps."""
+        arguments.known(options, Writing)
+        source, rate = Path(arguments.path(folder)), arguments.number("fps", fps, 0.001, 1000)
+        files = importing.feature_files(source)
+        with self._writing(options) as writing:
+            return importing.import_features(writing, source, files, rate)
+
+    def update(
+        self,
+        asset: PathLike,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        path: PathLike | None = None,
+        master: PathLike | None = None,
+        timecode: str | None = None,
+    ) -> Asset:
+        """Replace what is given, without indexing again. An empty master or timecode clears it."""
+        details, asset_id = _details(metadata, master, timecode), self.asset(asset).asset_id
+        with self._database.writer() as connection, connection.begin():
+            if path is not None:
+                editing.relocate(
+                    connection, assets.require(connection, asset_id), arguments.path(path)
+                )
+            ledger.describe(connection, asset_id, details)
+            return assets.require(connection, asset_id).asset
+
+    def remove(self, names: Names) -> int:
+        """Forget assets, by id, file or folder, and say how many. No footage is touched."""
+        given = [
+            (arguments.name(one), arguments.selection("names", one))
+            for one in arguments.several("names", names)
+        ]
+        with self._database.snapshot() as connection:
+            current = settings.read(connection)
+        with self._database.writer() as connection:
+            with connection.begin():
+                removed = editing.remove(connection, given)
+            writer.Writer(
+                connection, self.folder, self._models, writer.Observer(), current
+            ).compact()
+        return removed
+
+    def search(
+        self,
+        text: str | None = None,
+        k: int = 10,
+        *,
+        image: PathLike | bytes | None = None,
+        like: Span | None = None,
+        said: str | None = None,
+        offset: int = 0,
+        min_score: float = DEFAULT_MIN_SCORE,
+        exact: bool = False,
+        exhaustive: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """Moments that show `text`, or look like `image` or `like`, or in which `said` is said.
+
+        `said` may also join one of the others. `exact` decodes around each boundary to land on the
+        frame of a cut. `exhaustive` skips the shortlist and grounds every window.
+        """
+        subjects = sum(subject is not None for subject in (text, image, like))
+        if subjects > 1 or (not subjects and said is None):
+            raise VindexError(
+                "Search for one of text, image and like, or for said, alone or with one of them."
+            )
+        allowed, (k, offset) = arguments.filter_of(filters, said), arguments.page(k, offset)
+        least = arguments.number("min_score", min_score, 0, 1)
+        subject: str | bytes | Example | None = None if text is None else arguments.query(text)
+        if image is not None:
+            subject = arguments.picture(image)
+        with self._database.snapshot() as connection:
+            if like is not None:
+                subject = _example(connection, like)
+            return self._engine.search(
+                connection, Request(subject, allowed, k, offset, least, exact, exhaustive)
+            )
+
+    def assets(
+        self,
+        state: State | None = None,
+        offset: int = 0,
+        limit: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Asset]:
+        """In order of path."""
+        if state not in (None, "indexed", "partial", "failed", "offline"):
+            raise VindexError(
+                f"There is no state {state!r}. There are indexed, partial, failed and offline."
+            )
+        offset = arguments.whole("offset", offset, 0, 2**62)
+        limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
+        with self._database.snapshot() as connection:
+            return [
+                entry.asset
+                for entry in assets.listing(
+                    connection, arguments.filter_of(filters), state, offset, limit
+                )
+            ]
+
+    def asset(self, asset: PathLike) -> Asset:
+        """By id or by path, as wherever a method takes an asset."""
+        with self._entry(asset) as (_, entry):
+            return entry.asset
+
+    def events(self, asset: PathLike) -> list[Event]:
+        with self._entry(asset) as (connection, entry):
+            return overview.events(connection, content_of(entry))
+
+    def transcript(self, asset: PathLike) -> list[Line]:
+        with self._entry(asset) as (connection, entry):
+            return overview.transcript(connection, content_of(entry), entry.number)
+
+    def relevance(self, asset: PathLike, text: str) -> list[tuple[float, float]]:
+        """(time, evidence) for each second. Unrelated footage has about 0, and a clear match over 3."""
+        with self._entry(asset) as (connection, entry):
+            return list(
+                zip(*self._engine.relevance(connection, entry, arguments.query(text)), strict=True)
+            )
+
+    def thumbnail(self, asset: PathLike, time: float, size: int = 480) -> bytes:
+        """A JPEG of the frame on screen at `time`, at most `size` pixels on its longer side."""
+        with self._entry(asset) as (connection, entry):
+            landmarks = contents.read_landmarks(connection, content_of(entry))
+        at, side = (
+            arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001),
+            arguments.whole("size", size, 16, 4096),
+        )
+        picture: bytes = self._workers.call(
+            "vindex.media.frames:thumbnail", overview.playable_file(entry), landmarks, at, side
+        )
+        return picture
+
+    def preview(self, asset: PathLike, start: float, end: float, output: PathLike) -> None:
+        """Write a stretch of a video as a small MP4 that every browser plays."""
+        with self._database.snapshot() as connection:
+            [clip] = self._clips(
+                connection, [(arguments.name(asset), start, end)], exact=False, handles=0
+            )
+        write.write_preview(self._workers, clip, Path(arguments.path(output)))
+
+    def export(
+        self,
+        moments: Iterable[Span],
+        output: PathLike,
+        *,
+        handles: float = 0.0,
+        map_path: Mapping[str, str] | None = None,
+        exact: bool = True,
+    ) -> list[Path]:
+        """Write a timeline (.edl, .xml, .fcpxml, .otio), a .csv, or clips into a folder.
+
+        `handles` adds seconds at both ends. `map_path` replaces the start of each path.
+        Returns the files that were written.
+        """
+        target, margin = Path(arguments.path(output)), arguments.number("handles", handles, 0, 3600)
+        mapping = {
+            arguments.name(old): arguments.name(new)
+            for old, new in arguments.mapping("map_path", map_path or {}).items()
+        }
+        with self._database.snapshot() as connection:
+            chosen = self._clips(
+                connection,
+                [moments] if isinstance(moments, Moment) else arguments.several("moments", moments),
+                exact,
+                margin,
+            )
+        return write.write(self._workers, chosen, target, mapping)
+
+    def status(self) -> Status:
+        with self._database.snapshot() as connection:
+            return overview.status(connection, self.folder)
+
+    def check(self) -> list[str]:
+        """Read the whole index, and describe whatever is wrong with it."""
+        with self._database.snapshot() as connection:
+            return list(
+                itertools.islice(
+                    check.faults(
+                        connection,
+                        self.folder,
+                        event_dimension(settings.read(connection).dimension),
+                    ),
+                    100,
+                )
+            )
+
+    def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
+        arguments.known(options, Building)
+        roots = [arguments.path(path) for path in arguments.several("paths", paths)]
+        chosen = build.options_of(options, settle_seconds)
+        if not roots:
+            raise VindexError("Give at least one file or folder to index.")
+        for root in itertools.filterfalse(os.path.exists, roots):
+            with contextlib.suppress(NotFoundError):  # It may be a drive that is unplugged.
+                if self.assets(folder=root, limit=1):
+                    continue
+            raise build.missing(root)
+        with self._writing(options) as writing:
+            return build.build(writing, roots, chosen)
+
+    @contextlib.contextmanager
+    def _writing(self, options: Writing) -> Iterator[writer.Writer]:
+        model, grounder, cancel = (
+            options.get("model"),
+            options.get("grounder"),
+            options.get("cancel"),
+        )
+        if grounder not in (None, writer.DEFAULT_GROUNDER):
+            grounder = arguments.path(grounder)
+        observer = writer.Observer(options.get("progress"), cancel.is_set if cancel else None)
+        with self._database.writer(observer.pause) as connection:
+            yield writer.prepare(
+                connection,
+                self.folder,
+                self._models,
+                observer,
+                model and arguments.name(model),
+                grounder and str(grounder),
+            )
+
+    @contextlib.contextmanager
+    def _entry(self, asset: PathLike) -> Iterator[tuple[Connection, Entry]]:
+        with self._database.snapshot() as connection:
+            yield connection, assets.require(connection, arguments.name(asset))
+
+    def _clips(
+        self, connection: Connection, moments: list[Span], exact: bool, handles: float
+    ) -> list[Clip]:
+        examples = [_example(connection, moment) for moment in moments]
+        findings = [
+            Finding(
+                [example.entry],
+                example.start,
+                example.end,
+                0,
+                moment.said if isinstance(moment, Moment) else None,
+            )
+            for example, moment in zip(examples, moments, strict=True)
+        ]
+        return [
+            Clip(
+                asset=one.holders[0].asset,
+                start=max(0, one.start - handles),
+                end=min(one.end + handles, one.holders[0].asset.duration or 0),
+                score=moment.score if isinstance(moment, Moment) else None,
+                said=one.said,
+                landmarks=contents.read_landmarks(connection, content_of(one.holders[0])),
+            )
+            for one, moment in zip(
+                self._engine.exact(connection, findings) if exact else findings,
+                moments,
+                strict=True,
+            )
+        ]
+
+
+def _details(
+    metadata: Mapping[str, Any] | None, master: PathLike | None, timecode: str | None
+) -> ledger.Details:
+    # A master may live on another machine, so its path is kept as it is given.
+    return ledger.Details(
+        None if metadata is None else arguments.metadata("metadata", metadata),
+        master if master in (None, "") else arguments.name(master),  # type: ignore[arg-type]
+        timecode if timecode in (None, "") else arguments.text("timecode", timecode, 20),
+    )
+
+
+def _example(connection: Connection, span: Span) -> Example:
+    if isinstance(span, Moment):
+        span = span.asset_id, span.start, span.end
+    if not isinstance(span, tuple | list) or len(span) != 3:
+        raise VindexError("A moment is a search result, or (asset id, start, end).")
+    entry = assets.require(connection, arguments.name(span[0]))
+    content_of(entry)
+    return Example(entry, *arguments.span(span[1], span[2], entry.asset.duration or 0))

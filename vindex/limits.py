@@ -1,0 +1,14 @@
+"""Bounds on input, each above anything real. docs/reference.md lists them for users."""
+
+PICTURE_PIXELS = 160_000_000  # 17K cinema cameras record 141 million.
+DURATION_SECONDS = 7 * 24 * 3600
+QUERY_CHARACTERS = 2_000
+HITS = 10_000  # offset + k
+ASSET_ID_CHARACTERS = 1_000
+METADATA_BYTES = 1_000_000
+METADATA_DEPTH = 32
+FEATURE_FILE_BYTES = 8 * 2**30
+SUBTITLE_FILE_BYTES = 100 * 2**20
+PICTURE_FILE_BYTES = 200 * 2**20
+WHERE_KEYS = 100
+WEIGHTS_BYTES = 500 * 2**20

@@ -1,0 +1,48 @@
+"""A small library of videos, made from the photographs that ship with vindex."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image
+
+from vindex.errors import VindexError
+from vindex.media.transcode import PREVIEW, Encoder
+
+_STILLS = Path(__file__).parents[1] / "stills"
+_RATE, _SIZE = 25, (480, 270)
+_FILMS = {
+    "morning.mp4": [("coffee", 6.4), ("cat", 4.8), ("bricks", 5.2), ("cat", 3.6)],
+    "space.mp4": [("astronaut", 5.6), ("rocket", 7.2), ("galaxies", 6.0)],
+}
+QUERIES = ("a rocket on a launch pad", "a cat", "a dog catching a ball")
+
+
+def write_library(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, scenes in _FILMS.items():
+            if not (folder / name).exists():
+                write_film(folder / name, scenes)
+    except OSError as error:
+        raise VindexError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
+def write_film(path: Path, scenes: Sequence[tuple[str, float]]) -> None:
+    """A slow pan over each photograph, for so many seconds."""
+    with av.open(str(path.absolute()), "w") as output:
+        encoder = Encoder(output, Fraction(_RATE), PREVIEW)
+        for name, seconds in scenes:
+            with Image.open(_STILLS / f"{name}.jpg") as still:
+                photograph = still.convert("RGB")
+            for left in np.linspace(0, photograph.width / 5, round(seconds * _RATE)):
+                box = (
+                    left,
+                    photograph.height / 10,
+                    left + photograph.width * 0.8,
+                    photograph.height * 0.9,
+                )
+                encoder.add(np.array(photograph.resize(_SIZE, Image.Resampling.BILINEAR, box)))
+        encoder.finish()

@@ -1,0 +1,40 @@
+"""Which files are worth opening, judged by name alone."""
+
+import enum
+import functools
+import mimetypes
+
+# Camera raw is here so that it is reported, although no open decoder reads most of it.
+CAMERA_RAW = {"ari", "arx", "braw", "cine", "crm", "mlv", "nev", "r3d", "rmf", "zraw"}
+_VIDEO = CAMERA_RAW | set(
+    ["264", "265", "360", "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv", "gif", "gxf", "h264", "h265", "hevc", "insv", "ivf", "lrf", "lrv", "m1v", "m2t", "m2ts", "m2v", "m4v", "mjpeg", "mkv", "mov", "mp4", "mpe", "mpeg", "mpg", "mxf", "nut", "ogm", "ogv", "qt", "rm", "rmvb", "tod", "vob", "vro", "webm", "wmv", "wtv", "y4m"]
+)
+# Also used for TypeScript, Go modules, music trackers and sound.
+_AMBIGUOUS = {"ts", "mts", "mod", "dat", "bin", "ogg"}
+# Unknown to `mimetypes`. Some photographs use a video container; the rest only waste a look.
+_OTHER = set(
+    ["aae", "arw", "ass", "avif", "bdm", "bim", "bup", "cpi", "cr2", "cr3", "crdownload", "db", "dng", "download", "dpx", "exr", "faiss", "flac", "heic", "hif", "ifo", "m4a", "mpl", "nef", "npy", "npz", "orf", "part", "partial", "prproj", "psd", "raf", "rw2", "sqlite", "srt", "ssa", "thm", "tmp", "vtt", "webp", "xmp"]
+)
+SUBTITLES = {"srt", "vtt", "ass", "ssa"}
+
+
+class Kind(enum.Enum):
+    VIDEO = enum.auto()  # If it does not open, that is a failure to report.
+    MAYBE = enum.auto()  # If it does not open, it was something else.
+    OTHER = enum.auto()
+
+
+def extension(name: str) -> str:
+    stem, _, suffix = name.rpartition(".")
+    return suffix.lower() if stem and "/" not in suffix else ""
+
+
+@functools.lru_cache(maxsize=4096)
+def kind_of(suffix: str) -> Kind:
+    if suffix in _VIDEO:
+        return Kind.VIDEO
+    if suffix in _AMBIGUOUS:
+        return Kind.MAYBE
+    # Python's own table, not the system's, so that every machine skips the same files.
+    known = suffix in _OTHER or f".{suffix}" in mimetypes.MimeTypes().types_map[True]
+    return Kind.OTHER if known else Kind.MAYBE

@@ -1,0 +1,127 @@
+"""Decoded frames to upright, standard-range RGB, and to the views that the image tower sees."""
+
+import functools
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.video.reformatter import ColorTrc, VideoReformatter
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+
+# The whole picture is squeezed into the tower's square, because cropping loses whatever is at its
+# edges. Past this shape the squeeze distorts too much, and it is split into several views.
+_WIDEST_VIEW = 2.0
+_MOST_VIEWS = 4
+_BLACK = 16
+_THINNEST_BAR = 0.04
+_THICKEST_BAR = 0.38
+
+_BT2020_TO_BT709 = np.array(
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
+)
+_SDR_WHITE_NITS = 203  # ITU-R BT.2408
+_KNEE = 0.6
+_HIGHLIGHT_STOPS = 6.0
+
+
+class Painter:
+    """Scales and converts in one pass. Keep one for a file: setting up the scaler is slow."""
+
+    def __init__(self, pixel_aspect: Fraction | None = None) -> None:
+        self._pixel_aspect = float(pixel_aspect or 1)
+        self._scaler = functools.lru_cache(maxsize=8)(lambda *_: VideoReformatter())
+
+    def aspect(self, frame: av.VideoFrame) -> float:
+        """Width over height, as shown."""
+        stored = frame.width * self._pixel_aspect / frame.height
+        return 1 / stored if frame.rotation % 180 else stored
+
+    def fitted(self, frame: av.VideoFrame, longest_side: int) -> tuple[int, int]:
+        """An even width and height of the right shape, no larger than the frame or the limit."""
+        aspect = self.aspect(frame)
+        side = min(longest_side, max(frame.width * self._pixel_aspect, frame.height))
+        width, height = (side, side / aspect) if aspect >= 1 else (side * aspect, side)
+        return max(2, 2 * round(width / 2)), max(2, 2 * round(height / 2))
+
+    def rgb(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
+        if frame.rotation % 180:
+            width, height = height, width
+        is_hdr = frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+        has_alpha = (
+            any(part.is_alpha for part in frame.format.components) or frame.format.has_palette
+        )
+        layout = "rgb48le" if is_hdr else "rgba" if has_alpha else "rgb24"
+        shrinks_far = frame.height >= 3 * height
+        scaled = self._scaler(width, height).reformat(
+            frame,
+            width,
+            height,
+            layout,
+            interpolation="AREA" if shrinks_far else "BICUBIC",
+            threads=1,
+        )
+        pixels = scaled.to_ndarray()
+        if is_hdr:
+            pixels = _tone_map(pixels, frame.color_trc == ColorTrc.SMPTE2084)
+        elif has_alpha:  # Over mid grey, so that neither black nor white artwork vanishes.
+            pixels = 128 + (pixels[..., :3] - np.float32(128)) * (pixels[..., 3:] / np.float32(255))
+        return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
+
+    def views(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
+        """(view, height, width, rgb): the picture without its black bars."""
+        whole = self.rgb(frame, width, height)
+        bar_y, bar_x = _bar(whole), _bar(whole.swapaxes(0, 1))
+        aspect = self.aspect(frame) * (1 - 2 * bar_x) / (1 - 2 * bar_y)
+        count = min(_MOST_VIEWS, int(np.ceil(max(aspect, 1 / aspect) / _WIDEST_VIEW - 0.02)))
+        if count == 1 and not bar_x and not bar_y:
+            return whole[None]
+        across, down = (count, 1) if aspect > 1 else (1, count)
+        left = round(across * width * bar_x / (1 - 2 * bar_x))
+        top = round(down * height * bar_y / (1 - 2 * bar_y))
+        large = self.rgb(frame, across * width + 2 * left, down * height + 2 * top)
+        inside = large[top : top + down * height, left : left + across * width]
+        return np.stack(np.split(inside, count, axis=1 if aspect > 1 else 0))
+
+
+def _bar(pixels: Pixels) -> float:
+    """The share of the rows that a black bar takes at the top, with its twin at the bottom."""
+    if pixels[[0, -1]].max() > _BLACK:
+        return 0.0
+    lit = (pixels.max(axis=2) > _BLACK).mean(axis=1)
+    top, bottom = int((lit > 0).argmax()), int((lit[::-1] > 0).argmax())
+    rows = min(top, bottom)
+    if not _THINNEST_BAR <= rows / len(lit) <= _THICKEST_BAR:
+        return 0.0
+    # A bar ends in a straight line. A title on black, or a night sky, does not.
+    return rows / len(lit) if max(lit[rows + 2], lit[-rows - 3]) > 0.5 else 0.0
+
+
+@functools.cache
+def _light_table(is_pq: bool) -> NDArray[np.float32]:
+    """Each 16-bit code's light, where 1 is the white of standard range (ITU-R BT.2100)."""
+    code = np.linspace(0, 1, 1 << 16)
+    if is_pq:
+        root = code ** (1 / 78.84375)
+        nits = 10_000 * ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (
+            1 / 0.1593017578
+        )
+    else:
+        scene = np.where(
+            code <= 0.5, code**2 / 3, (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        )
+        nits = 1_000 * scene**1.2
+    return (nits / _SDR_WHITE_NITS).astype(np.float32)
+
+
+def _tone_map(codes: NDArray[np.generic], is_pq: bool) -> NDArray[np.float32]:
+    """Keep shadows and mid-tones, and roll highlights off instead of clipping them."""
+    light = (_light_table(is_pq)[codes] @ _BT2020_TO_BT709.T).clip(0)
+    peak = light.max(axis=-1, keepdims=True).clip(_KNEE)
+    # A picture that is bright all over is turned down first, as the eye would.
+    exposure = min(1.0, _KNEE / float(np.quantile(peak[::4, ::4], 0.6)))
+    light, peak = light * exposure, (peak * exposure).clip(_KNEE)
+    over = np.log2(peak / _KNEE)
+    rolled = _KNEE + (1 - _KNEE) * np.tanh(over * 3 / _HIGHLIGHT_STOPS * 1.5)
+    return np.asarray(255 * (light * rolled / peak) ** (1 / 2.4) + 0.5, np.float32)

@@ -1,0 +1,86 @@
+"""Sound on the picture's clock: gaps become silence, and overlaps are dropped."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex.media.source import Clock, Source, landmark_before
+from vindex.video import Landmarks
+
+Samples = NDArray[np.float32]  # (channel, sample)
+_DRIFT_SECONDS = 0.04
+INTERLEAVE_SECONDS = 1.5  # how far a file's sound may lie from its pictures
+SPEECH_RATE = 16_000
+
+
+def audible_streams(source: Source) -> tuple[av.AudioStream, ...]:
+    return tuple(stream for stream in source.container.streams.audio if stream.codec_context)
+
+
+class Track:
+    """One audio stream between two times, as unbroken samples."""
+
+    def __init__(self, start: float, end: float, rate: int, layout: str) -> None:
+        self._start, self._rate, self._layout = start, rate, layout
+        self._length = round((end - start) * rate)
+        self._resampler: av.AudioResampler | None = None
+        self._source_format: object = None
+        self._next = start
+        self.written = 0
+
+    def feed(self, packet: av.Packet[Any], offset: float) -> Iterator[Samples]:
+        with contextlib.suppress(av.FFmpegError):
+            for frame in packet.decode():
+                time = (
+                    self._next
+                    if frame.pts is None
+                    else float(frame.pts * packet.time_base) + offset
+                )
+                self._next = time + frame.samples / frame.sample_rate
+                form = frame.format.name, frame.layout.name, frame.sample_rate
+                if self._resampler is None or form != self._source_format:  # Broadcasts change it.
+                    self._resampler, self._source_format = (
+                        av.AudioResampler("fltp", self._layout, self._rate),
+                        form,
+                    )
+                frame.pts = None
+                for converted in self._resampler.resample(frame):
+                    yield from self._place(np.asarray(converted.to_ndarray(), np.float32), time)
+                    time += converted.samples / self._rate
+
+    def _place(self, samples: Samples, time: float) -> Iterator[Samples]:
+        late = round((time - self._start) * self._rate) - self.written
+        if self.written and abs(late) < _DRIFT_SECONDS * self._rate:
+            late = 0
+        while late > 0 and self.written < self._length:
+            silence = min(late, self._rate, self._length - self.written)
+            yield np.zeros((len(samples), silence), np.float32)
+            self.written, late = self.written + silence, late - silence
+        kept = samples[:, max(0, -late) :][:, : self._length - self.written]
+        if kept.size:
+            yield np.ascontiguousarray(kept)
+            self.written += kept.shape[1]
+
+
+def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) -> list[Samples]:
+    """Each audio stream in mono, without decoding any picture."""
+    with Source(path) as source:
+        landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS)
+        streams, clock = audible_streams(source), Clock(source, float(landmark["time"][0]))
+        tracks = {
+            stream.index: (Track(start, end, SPEECH_RATE, "mono"), list[Samples]())
+            for stream in streams
+        }
+        for packet, time in clock.follow(source.packets_from(landmark, *streams)):
+            if packet.stream is not source.stream:
+                track, parts = tracks[packet.stream_index]
+                parts += track.feed(packet, time)
+            elif time > end + INTERLEAVE_SECONDS:
+                break
+    return [np.concatenate(parts, axis=1)[0] for _, parts in tracks.values() if parts]

@@ -1,0 +1,202 @@
+"""Opens a video file and reads its packets on a player's clock."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import av
+import av.format
+import av.stream
+import numpy as np
+
+from vindex import limits
+from vindex.errors import UnreadableError
+from vindex.media import formats
+from vindex.video import Landmarks
+
+# Only containers that hold their own pictures. Playlists and reference files (hls, concat, dash,
+# imf, image2) would make FFmpeg open other files or addresses.
+_CONTAINERS = (
+    "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,mxf,gxf,lxf,dv,gif,ogg,rm,nut,ivf,wtv,h264,"
+    "hevc,vvc,vc1,obu,av1,m4v,h263,mjpeg,dnxhd,dirac,yuv4mpegpipe,cine,dhav,nsv,bink,smk,flic"
+)
+_STILL = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_thumbnails
+_JUMP_SECONDS = 10.0
+_FASTEST_RATE = 960
+_ERRORS_IN_A_ROW = 200
+
+
+class NotVideoError(UnreadableError):
+    """The file is sound, a picture or something else: not a fault."""
+
+
+class Source:
+    """The main video stream of a file. `path` is absolute: `take:2.mp4` reads as a protocol."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.container = _open(path)
+        try:
+            self.stream = _main_stream(self.container)
+        except BaseException:
+            self.container.close()
+            raise
+        self.tick = float(self.stream.time_base or 0)
+        # With a variable rate, FFmpeg's guess may be the clock's resolution.
+        rates = (self.stream.guessed_rate, self.stream.average_rate, 25)
+        self.frame_rate = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
+        self.restarts = bool(self.container.format.flags & av.format.Flags.ts_discont.value)
+        self.read_errors = 0
+
+    def __enter__(self) -> Source:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.container.close()
+
+    def demux(self, *streams: av.stream.Stream) -> Iterator[av.Packet[Any]]:
+        """Packets that hold data, read on past damage."""
+        errors = 0
+        while errors < _ERRORS_IN_A_ROW:
+            try:
+                for packet in self.container.demux(*streams):
+                    errors = 0
+                    if packet.size:
+                        yield packet
+                return
+            except av.FFmpegError:
+                errors += 1
+                self.read_errors += 1
+
+    def packets_from(
+        self, landmark: Landmarks, *others: av.stream.Stream
+    ) -> Iterator[av.Packet[Any]]:
+        """The video's packets from a landmark on, with those of other streams among them."""
+        [(ordinal, _, pts, position)] = landmark.tolist()
+        if ordinal:
+            with contextlib.suppress(av.FFmpegError):
+                if packets := self._seek(pts, position, others):
+                    return packets
+            # Some files have no usable index. Counting from the start always works.
+            self.container.close()
+            self.container = _open(self.path)
+            self.stream = self.container.streams[self.stream.index]  # type: ignore[assignment]
+        packets = self.demux(self.stream, *(self.container.streams[s.index] for s in others))
+        for _ in itertools.islice((p for p in packets if p.stream is self.stream), ordinal):
+            pass
+        return packets
+
+    def _seek(
+        self, pts: int, position: int, others: tuple[av.stream.Stream, ...]
+    ) -> Iterator[av.Packet[Any]] | None:
+        if self.restarts:  # Times may repeat in these files, and seeking by time lands late.
+            self.container.seek(position, unsupported_byte_offset=True)
+        else:
+            self.container.seek(pts, stream=self.stream)
+        packets = self.demux(self.stream, *others)
+        for packet in packets:
+            if packet.stream is not self.stream:
+                continue
+            if packet.pts == pts and packet.is_keyframe:
+                return itertools.chain([packet], packets)
+            if packet.pos is None or packet.pos > position:
+                break
+        return None
+
+
+class Clock:
+    """Turns the time stamps of packets, seen in file order, into one unbroken time line."""
+
+    def __init__(self, source: Source, first_time: float = 0.0) -> None:
+        self._tick, self._restarts = source.tick, source.restarts
+        self._source = source
+        self._frame_seconds = float(1 / source.frame_rate)
+        self._last_dts: int | None = None
+        self._offset: float | None = None
+        self.end = first_time  # when the latest picture so far leaves the screen
+
+    def follow(self, packets: Iterator[av.Packet[Any]]) -> Iterator[tuple[av.Packet[Any], float]]:
+        """Video packets with their times, and others with what to add to their stamps to get one."""
+        others = []
+        for packet in packets:
+            if packet.stream is self._source.stream:
+                yield packet, self._time(packet)
+            else:
+                others.append(packet)
+            if self._offset is not None:
+                yield from ((other, self._offset) for other in others)
+                others.clear()
+
+    def _time(self, packet: av.Packet[Any]) -> float:
+        dts = packet.dts
+        pts = dts if packet.pts is None else packet.pts
+        if pts is None:
+            time = self.end
+        else:
+            if dts is not None and self._last_dts is not None:
+                step = (dts - self._last_dts) * self._tick
+                if self._restarts and not -0.1 < step < _JUMP_SECONDS:
+                    self._offset = None
+            if self._offset is None:
+                self._offset = self.end - pts * self._tick
+            time = pts * self._tick + self._offset
+        self._last_dts = dts
+        if not packet.is_discard:
+            self.end = max(
+                self.end, time + ((packet.duration or 0) * self._tick or self._frame_seconds)
+            )
+        return time
+
+
+def landmark_before(landmarks: Landmarks, time: float) -> Landmarks:
+    index = max(0, int(np.searchsorted(landmarks["time"], time, side="right")) - 1)
+    return landmarks[index : index + 1]
+
+
+def _open(path: str) -> av.container.InputContainer:
+    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+    try:
+        return av.open(path, container_options=options, metadata_errors="replace")
+    except (av.FFmpegError, OSError):
+        with open(path, "rb") as file:  # If this fails too, the file is not to blame.
+            is_empty = not file.read(1)
+        suffix = formats.extension(path)
+        if formats.kind_of(suffix) is not formats.Kind.VIDEO:
+            raise NotVideoError("it is not a video") from None
+        if suffix in formats.CAMERA_RAW:
+            reason = f"camera raw (.{suffix}) cannot be decoded: index a proxy in its place"
+        elif is_empty:
+            reason = "the file is empty"
+        else:
+            reason = "it does not open as a video: it is unfinished, damaged or something else"
+        raise UnreadableError(reason) from None
+
+
+def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
+    streams = [s for s in container.streams.video if not s.disposition & _STILL]
+    if not streams:
+        if formats.extension(container.name) in formats.CAMERA_RAW or not container.streams:
+            raise UnreadableError("it holds no stream that can be decoded")
+        raise NotVideoError("it has no video stream")
+    decodable = [s for s in streams if s.codec_context is not None]
+    if not decodable:
+        raise UnreadableError("there is no decoder for its video codec: index a proxy in its place")
+    # A second stream is a preview, a depth map, a poster or another angle. Ties go to the first.
+    stream = max(
+        decodable,
+        key=lambda s: (
+            s.frames != 1,
+            s.width * s.height,
+            bool(s.disposition & s.disposition.default),
+        ),
+    )
+    if stream.width * stream.height > limits.PICTURE_PIXELS:
+        raise UnreadableError(
+            f"its pictures are {stream.width}x{stream.height}; "
+            f"the limit is {limits.PICTURE_PIXELS:,} pixels"
+        )
+    return stream

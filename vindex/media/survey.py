@@ -1,0 +1,166 @@
+"""One pass over a file: its hash, its facts, its text tracks and the plan for sampling it."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import time
+from array import array
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+import xxhash
+
+from vindex import limits
+from vindex.errors import UnreadableError, VindexError
+from vindex.media import formats, sampling
+from vindex.media.records import Survey
+from vindex.media.source import Clock, NotVideoError, Source
+from vindex.media.subtitles import TextTracks
+from vindex.media.timecode import Timecode
+from vindex.video import Footage
+
+_BLOCK_BYTES = 1 << 20
+_PACKETS_TO_FIRST_FRAME = 5_000
+_SHORTFALL_SECONDS = 1.0
+
+
+def survey(path: str) -> Iterator[Survey | bool | None]:
+    """Worker task. Yields the survey, or False for a file that is no video."""
+    try:
+        with Source(path) as source, open(path, "rb") as file:
+            yield from _Pass(source, file).run()
+    except NotVideoError:
+        yield False
+
+
+class _Pass:
+    def __init__(self, source: Source, file: BinaryIO) -> None:
+        self._source, self._file = source, file
+        self._hash = xxhash.xxh3_128()
+        self._clock = Clock(source)
+        self._times = array("d")
+        self._facts = array("q")  # size, pts, position, keyframe, discard: five for each packet
+        self._first_frame: av.VideoFrame | None = None
+        self._origin = 0.0
+        self._text = TextTracks(source.container)
+        self._end_of_any_stream = 0.0
+
+    def run(self) -> Iterator[Survey | None]:
+        source, reported = self._source, time.monotonic()
+        source.stream.codec_context.thread_count = 1
+        trusts_video = source.container.format.name.startswith(("mov", "mxf", "avi", "mpeg"))
+        packets = source.demux(*([source.stream, *self._text.streams] if trusts_video else []))
+        for packet, shown in self._clock.follow(packets):
+            if not trusts_video and packet.pts is not None and packet.time_base:
+                end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                self._end_of_any_stream = max(self._end_of_any_stream, end)
+            if packet.stream is source.stream:
+                self._add(packet, shown)
+            else:
+                self._text.add(packet, offset=shown)
+            # Hashing follows the demuxer closely, so that the disk or network is read once.
+            if packet.pos and packet.pos > self._file.tell():
+                self._hash.update(self._file.read(_BLOCK_BYTES * (1 + packet.size // _BLOCK_BYTES)))
+            if time.monotonic() > reported + 1:
+                reported = time.monotonic()
+                yield None
+        while block := self._file.read(8 * _BLOCK_BYTES):
+            self._hash.update(block)
+            yield None
+        self._look_for_first_frame(None)
+        yield self._result(trusts_video)
+
+    def _add(self, packet: av.Packet[Any], shown: float) -> None:
+        self._times.append(shown)
+        position = -1 if packet.pos is None or packet.pts is None else packet.pos
+        self._facts.extend(
+            (packet.size, packet.pts or 0, position, packet.is_keyframe, packet.is_discard)
+        )
+        if self._first_frame is None and len(self._times) <= _PACKETS_TO_FIRST_FRAME:
+            packet.pts = len(self._times) - 1
+            self._look_for_first_frame(packet)
+
+    def _look_for_first_frame(self, packet: av.Packet[Any] | None) -> None:
+        """Only the decoder knows which of the opening packets a player shows first."""
+        if self._first_frame is None:
+            with contextlib.suppress(av.FFmpegError):
+                for frame in self._source.stream.codec_context.decode(packet)[:1]:
+                    self._first_frame, self._origin = frame, self._times[frame.pts or 0]
+
+    def _result(self, trusts_video: bool) -> Survey:
+        source, frame = self._source, self._first_frame
+        is_named_video = formats.kind_of(formats.extension(source.path)) is formats.Kind.VIDEO
+        if len(self._times) <= 1 and (not is_named_video or source.container.format.name == "gif"):
+            raise NotVideoError("it is a still picture")
+        if frame is None:
+            raise UnreadableError(f"none of its {source.stream.codec_context.name} video decodes")
+        duration = self._clock.end - self._origin
+        if duration > limits.DURATION_SECONDS:
+            raise UnreadableError(
+                f"its clock runs for {duration / 3600:,.0f} hours; "
+                f"the limit is {limits.DURATION_SECONDS // 3600}"
+            )
+        times = np.frombuffer(self._times) - self._origin
+        sizes, pts, positions, keyframe, discard = (
+            np.frombuffer(self._facts, np.int64).reshape(-1, 5).T
+        )
+        shown = (discard == 0) & (times >= 0)
+        plan = sampling.plan(
+            sampling.Packets(times, sizes, pts, positions, keyframe > 0, shown, duration)
+        )
+        width, height = round(frame.width * (source.stream.sample_aspect_ratio or 1)), frame.height
+        if frame.rotation % 180:
+            width, height = height, width
+        footage = Footage(
+            duration=duration,
+            frame_rate=source.frame_rate,
+            timecode=_timecode(source),
+            width=width,
+            height=height,
+            audio_channels=sum(
+                s.channels for s in source.container.streams.audio if s.codec_context
+            ),
+            recorded=_recorded(source.container.metadata),
+            damage=self._damage(duration, trusts_video),
+        )
+        cues = self._text.cues(self._origin)
+        return Survey(
+            self._hash.hexdigest(), footage, plan.landmarks, plan.edges, plan.segments, cues
+        )
+
+    def _damage(self, duration: float, trusts_video: bool) -> str | None:
+        """A file that was cut short raises no error, but it ends before its header says."""
+        source = self._source
+        if source.restarts:  # These formats declare no length.
+            missing = 0.0
+        elif source.container.format.name == "avi":
+            missing = source.stream.frames * source.tick - duration
+        elif trusts_video:
+            missing = (source.stream.duration or 0) * source.tick - duration
+        else:  # One length for all streams, and sound may outlast the picture.
+            missing = (source.container.duration or 0) / av.time_base - self._end_of_any_stream
+        if missing > _SHORTFALL_SECONDS:
+            return f"cut short: it plays for {duration:.1f} s of {duration + missing:.1f} s"
+        return "damaged: some of it cannot be read" if source.read_errors else None
+
+
+def _timecode(source: Source) -> str | None:
+    for owner in (source.stream, source.container, *source.container.streams):
+        tags = {name.lower(): value for name, value in owner.metadata.items()}
+        if "timecode" in tags:
+            with contextlib.suppress(VindexError):
+                return str(Timecode.parse(tags["timecode"], Fraction(source.frame_rate)))
+    return None
+
+
+def _recorded(tags: dict[str, str]) -> str | None:
+    for name in ("com.apple.quicktime.creationdate", "creation_time", "modification_date"):
+        with contextlib.suppress(KeyError, ValueError, OverflowError):
+            when = datetime.datetime.fromisoformat(tags[name])
+            utc = when.astimezone(datetime.UTC) if when.tzinfo else when
+            return utc.replace(tzinfo=None).isoformat(timespec="seconds")
+    return None

@@ -1,0 +1,1 @@
+"""Shortlist, ground, rank."""

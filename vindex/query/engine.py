@@ -1,0 +1,188 @@
+"""The read side of an index: requests in, moments out."""
+
+import contextlib
+import dataclasses
+import os
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vindex.errors import UnreadableError, VindexError
+from vindex.grounder.reference import Reference, Vectors, unit
+from vindex.grounder.runtime import event_dimension
+from vindex.media.timecode import Timecode
+from vindex.models import Models
+from vindex.query.searcher import Finding, Searcher, Wanted
+from vindex.records import Hits, Moment
+from vindex.store import Connection, contents, packing, settings
+from vindex.store.assets import Entry
+from vindex.store.filters import Filter
+from vindex.store.nearest import Nearest
+from vindex.store.settings import Settings
+from vindex.workers import WorkerPool
+
+_GUESSES = 3
+
+
+@dataclass(frozen=True)
+class Example:
+    """A stretch of an indexed video, to find more of."""
+
+    entry: Entry
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Request:
+    subject: str | bytes | Example | None  # a sentence, a picture, a moment, or only spoken words
+    allowed: Filter
+    k: int
+    offset: int
+    min_score: float
+    exact: bool
+    exhaustive: bool = False
+
+
+class Engine:
+    def __init__(self, folder: Path, models: Models, workers: WorkerPool) -> None:
+        self._folder, self._models, self._workers = folder, models, workers
+        self._lock = threading.Lock()
+        self._nearest: dict[str, Nearest] = {}
+
+    def search(self, connection: Connection, request: Request) -> Hits:
+        current, subject, count = (
+            settings.read(connection),
+            request.subject,
+            request.offset + request.k,
+        )
+        searcher = Searcher(connection, current, self._nearest_for(current), request.allowed)
+        if subject is None:
+            findings = searcher.heard(str(request.allowed.said), count)
+        else:
+            grounder = self._models.grounder(connection, current.generation)
+            probe = self._probe(connection, current, grounder.reference, subject)
+            findings = searcher.seen(
+                grounder, probe, count, request.min_score, _other_than(subject), request.exhaustive
+            )
+            if isinstance(subject, str) and not request.allowed.said:
+                findings = searcher.with_speech(findings, subject, count)
+        sure = [finding for finding in findings if finding.score >= request.min_score]
+        if not sure and not request.offset:
+            return Hits(guesses=map(moment_of, findings[:_GUESSES]))
+        page = sure[request.offset :]
+        return Hits(map(moment_of, self.exact(connection, page) if request.exact else page))
+
+    def relevance(
+        self, connection: Connection, entry: Entry, text: str
+    ) -> tuple[list[float], list[float]]:
+        """When each sampled frame begins, and its evidence for the sentence."""
+        current = settings.read(connection)
+        reference = self._models.grounder(connection, current.generation).reference
+        probe = self._probe(connection, current, reference, text)
+        features, edges = contents.read_frames(connection, content_of(entry), current.dimension)
+        return edges[:-1].tolist(), (
+            packing.products(features, probe) - reference.mean @ probe
+        ).tolist()
+
+    def exact(self, connection: Connection, findings: list[Finding]) -> list[Finding]:
+        """Boundaries of a file that cannot be read just now stay as they were indexed."""
+        result, by_file = list(findings), defaultdict(list)
+        for index, finding in enumerate(findings):
+            if finding.holders[0].file and not finding.said:
+                by_file[finding.holders[0].file].append(index)
+        for path, indexes in by_file.items():
+            entry = findings[indexes[0]].holders[0]
+            times = [
+                time for index in indexes for time in (findings[index].start, findings[index].end)
+            ]
+            with contextlib.suppress(UnreadableError, OSError):
+                if os.stat(path).st_size != entry.size:
+                    continue
+                landmarks = contents.read_landmarks(connection, content_of(entry))
+                moved = self._workers.call(
+                    "vindex.media.frames:exact_times", path, landmarks, times, entry.asset.duration
+                )
+                for index, start, end in zip(indexes, moved[::2], moved[1::2], strict=True):
+                    if start < end:
+                        result[index] = dataclasses.replace(findings[index], start=start, end=end)
+        return result
+
+    def _probe(
+        self,
+        connection: Connection,
+        current: Settings,
+        reference: Reference,
+        subject: str | bytes | Example,
+    ) -> Vectors:
+        if isinstance(subject, Example):
+            first = max(0, int(subject.start) - 1)
+            features, edges = contents.read_frames(
+                connection,
+                content_of(subject.entry),
+                current.dimension,
+                first,
+                int(subject.end) + 2,
+            )
+            shares = np.diff(edges.clip(subject.start, subject.end)).astype(np.float32)
+            return reference.picture_probe(shares @ packing.unpack(features))
+        backbone = self._models.backbone(current.model)
+        if isinstance(subject, bytes):
+            views = self._workers.call("vindex.media.photograph:views", subject, backbone.size)
+            return reference.picture_probe(unit(backbone.embed_views(views).sum(axis=0)))
+        probe: Vectors = reference.sentence_probes(backbone.embed_texts([subject]))[0]
+        return probe
+
+    def _nearest_for(self, current: Settings) -> Nearest:
+        with self._lock:
+            if current.generation not in self._nearest:
+                self._nearest = {
+                    current.generation: Nearest(self._folder, event_dimension(current.dimension))
+                }
+            return self._nearest[current.generation]
+
+
+def content_of(entry: Entry) -> int:
+    if entry.content is None:
+        raise VindexError(
+            f"{entry.asset.path or entry.asset.asset_id} was not indexed: {entry.asset.reason}."
+        )
+    return entry.content
+
+
+def moment_of(finding: Finding) -> Moment:
+    asset, *copies = (entry.asset for entry in finding.holders)
+    timecodes: list[str | None] = [None, None]
+    if asset.frame_rate:
+        origin = Timecode.parse(asset.timecode or "00:00:00:00", asset.frame_rate)
+        timecodes = [str(origin.after(time)) for time in (finding.start, finding.end)]
+    return Moment(
+        asset_id=asset.asset_id,
+        path=asset.path,
+        start=round(finding.start, 3),
+        end=round(finding.end, 3),
+        score=round(finding.score, 4),
+        frame_rate=asset.frame_rate,
+        start_timecode=timecodes[0],
+        end_timecode=timecodes[1],
+        offline=asset.state == "offline",
+        said=finding.said,
+        other_paths=tuple(copy.path for copy in copies if copy.path),
+    )
+
+
+def _other_than(subject: object) -> Wanted | None:
+    if not isinstance(subject, Example):
+        return None
+
+    def is_other(content: int, first: int, stop: int) -> bool:
+        shared = min(stop, subject.end) - max(first, subject.start)
+        return (
+            content != subject.entry.content
+            or shared < min(stop - first, subject.end - subject.start) / 2
+        )
+
+    return is_other

@@ -1,0 +1,93 @@
+"""Runs the decoder on windows, from their stored slots, and keeps the spans that it proposes."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from vindex.grounder.reference import Vectors, unit
+from vindex.grounder.runtime import Grounder
+from vindex.store import Connection, contents, packing
+from vindex.video import STRIDE, WINDOW, window_count
+
+Key = tuple[int, int]  # content, window
+_BATCH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    content: int
+    first: int
+    stop: int
+    start: float
+    end: float
+    logit: float
+    look: Vectors
+    continues: tuple[int, ...]  # the neighbouring windows that it runs into
+
+
+class Grounding:
+    """One query's candidates so far."""
+
+    def __init__(self, connection: Connection, grounder: Grounder, probe: Vectors) -> None:
+        self._connection, self._grounder, self._probe = connection, grounder, probe
+        self.frames: dict[int, int] = {}  # the length of each content that has been met
+        self.grounded: set[Key] = set()
+        self._candidates: list[Candidate] = []
+
+    def windows_over(self, content: int, first: int, stop: int) -> list[Key]:
+        last = min(window_count(self.frames[content]) - 1, (stop - 1) // STRIDE)
+        return [(content, window) for window in range(max(0, first // STRIDE - 1), last + 1)]
+
+    def window_around(self, content: int, frame: int) -> Key:
+        return content, min(
+            window_count(self.frames[content]) - 1, max(0, (frame - STRIDE // 2) // STRIDE)
+        )
+
+    def candidates(self) -> list[Candidate]:
+        """Best first. A short span that a window's edge cut off yields to the window that sees more."""
+        return [
+            candidate
+            for candidate in self._candidates
+            if candidate.stop - candidate.first > STRIDE
+            or not any(
+                (candidate.content, window) in self.grounded for window in candidate.continues
+            )
+        ]
+
+    def ground(self, keys: Iterable[Key]) -> None:
+        fresh = sorted(set(keys) - self.grounded)
+        for at in range(0, len(fresh), _BATCH):
+            self._ground(fresh[at : at + _BATCH])
+        self.grounded.update(fresh)
+        self._candidates.sort(key=lambda one: (-round(one.logit, 4), one.content, one.first))
+
+    def _ground(self, keys: list[Key]) -> None:
+        windows = contents.read_windows(self._connection, keys, len(self._probe))
+        mask = np.arange(WINDOW) < windows.lengths[:, None]
+        found, logits = self._grounder.ground(
+            unit(packing.unpack(windows.features)), mask, windows.slots, self._probe
+        )
+        times = (
+            windows.edges[found.window, frames].tolist() for frames in (found.first, found.stop)
+        )
+        columns = (
+            found.window.tolist(),
+            found.first.tolist(),
+            found.stop.tolist(),
+            *times,
+            logits.tolist(),
+            found.looks,
+        )
+        for row, first, stop, start, end, logit, look in zip(*columns, strict=True):
+            content, window = keys[row]
+            base = window * STRIDE
+            runs_on = (
+                first == 0 and window > 0,
+                stop == WINDOW and base + stop < self.frames[content],
+            )
+            continues = tuple(itertools.compress((window - 1, window + 1), runs_on))
+            self._candidates.append(
+                Candidate(content, base + first, base + stop, start, end, logit, look, continues)
+            )

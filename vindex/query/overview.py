@@ -1,0 +1,96 @@
+"""What an index holds: its totals, and one video's events and speech."""
+
+import contextlib
+import itertools
+import os
+from pathlib import Path
+
+from vindex.backbone.devices import best_guess
+from vindex.errors import NotFoundError
+from vindex.grounder.runtime import event_dimension
+from vindex.records import Event, Line, Status
+from vindex.store import Connection, assets, contents, settings, speech
+from vindex.store import events as stored_events
+from vindex.store.assets import Entry
+from vindex.video import Cue
+
+_LINE_CHARACTERS, _LINE_PAUSE = 80, 1.0
+_LINE_ENDS = (".", "?", "!", "\u3002")
+
+
+def status(connection: Connection, folder: Path) -> Status:
+    current, counts = settings.read(connection), assets.counts(connection)
+    advice = {
+        "failed": "{} failed. See why: vindex list --state failed",
+        "partial": "{} can be read only in part: vindex list --state partial",
+        "offline": "{} offline, and still searchable: vindex list --state offline",
+    }
+    attention = [advice[state].format(count) for state, count in counts.items() if state in advice]
+    if contents.staged_paths(connection):
+        attention.append("A build is under way or was interrupted. Running it again finishes it.")
+    sizes = {}
+    for entry in os.scandir(folder):
+        with contextlib.suppress(FileNotFoundError):  # A writer may be replacing it.
+            sizes[entry.name] = entry.stat().st_size
+    if (file := current.vector_file) and sizes.get(file.name) != file.size:
+        attention.append(
+            "The FAISS file is missing or damaged. Search is slower until the next build remakes it."
+        )
+    seconds, count = assets.total_seconds(connection), stored_events.count(connection)
+    return Status(
+        str(folder),
+        current.model,
+        current.grounder,
+        best_guess(),
+        counts,
+        seconds,
+        count,
+        sum(sizes.values()),
+        attention,
+    )
+
+
+def events(connection: Connection, content: int) -> list[Event]:
+    dimension = settings.read(connection).dimension
+    firsts, _ = stored_events.frames_of(
+        stored_events.read(connection, [content], event_dimension(dimension)).ids
+    )
+    edges = contents.read_frames(connection, content, dimension)[1].round(3)
+    return [Event(start, end) for start, end in itertools.pairwise(edges[[*firsts, -1]].tolist())]
+
+
+def playable_file(entry: Entry) -> str:
+    if entry.file is None or not os.path.isfile(entry.file):
+        raise NotFoundError(
+            f"The footage of {entry.asset.path or entry.asset.asset_id} cannot be reached."
+        )
+    return entry.file
+
+
+def transcript(connection: Connection, content: int, asset: int) -> list[Line]:
+    """The fullest subtitles or, with none, the transcription."""
+    tracks = speech.tracks(connection, content, asset)
+    heard = [
+        line
+        for name in list(tracks)
+        if name.startswith(speech.TRANSCRIBED)
+        for line in _lines(tracks.pop(name))
+    ]
+    cues = max(tracks.values(), key=len) if tracks else sorted(heard, key=lambda cue: cue.start)
+    return [Line(cue.start, cue.end, cue.text) for cue in cues]
+
+
+def _lines(words: list[Cue]) -> list[Cue]:
+    lines: list[Cue] = []
+    for word in words:
+        last = lines[-1] if lines else None
+        if (
+            last
+            and len(last.text) < _LINE_CHARACTERS
+            and word.start - last.end < _LINE_PAUSE
+            and not last.text.endswith(_LINE_ENDS)
+        ):
+            lines[-1] = Cue(last.start, word.end, f"{last.text} {word.text}")
+        else:
+            lines.append(word)
+    return lines

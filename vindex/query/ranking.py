@@ -1,0 +1,119 @@
+"""Turns overlapping candidates into separate hits, each as long as the thing lasts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from vindex.grounder.proposals import MOST_OVERLAP
+from vindex.grounder.reference import Vectors
+from vindex.grounder.runtime import Grounder
+from vindex.query.grounding import Candidate
+from vindex.store import Connection, contents, events, packing
+
+# A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
+# ends it once it has cost _WORST_DIP. Both are in deviations of evidence; a dip's, times seconds.
+_SUSTAINED, _MARGIN, _WORST_DIP = 45, 0.8, 4.0
+_FIRST_REACH = 96
+_CONTINUATION = 0.25  # the distance within which an adjoining span is more of the same
+
+
+@dataclass(frozen=True)
+class Hit:
+    content: int
+    first: int
+    stop: int
+    start: float
+    end: float
+    seed: Candidate
+
+
+class Ranking:
+    def __init__(self, connection: Connection, grounder: Grounder, event_probe: Vectors) -> None:
+        self._connection, self._grounder, self._probe = connection, grounder, event_probe
+        self._scenes: dict[Candidate, tuple[int, int]] = {}
+
+    def hits(
+        self,
+        candidates: list[Candidate],
+        frames: dict[int, int],
+        wanted: Callable[[int, int, int], bool],
+    ) -> Iterator[Hit]:
+        taken: dict[int, list[tuple[int, int, Vectors]]] = defaultdict(list)
+        for seed in candidates:
+            claims = taken[seed.content]
+            if any(_clashes(seed, first, stop) for first, stop, _ in claims):
+                continue
+            if any(self._continues(seed, *claim) for claim in claims):
+                claims.append((seed.first, seed.stop, seed.look))
+                continue
+            if seed not in self._scenes:
+                self._scenes[seed] = self._scene(seed, frames[seed.content])
+            # Neither a scene nor a sliver of overlap may reach into a better hit.
+            first = max(
+                [self._scenes[seed][0], *(stop for first, stop, _ in claims if first <= seed.first)]
+            )
+            stop = min(
+                [self._scenes[seed][1], *(first for first, _, _ in claims if first > seed.first)]
+            )
+            if stop <= first:
+                continue
+            claims.append((first, stop, seed.look))
+            if wanted(seed.content, first, stop):
+                start = (
+                    seed.start
+                    if first == seed.first
+                    else contents.read_edge(self._connection, seed.content, first)
+                )
+                end = (
+                    seed.end
+                    if stop == seed.stop
+                    else contents.read_edge(self._connection, seed.content, stop)
+                )
+                yield Hit(seed.content, first, stop, start, end, seed)
+
+    def _continues(self, seed: Candidate, first: int, stop: int, look: Vectors) -> bool:
+        adjoins = seed.first <= stop and first <= seed.stop
+        return adjoins and bool(
+            1 - seed.look @ look < _CONTINUATION * self._grounder.reference.spread
+        )
+
+    def _scene(self, seed: Candidate, length: int) -> tuple[int, int]:
+        """The decoder sees one window. Stored events say how far the same evidence goes on."""
+        reach = _FIRST_REACH
+        while length >= _SUSTAINED:
+            stored = events.read_around(
+                self._connection,
+                seed.content,
+                seed.first - reach,
+                seed.stop + reach,
+                len(self._probe),
+            )
+            firsts, stops = events.frames_of(stored.ids)
+            evidence = np.repeat(
+                packing.products(stored.vectors, self._probe) / self._grounder.gain, stops - firsts
+            )
+            first, stop = seed.first - int(firsts[0]), seed.stop - int(firsts[0])
+            surplus = evidence - evidence[first:stop].mean() + _MARGIN
+            (back, open_back), (on, open_on) = _run(surplus[:first][::-1]), _run(surplus[stop:])
+            if (open_back and firsts[0] > 0) or (open_on and stops[-1] < length):
+                reach *= 8
+            elif back + stop - first + on >= _SUSTAINED or seed.continues:
+                return seed.first - back, seed.stop + on
+            else:
+                break
+        return seed.first, seed.stop
+
+
+def _clashes(seed: Candidate, first: int, stop: int) -> bool:
+    return min(seed.stop, stop) - max(seed.first, first) > MOST_OVERLAP * min(
+        seed.stop - seed.first, stop - first
+    )
+
+
+def _run(surplus: Vectors) -> tuple[int, bool]:
+    """How many frames are worth taking on, and whether more might be if there were more."""
+    gained = np.concatenate([[0], np.cumsum(surplus, dtype=np.float64)])
+    broken = np.flatnonzero(np.maximum.accumulate(gained) - gained > _WORST_DIP)
+    return int(gained[: broken[0] if len(broken) else None].argmax()), not len(broken)

@@ -1,0 +1,121 @@
+"""What `Library` returns. Times are seconds as a player shows them: the first shown frame is 0."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal
+
+State = Literal["indexed", "partial", "failed", "offline"]
+DEFAULT_MIN_SCORE = 0.5
+
+
+@dataclass(frozen=True)
+class Asset:
+    """A file or an imported id that the index knows."""
+
+    asset_id: str
+    path: str | None  # the master, where a proxy was indexed for it; None for imported features
+    state: State
+    duration: float | None = None
+    reason: str | None = None  # why it is not simply "indexed", or why its subtitles are not
+    frame_rate: Fraction | None = None
+    timecode: str | None = None  # of the first frame
+    width: int | None = None
+    height: int | None = None
+    audio_channels: int = 0
+    recorded: str | None = None  # ISO 8601, UTC
+    proxy_path: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """An answer to a query. `end` and `end_timecode` are exclusive."""
+
+    asset_id: str
+    path: str | None
+    start: float
+    end: float
+    score: float
+    frame_rate: Fraction | None = None
+    start_timecode: str | None = None
+    end_timecode: str | None = None
+    offline: bool = False
+    said: str | None = None  # the words, if it was found in speech
+    other_paths: tuple[str, ...] = ()  # byte-identical copies that the filters allow
+
+
+class Hits(list[Moment]):
+    """Moments, best first. When there are none, `guesses` holds the nearest misses."""
+
+    def __init__(self, moments: Iterable[Moment] = (), guesses: Iterable[Moment] = ()) -> None:
+        super().__init__(moments)
+        self.guesses = list(guesses)
+
+
+@dataclass(frozen=True)
+class Event:
+    """A stretch of a video that holds together, found without any query."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of a transcript."""
+
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: Literal["scanning", "indexing", "transcribing", "optimising"]
+    files_done: int = 0
+    files: int = 0
+    fraction: float = 0.0  # of this stage
+    seconds_done: float = 0.0  # of footage
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    reason: str
+
+
+@dataclass
+class Report:
+    """What a build or an import did."""
+
+    indexed: int = 0
+    seconds: float = 0.0  # of new footage
+    unchanged: int = 0
+    moved: int = 0
+    removed: int = 0
+    offline: int = 0
+    transcribed: int = 0
+    failed: list[Problem] = field(default_factory=list)  # also those that failed before, unchanged
+    warnings: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Status:
+    folder: str
+    model: str
+    grounder: str
+    device: str
+    assets: dict[State, int]
+    seconds: float
+    events: int
+    disk_bytes: int
+    attention: list[str]
+
+
+def to_json(record: Any) -> Any:
+    """A `default` for `json.dumps`. A frame rate is written exactly, as in "30000/1001"."""
+    return (
+        f"{record.numerator}/{record.denominator}" if isinstance(record, Fraction) else vars(record)
+    )

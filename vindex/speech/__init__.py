@@ -1,0 +1,1 @@
+"""Sound to timed words, with Whisper. Needs the `speech` extra, and runs in child processes."""

@@ -1,0 +1,113 @@
+"""Transcribes one stretch of a video. Only what a voice detector passes reaches the model."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from vindex import compiled
+from vindex.cores import usable_cores
+from vindex.errors import VindexError
+from vindex.media.sound import SPEECH_RATE, Samples, speech_samples
+from vindex.video import Cue, Landmarks
+
+_SILENT_PEAK = 1e-3
+_SAME_SOUND = 0.9  # correlation
+_PAUSE_SEARCH_SECONDS = 10
+# Whisper's own signs of invented text: it doubts that there is speech, or it loops.
+_NO_SPEECH, _LEAST_LOG_PROBABILITY, _MOST_COMPRESSION = 0.6, -1.0, 2.4
+_BATCH = {"cpu": 4, "cuda": 16}
+
+
+@dataclass(frozen=True)
+class Heard:
+    until: float
+    words: dict[int, list[Cue]]  # for each audio stream
+
+
+@functools.cache
+def _load(folder: str, device: str):  # type: ignore[no-untyped-def]
+    compiled.onnxruntime()  # The voice detector imports it, and must find its telemetry off.
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
+
+    kind, _, index = device.partition(":")
+    precision = "int8" if kind == "cpu" else "auto"
+    return BatchedInferencePipeline(
+        WhisperModel(
+            folder, kind, int(index or 0), precision, usable_cores(), local_files_only=True
+        )
+    )
+
+
+def transcribe(
+    folder: str,
+    device: str,
+    language: str | None,
+    path: str,
+    landmarks: Landmarks,
+    start: float,
+    end: float,
+    is_last: bool,
+) -> Iterator[Heard | None]:
+    """Worker task. Unless it is the last stretch, it stops early, at a pause, to split no word."""
+    tracks = _distinct(speech_samples(path, landmarks, start, end))
+    length = round((end - start) * SPEECH_RATE)
+    if tracks and not is_last:
+        length = _quietest(list(tracks.values()), length)
+    words: dict[int, list[Cue]] = {}
+    for stream, samples in tracks.items():
+        yield None
+        pipeline = _load(folder, device)
+        if language and language not in pipeline.model.supported_languages:
+            raise VindexError(
+                f"This speech model has no language {language!r}. It has: {' '.join(pipeline.model.supported_languages)}."
+            )
+        segments, _ = pipeline.transcribe(
+            samples[:length],
+            language,
+            beam_size=1,
+            word_timestamps=True,
+            batch_size=_BATCH[device.partition(":")[0]],
+        )
+        for segment in segments:
+            yield None
+            is_doubtful = (
+                segment.no_speech_prob > _NO_SPEECH and segment.avg_logprob < _LEAST_LOG_PROBABILITY
+            )
+            if not is_doubtful and segment.compression_ratio <= _MOST_COMPRESSION:
+                heard = (
+                    Cue(
+                        start + float(w.start),
+                        start + float(max(w.end, w.start + 0.05)),
+                        w.word.strip(),
+                    )
+                    for w in segment.words
+                )
+                words.setdefault(stream, []).extend(heard)
+    yield Heard(end if is_last else start + length / SPEECH_RATE, words)
+
+
+def _distinct(tracks: list[Samples]) -> dict[int, Samples]:
+    """Without the silent tracks, and those that repeat an earlier one."""
+    kept: dict[int, Samples] = {}
+    for stream, samples in enumerate(tracks):
+        if np.abs(samples).max() > _SILENT_PEAK and not any(
+            _sound_alike(samples, other) for other in kept.values()
+        ):
+            kept[stream] = samples
+    return kept
+
+
+def _sound_alike(one: Samples, other: Samples) -> bool:
+    one, other = one[: len(other)], other[: len(one)]
+    return bool(abs(one @ other) > _SAME_SOUND * np.linalg.norm(one) * np.linalg.norm(other))
+
+
+def _quietest(tracks: list[Samples], length: int) -> int:
+    """The middle of the quietest quarter of a second near the end."""
+    first, step = length - _PAUSE_SEARCH_SECONDS * SPEECH_RATE, SPEECH_RATE // 4
+    energy = np.zeros(length - first)
+    for samples in tracks:
+        energy[: len(samples[first:length])] += samples[first:length] ** 2
+    return first + int(energy.reshape(-1, step).sum(axis=1).argmin()) * step + step // 2

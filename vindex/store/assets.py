@@ -1,0 +1,201 @@
+"""Assets: the files and ids that users know, and what each is made of."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from vindex.errors import NotFoundError
+from vindex.records import Asset, State
+from vindex.store import filters
+from vindex.store.contents import FOOTAGE_COLUMNS, footage_of
+from vindex.store.filters import Filter, Selection
+from vindex.store.schema import assets, contents, ignored, tags
+from vindex.store.sets import among
+
+_STATE = case(
+    (assets.c.offline, "offline"),
+    (assets.c.content.is_(None), "failed"),
+    (contents.c.damage.is_not(None), "partial"),
+    else_="indexed",
+)
+_ROWS = select(assets, _STATE.label("state"), *FOOTAGE_COLUMNS).join_from(
+    assets, contents, isouter=True
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An asset, with what only the store and the indexer need to know of it."""
+
+    number: int
+    asset: Asset
+    file: str | None  # the file that is decoded
+    content: int | None
+    stamp: str | None
+    subtitle_stamp: str | None
+    anchor: str | None
+    own_id: bool
+
+    @property
+    def size(self) -> int | None:
+        """Of the file, when it was indexed."""
+        return int(self.stamp.partition(" ")[0]) if self.stamp else None
+
+
+def _entry(row: Any) -> Entry:
+    facts = vars(footage_of(row)) if row.content else {"damage": None, "timecode": None}
+    reason = facts.pop("damage")
+    if row.offline:
+        reason = row.failure or "its drive or folder cannot be reached"
+    asset = Asset(
+        asset_id=row.asset_id,
+        path=row.master_path or row.path,
+        state=row.state,
+        reason=reason or row.failure or row.subtitle_problem,
+        proxy_path=row.master_path and row.path,
+        metadata=json.loads(row.metadata),
+        **facts | {"timecode": row.master_timecode or facts["timecode"]},
+    )
+    return Entry(
+        row.number,
+        asset,
+        row.path,
+        row.content,
+        row.stamp,
+        row.subtitle_stamp,
+        row.anchor,
+        row.own_id,
+    )
+
+
+def _find(connection: Connection, test: ColumnElement[bool]) -> Entry | None:
+    row = connection.execute(_ROWS.where(test)).first()
+    return _entry(row) if row else None
+
+
+def with_id(connection: Connection, asset_id: str) -> Entry | None:
+    return _find(connection, assets.c.asset_id == asset_id)
+
+
+def at_path(connection: Connection, path: str) -> Entry | None:
+    return _find(connection, assets.c.path == path)
+
+
+def require(connection: Connection, name: str) -> Entry:
+    """By id or, failing that, by path."""
+    path = os.path.abspath(name)
+    found = (
+        with_id(connection, name)
+        or at_path(connection, path)
+        or _find(connection, assets.c.master_path == path)
+    )
+    if found is None:
+        raise NotFoundError(f"The index has no asset {name!r}. `vindex list` shows those it has.")
+    return found
+
+
+def listing(
+    connection: Connection,
+    allowed: Filter,
+    state: State | None = None,
+    offset: int = 0,
+    limit: int | None = None,
+) -> Iterator[Entry]:
+    statement = filters.apply(_ROWS, allowed).order_by(assets.c.path, assets.c.number)
+    if state:
+        statement = statement.where(state == _STATE)
+    return map(_entry, connection.execute(statement.offset(offset).limit(limit)))
+
+
+def holding(connection: Connection, ids: Iterable[int], allowed: Filter) -> dict[int, list[Entry]]:
+    """For each content, the allowed assets that hold it: reachable ones first, then by path."""
+    statement = filters.apply(_ROWS.where(among(assets.c.content, ids)), allowed, few=True)
+    found: dict[int, list[Entry]] = {}
+    for row in connection.execute(
+        statement.order_by(assets.c.offline, assets.c.path, assets.c.asset_id)
+    ):
+        found.setdefault(row.content, []).append(_entry(row))
+    return found
+
+
+def counts(connection: Connection) -> dict[State, int]:
+    statement = (
+        select(_STATE, func.count()).join_from(assets, contents, isouter=True).group_by(_STATE)
+    )
+    return {state: count for state, count in connection.execute(statement)}
+
+
+def total_seconds(connection: Connection) -> float:
+    return connection.scalar(select(func.sum(contents.c.duration))) or 0.0
+
+
+def known_under(
+    connection: Connection, root: str
+) -> dict[str, tuple[str | None, str | None, int, str | None]]:
+    """Path to (stamp, subtitle stamp, offline, failure), for every asset at or under a path."""
+    return _under(
+        connection, "SELECT path, stamp, subtitle_stamp, offline, failure FROM assets", root
+    )
+
+
+def ignored_under(connection: Connection, root: str) -> dict[str, tuple[str]]:
+    return _under(connection, "SELECT path, stamp FROM ignored", root)
+
+
+def _under(connection: Connection, statement: str, root: str) -> dict[str, Any]:
+    # On the driver's own cursor: a build in which nothing has changed is little more than this.
+    driver: Any = connection.connection.driver_connection
+    stem = os.fsencode(root.rstrip(os.sep))
+    bounds = (stem, stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1]))
+    rows = driver.execute(
+        f"{statement} WHERE path = ? UNION ALL {statement} WHERE path >= ? AND path < ?", bounds
+    )
+    return {os.fsdecode(row[0]): row[1:] for row in rows}
+
+
+def ignore(connection: Connection, path: str, stamp: str) -> None:
+    connection.execute(ignored.insert().prefix_with("OR REPLACE"), {"path": path, "stamp": stamp})
+
+
+def stop_ignoring(connection: Connection, path: str) -> None:
+    connection.execute(ignored.delete().where(ignored.c.path == path))
+
+
+def create(connection: Connection, asset_id: str | None, path: str | None) -> int:
+    """Without an id, one is made from the path, so that two builds of a library agree."""
+    name, seed = asset_id, os.fsencode(path or "")
+    while name is None or (asset_id is None and with_id(connection, name)):
+        seed = hashlib.sha256(seed).digest()
+        name = seed.hex()[:12]
+    values = {"asset_id": name, "own_id": asset_id is not None, "path": path}
+    number: int = connection.execute(assets.insert(), values).lastrowid
+    return number
+
+
+def update(connection: Connection, number: int, **columns: Any) -> None:
+    connection.execute(assets.update().where(assets.c.number == number), columns)
+
+
+def set_metadata(connection: Connection, number: int, metadata: Mapping[str, Any]) -> None:
+    update(connection, number, metadata=json.dumps(metadata))
+    connection.execute(tags.delete().where(tags.c.asset == number))
+    rows = [
+        {"asset": number, "name": name, "value": text}
+        for name, value in metadata.items()
+        for text in filters.tag_values(value)
+    ]
+    if rows:
+        connection.execute(tags.insert(), rows)
+
+
+def remove(connection: Connection, numbers: Iterable[int]) -> None:
+    connection.execute(assets.delete().where(among(assets.c.number, numbers)))
+
+
+def select_entries(connection: Connection, selection: Selection) -> list[Entry]:
+    return list(listing(connection, Filter(selections=(selection,))))

@@ -1,0 +1,123 @@
+"""Writes the FAISS file. Only the writer does, and only when enough has changed to be worth it."""
+
+import contextlib
+import dataclasses
+import errno
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from vindex.store import events, packing, settings
+from vindex.store.nearest import file_digest, open_mapped
+from vindex.store.settings import VectorFile
+
+CLUSTERED_FROM_EVENTS = 40_000
+_NEWER_SHARE, _MOST_NEWER = 0.02, 30_000
+_BUSY_NEWER_SHARE, _BUSY_LEAST_NEWER = 0.5, 200_000
+_REMOVED_SHARE = 0.1
+_REFIT_GROWTH = 4
+_POINTS_PER_CLUSTER = 40
+
+
+def compact_if_due(
+    connection: Connection,
+    folder: Path,
+    dimension: int,
+    pause: Callable[[], None],
+    busy: bool = False,
+) -> None:
+    """`busy` says that more videos are about to come. `pause` may raise, to cancel."""
+    with connection.begin():
+        current = settings.read(connection)
+        file = current.vector_file
+        newer = events.count(connection, after=file.covers if file else 0)
+        if busy and newer < max(
+            _BUSY_LEAST_NEWER, _BUSY_NEWER_SHARE * (file.events if file else 0)
+        ):
+            return
+        total = events.count(connection)
+        if (
+            file
+            and open_mapped(folder, file)
+            and file.events + newer - total <= _REMOVED_SHARE * file.events
+        ):
+            if newer <= min(_MOST_NEWER, _NEWER_SHARE * file.events):
+                return
+            if total > _REFIT_GROWTH * file.trained_on:
+                file = None
+        else:
+            file = None
+        written = _write(connection, folder, dimension, file, total, pause)
+        settings.write(connection, dataclasses.replace(current, vector_file=written))
+    for old in folder.glob("events-*.faiss"):
+        if old.name != written.name:
+            with contextlib.suppress(PermissionError):  # Windows keeps a mapped file until later.
+                old.unlink()
+
+
+def _write(
+    connection: Connection,
+    folder: Path,
+    dimension: int,
+    base: VectorFile | None,
+    total: int,
+    pause: Callable[[], None],
+) -> VectorFile:
+    import faiss
+
+    def newer_than(content: int) -> Iterator[events.Events]:
+        for page in events.read_after(connection, content, dimension, pages=128):
+            pause()
+            yield page
+
+    trained_on = 0
+    if base:
+        index, trained_on = faiss.read_index(str(folder / base.name)), base.trained_on
+    elif total < CLUSTERED_FROM_EVENTS:
+        index = faiss.index_factory(dimension, "IDMap,SQfp16", faiss.METRIC_INNER_PRODUCT)
+    else:
+        index, trained_on = _clustered(newer_than(0), dimension, total), total
+    for page in newer_than(base.covers if base else 0):
+        index.add_with_ids(packing.unpack(page.vectors), page.ids)
+
+    path = folder / f"events-{uuid.uuid4().hex[:12]}.faiss"
+    try:
+        with path.open("wb") as file:
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+            file.flush()
+            os.fsync(file.fileno())
+    except (OSError, RuntimeError):  # FAISS hides the cause of a failed write.
+        path.unlink(missing_ok=True)
+        raise OSError(errno.ENOSPC, "the FAISS file could not be written") from None
+    return VectorFile(
+        path.name,
+        path.stat().st_size,
+        str(file_digest(path)),
+        index.ntotal,
+        events.newest_content(connection),
+        trained_on,
+    )
+
+
+def _clustered(pages: Iterator[events.Events], dimension: int, total: int) -> Any:
+    import faiss
+
+    clusters = round(2 * total**0.5)
+    random, share = np.random.default_rng(0), _POINTS_PER_CLUSTER * clusters / total
+    sample = np.concatenate(
+        [packing.unpack(p.vectors[random.random(len(p.ids)) < share]) for p in pages]
+    )
+    index = faiss.index_factory(dimension, f"IVF{clusters},SQ8", faiss.METRIC_INNER_PRODUCT)
+    index.by_residual = False
+    index.cp.niter, index.cp.min_points_per_centroid = 8, 1
+    if faiss.get_num_gpus():
+        on_gpus = faiss.index_cpu_to_all_gpus(faiss.IndexFlatIP(dimension))
+        index.clustering_index = on_gpus
+    index.train(sample)
+    index.clustering_index = None
+    return index

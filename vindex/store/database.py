@@ -1,0 +1,232 @@
+"""Connections to an index: any number of readers that never wait, and one writer under a lock."""
+
+import contextlib
+import errno
+import os
+import socket
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import DBAPIError
+
+from vindex import migrations
+from vindex.errors import BusyError, NotFoundError, VindexError
+
+FILE = "index.sqlite"
+_NETWORK_FILE_SYSTEMS = (
+    "nfs",
+    "cifs",
+    "smb",
+    "afp",
+    "afs",
+    "9p",
+    "ceph",
+    "lustre",
+    "webdav",
+    "davfs",
+)
+_NETWORK_FUSE = (
+    "fuse.sshfs",
+    "fuse.glusterfs",
+    "fuse.rclone",
+    "fuse.s3fs",
+    "fuse.gcsfuse",
+    "fuse.gvfs",
+)
+
+
+class Database:
+    def __init__(self, folder: Path, wait: float) -> None:
+        self.folder, self._wait = folder, wait
+        self._readers = _engine(self._connect_reader, "BEGIN")
+
+    def close(self) -> None:
+        self._readers.dispose()
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """One unchanging view of the index, whatever a writer commits meanwhile."""
+        with self._plain_errors():
+            if (self.folder / FILE).is_file():
+                with self._readers.begin() as connection:
+                    version = self._version(connection)
+                    if version == migrations.revisions()[-1]:
+                        yield connection
+                        return
+                if version:
+                    with self.writer():  # which migrates
+                        pass
+                    with self._readers.begin() as connection:
+                        yield connection
+                        return
+        raise NotFoundError(
+            f"There is no index in {self.folder} yet. Make one: vindex build FOLDER"
+        )
+
+    @contextlib.contextmanager
+    def writer(self, pause: Callable[[], None] = lambda: None) -> Iterator[Connection]:
+        """The one connection that may write. Each `with connection.begin()` is a transaction."""
+        with self._plain_errors():
+            _refuse_network(self.folder)
+            if (self.folder / FILE).is_file():
+                with self._readers.begin() as reader:
+                    self._version(reader)  # A newer index is refused before anything is touched.
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._lock(pause), contextlib.ExitStack() as cleanup:
+                engine = _engine(self._connect_writer, "BEGIN IMMEDIATE")
+                cleanup.callback(engine.dispose)
+                connection = cleanup.enter_context(engine.connect())
+                raw: Any = connection.connection.driver_connection
+                with connection.begin():
+                    if self._version(connection) != migrations.revisions()[-1]:
+                        migrations.upgrade(connection)
+                # Only now: while tables are being rebuilt, foreign keys would delete child rows.
+                raw.execute("PRAGMA foreign_keys = ON")
+                # SQLite deletes its log files when a writer is the last to close, and a user who
+                # may only read the folder cannot make them again. So a reader closes last.
+                with self._readers.begin() as reader:
+                    self._version(reader)
+                yield connection
+                raw.execute("PRAGMA busy_timeout = 0")  # A busy reader only postpones this.
+                raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _version(self, connection: Connection) -> str | None:
+        if not connection.exec_driver_sql(
+            "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
+        ).first():
+            return None
+        version: str | None = connection.exec_driver_sql(
+            "SELECT version_num FROM alembic_version"
+        ).scalar()
+        if version not in migrations.revisions():
+            raise VindexError(
+                f"The index in {self.folder} has format {version}, from a newer vindex. Upgrade vindex to open it."
+            )
+        return version
+
+    def _connect_reader(self) -> sqlite3.Connection:
+        file = self.folder / FILE
+        # With no log and no right to make one, SQLite opens a file only if told that it is frozen.
+        frozen = not os.access(self.folder, os.W_OK) and not Path(f"{file}-wal").exists()
+        if not frozen:
+            _refuse_network(self.folder)
+        connection = _connect(f"{file.as_uri()}?{'immutable=1' if frozen else 'mode=ro'}")
+        connection.execute("PRAGMA cache_size = -16000")
+        return connection
+
+    def _connect_writer(self) -> sqlite3.Connection:
+        connection = _connect((self.folder / FILE).as_uri())
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = NORMAL",
+            "journal_size_limit = 67108864",
+        ):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    @contextlib.contextmanager
+    def _lock(self, pause: Callable[[], None]) -> Iterator[None]:
+        import filelock
+
+        lock, holder = filelock.FileLock(self.folder / "writer.lock"), self.folder / "writer.txt"
+        deadline = time.monotonic() + self._wait
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=min(0.2, self._wait), poll_interval=0.01)
+            except filelock.Timeout:
+                pause()
+                if time.monotonic() >= deadline:
+                    raise self._busy(holder) from None
+        try:
+            with contextlib.suppress(OSError):  # A full disk must not prevent removing assets.
+                holder.write_text(
+                    f"process {os.getpid()} on {socket.gethostname()}, since {time.ctime()}",
+                    encoding="utf-8",
+                )
+            yield
+        finally:
+            holder.unlink(missing_ok=True)
+            lock.release()
+
+    @contextlib.contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = getattr(error, "orig", error)
+            name = getattr(cause, "sqlite_errorname", "")
+            if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                raise self._full(str(cause)) from None
+            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise VindexError(
+                    f"The index in {self.folder} is damaged ({cause}). Restore a copy, or build a new one."
+                ) from None
+            if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                raise self._forbidden(str(cause)) from None
+            raise
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise self._full(str(error.strerror)) from None
+            if str(error.filename).startswith(str(self.folder)) or self.folder.is_relative_to(
+                str(error.filename)
+            ):
+                raise self._forbidden(str(error.strerror)) from None
+            raise
+
+    def _busy(self, holder: Path) -> BusyError:
+        who = "another process"
+        with contextlib.suppress(OSError):
+            who = holder.read_text(encoding="utf-8") or who
+        return BusyError(
+            f"The index in {self.folder} is being written by {who}. Searching works meanwhile; "
+            "try this again when it has finished."
+        )
+
+    def _full(self, cause: str) -> VindexError:
+        return VindexError(
+            f"The disk that holds {self.folder} is full or failing ({cause}). What was indexed is "
+            "safe: free some space and run this again."
+        )
+
+    def _forbidden(self, cause: str) -> VindexError:
+        return VindexError(
+            f"Cannot use {self.folder} for an index: {cause}. Check its permissions."
+        )
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+
+
+def _engine(connect: Any, begin: str) -> Engine:
+    """pysqlite would commit DDL by itself and read without a transaction, so BEGIN is explicit."""
+    engine = sqlalchemy.create_engine(
+        "sqlite://", creator=connect, poolclass=sqlalchemy.QueuePool, max_overflow=-1
+    )
+    sqlalchemy.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
+    return engine
+
+
+def _refuse_network(folder: Path) -> None:
+    import psutil
+
+    real = folder.resolve()
+    mounts = [m for m in psutil.disk_partitions(all=True) if real.is_relative_to(m.mountpoint)]
+    mount = max(reversed(mounts), key=lambda m: len(m.mountpoint), default=None)
+    is_share = real.drive.startswith("\\\\") or bool(
+        mount
+        and (
+            mount.fstype.startswith(_NETWORK_FILE_SYSTEMS + _NETWORK_FUSE)
+            or "remote" in mount.opts.split(",")
+        )
+    )
+    if is_share:
+        raise VindexError(
+            f"{folder} is on a network file system, where SQLite's locks do not hold and an index "
+            "would be corrupted. Keep the index on a local disk; the footage may stay on the network."
+        )

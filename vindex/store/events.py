@@ -1,0 +1,99 @@
+"""Events: runs of frames that tile a video, each with the vector that the shortlist searches."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, func, select
+
+from vindex.store import packing
+from vindex.store.packing import Packed
+from vindex.store.schema import contents, event_pages
+from vindex.store.sets import among
+
+_PAGE_EVENTS = 64
+# An event's id says where it is, so that a FAISS result needs no look-up.
+_FIRST_BITS, _LENGTH_BITS = 20, 12
+_CONTENT_SHIFT = _FIRST_BITS + _LENGTH_BITS
+_COLUMNS = select(event_pages.c.content, event_pages.c.bounds, event_pages.c.vectors).order_by(
+    event_pages.c.content, event_pages.c.first
+)
+
+
+@dataclass(frozen=True)
+class Events:
+    ids: NDArray[np.int64]
+    vectors: Packed
+
+
+def content_of(ids: NDArray[np.int64]) -> NDArray[np.int64]:
+    return ids >> _CONTENT_SHIFT
+
+
+def frames_of(ids: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each event's first frame, and the frame after its last."""
+    first = (ids >> _LENGTH_BITS) & ((1 << _FIRST_BITS) - 1)
+    return first, first + (ids & ((1 << _LENGTH_BITS) - 1))
+
+
+def write(connection: Connection, content: int, bounds: NDArray[np.int64], vectors: Packed) -> None:
+    """Event i runs from frame `bounds[i]` to `bounds[i + 1]`. Replaces the content's events."""
+    connection.execute(event_pages.delete().where(event_pages.c.content == content))
+    pages = []
+    for at in range(0, len(vectors), _PAGE_EVENTS):
+        page = bounds[at : at + _PAGE_EVENTS + 1]
+        pages.append(
+            {
+                "content": content,
+                "first": int(page[0]),
+                "stop": int(page[-1]),
+                "bounds": page.astype("<i4").tobytes(),
+                "vectors": vectors[at : at + _PAGE_EVENTS].tobytes(),
+            }
+        )
+    connection.execute(event_pages.insert(), pages)
+    connection.execute(contents.update().where(contents.c.id == content), {"events": len(vectors)})
+
+
+def read(connection: Connection, ids: Iterable[int], dimension: int) -> Events:
+    return _joined(
+        connection.execute(_COLUMNS.where(among(event_pages.c.content, ids))).all(), dimension
+    )
+
+
+def read_around(
+    connection: Connection, content: int, first: int, stop: int, dimension: int
+) -> Events:
+    """At least the events that touch these frames."""
+    page = event_pages.c
+    near = _COLUMNS.where(page.content == content, page.first < stop, page.stop > first)
+    return _joined(connection.execute(near).all(), dimension)
+
+
+def read_after(
+    connection: Connection, content: int, dimension: int, pages: int = 1024
+) -> Iterator[Events]:
+    """The events of every later content, a bounded number at a time."""
+    for rows in connection.execute(_COLUMNS.where(event_pages.c.content > content)).partitions(
+        pages
+    ):
+        yield _joined(rows, dimension)
+
+
+def count(connection: Connection, after: int = 0) -> int:
+    return connection.scalar(select(func.sum(contents.c.events)).where(contents.c.id > after)) or 0
+
+
+def newest_content(connection: Connection) -> int:
+    return connection.scalar(select(func.max(contents.c.id))) or 0
+
+
+def _joined(rows: Any, dimension: int) -> Events:
+    owners, bounds, vectors = zip(*rows, strict=True) if rows else ((), (), ())
+    first = np.frombuffer(b"".join(page[:-4] for page in bounds), "<i4").astype(np.int64)
+    stop = np.frombuffer(b"".join(page[4:] for page in bounds), "<i4")
+    content = np.repeat(np.array(owners, np.int64), [len(page) // 4 - 1 for page in bounds])
+    ids = content << _CONTENT_SHIFT | first << _LENGTH_BITS | (stop - first)
+    return Events(ids, np.frombuffer(b"".join(vectors), packing.layout(dimension)))

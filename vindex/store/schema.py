@@ -1,0 +1,158 @@
+"""The tables as they are today. `vindex.migrations` creates them; a test keeps the two equal."""
+
+import os
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Name(TypeDecorator[str]):
+    """A path or an id, kept as bytes because a file's name need not be UTF-8."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Any) -> bytes | None:
+        return None if value is None else os.fsencode(value)
+
+    def process_result_value(self, value: bytes | None, dialect: Any) -> str | None:
+        return None if value is None else os.fsdecode(value)
+
+
+def _owner(name: str, target: str, **options: Any) -> Column[int]:
+    return Column(name, Integer, ForeignKey(target, ondelete="CASCADE"), **options)
+
+
+metadata = MetaData()
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", LargeBinary, nullable=False),
+)
+
+# A video's bytes, however many files hold them. A row exists only once the video is whole, so ids
+# rise in the order of publication, and they are never reused.
+contents = Table(
+    "contents",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("frames", Integer, nullable=False),
+    Column("events", Integer, nullable=False),
+    Column("duration", Float, nullable=False, index=True),
+    Column("frame_rate", Text),
+    Column("timecode", Text),
+    Column("width", Integer),
+    Column("height", Integer),
+    Column("audio_channels", Integer, nullable=False),
+    Column("recorded", Text, index=True),
+    Column("damage", Text),
+    Column("transcribed", Float, nullable=False, server_default="0"),  # seconds heard so far
+    sqlite_autoincrement=True,
+)
+
+landmarks = Table(
+    "landmarks",
+    metadata,
+    _owner("content", "contents.id", primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# Block n holds the frames from n * STRIDE on, and the slots of the window that starts with them.
+blocks = Table(
+    "blocks",
+    metadata,
+    _owner("content", "contents.id", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("edges", LargeBinary, nullable=False),
+    Column("slots", LargeBinary),
+    Column("features", LargeBinary, nullable=False),
+)
+
+# Consecutive events, packed so that reading thousands is quick.
+event_pages = Table(
+    "event_pages",
+    metadata,
+    _owner("content", "contents.id", primary_key=True),
+    Column("first", Integer, primary_key=True),
+    Column("stop", Integer, nullable=False),
+    Column("bounds", LargeBinary, nullable=False),
+    Column("vectors", LargeBinary, nullable=False),
+)
+
+# Features of a video that is not whole yet. They let an interrupted build resume inside it.
+pieces = Table(
+    "pieces",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("first", Integer, primary_key=True),
+    Column("path", Name, nullable=False),
+    Column("damaged_frame", Integer),
+    Column("features", LargeBinary, nullable=False),
+)
+
+assets = Table(
+    "assets",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("asset_id", Name, nullable=False, unique=True),
+    Column("own_id", Boolean, nullable=False, server_default="0"),  # the caller chose it
+    Column("path", Name, unique=True),
+    Column("content", Integer, ForeignKey("contents.id"), index=True),
+    Column("failure", Text),
+    Column("offline", Boolean, nullable=False, server_default="0"),
+    Column("anchor", Name),  # the root or mount point whose absence means "unplugged"
+    Column("stamp", Text),  # size and times, which say when to look at the file again
+    Column("subtitle_stamp", Text),
+    Column("subtitle_problem", Text),
+    Column("master_path", Name, index=True),
+    Column("master_timecode", Text),
+    Column("metadata", Text, nullable=False, server_default="{}"),
+)
+
+# Top-level metadata, a row for each value, so that a filter is an index look-up.
+tags = Table(
+    "tags",
+    metadata,
+    _owner("asset", "assets.number", primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, primary_key=True),
+    Index("ix_tags_name_value", "name", "value", "asset"),
+    sqlite_with_rowid=False,
+)
+
+# Files that turned out to be no video, remembered so that they are not opened again.
+ignored = Table(
+    "ignored",
+    metadata,
+    Column("path", Name, primary_key=True),
+    Column("stamp", Text, nullable=False),
+)
+
+# Overlapping stretches of speech. The FTS5 table `passage_terms` mirrors `terms`, by triggers.
+# Subtitle files belong to an asset; embedded tracks and transcriptions belong to a content.
+passages = Table(
+    "passages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("content", "contents.id", index=True),
+    _owner("asset", "assets.number", index=True),
+    Column("track", Text, nullable=False),
+    Column("own", Integer, nullable=False),  # cues that begin here; the rest overlap the next
+    Column("cues", Text, nullable=False),
+    Column("terms", Text, nullable=False),
+)

@@ -1,0 +1,197 @@
+"""What is said, in FTS5. A phrase is found whole, also across cues and in unspaced scripts."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, column, func, select, table, union
+
+from vindex.errors import VindexError
+from vindex.store.schema import assets, contents, passages
+from vindex.video import Cue
+
+TRANSCRIBED = "transcribed"  # begins the name of a track whose cues are single words
+MOST_TERMS = 48
+_PASSAGE_TERMS = 192
+_LONGEST_PAUSE = 10.0  # Words further apart than this are no phrase.
+# Chinese, Japanese, Thai, Lao, Khmer and Burmese have no spaces, so each character is a term.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U000323af"
+_TERM = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+# Accents, Hebrew and Arabic vowel marks, apostrophes, and the commas in numbers.
+_UNSAID = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f'\u2019\u00ad]|(?<=\\d),(?=\\d{3})")
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+_INDEX = table("passage_terms", column("rowid"), column("passage_terms"))
+
+
+@dataclass(frozen=True)
+class Spoken:
+    content: int
+    asset: int | None  # if the words come from a subtitle file beside one copy
+    cue: Cue
+
+
+def terms(text: str) -> list[str]:
+    bare = _UNSAID.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN)
+    return _TERM.findall(unicodedata.normalize("NFC", bare))
+
+
+def phrase_terms(words: str) -> list[str]:
+    found = terms(words)
+    if not 0 < len(found) <= MOST_TERMS:
+        raise VindexError(
+            f"Spoken words to look for must be 1 to {MOST_TERMS} words, not {len(found)}."
+        )
+    return found
+
+
+def add(
+    connection: Connection,
+    track: str,
+    cues: Sequence[Cue],
+    *,
+    content: int | None = None,
+    asset: int | None = None,
+) -> None:
+    """Each passage runs on into the next by the longest phrase, so none is split."""
+    cue_terms, rows, first = [terms(cue.text) for cue in cues], [], 0
+
+    def reach(start: int, count: int) -> int:
+        while start < len(cues) and count > 0:
+            count -= max(1, len(cue_terms[start]))
+            start += 1
+        return start
+
+    while first < len(cues):
+        own = reach(first, _PASSAGE_TERMS)
+        stop = reach(own, MOST_TERMS)
+        stored = [(round(cue.start, 3), round(cue.end, 3), cue.text) for cue in cues[first:stop]]
+        joined = " ".join(term for words in cue_terms[first:stop] for term in words)
+        rows.append(
+            {
+                "content": content,
+                "asset": asset,
+                "track": track,
+                "own": own - first,
+                "cues": json.dumps(stored),
+                "terms": joined,
+            }
+        )
+        first = own
+    if rows:
+        connection.execute(passages.insert(), rows)
+
+
+def remove_subtitle_files(connection: Connection, asset: int) -> None:
+    connection.execute(passages.delete().where(passages.c.asset == asset))
+
+
+def extend_transcription(
+    connection: Connection, content: int, stream: int, cues: Sequence[Cue]
+) -> None:
+    """The last passages are written again, so that a phrase may cross from them to the new cues."""
+    track = f"{TRANSCRIBED} {stream}"
+    own = (passages.c.content == content) & (passages.c.track == track)
+    last = connection.execute(
+        select(passages).where(own).order_by(passages.c.id.desc()).limit(2)
+    ).all()
+    connection.execute(passages.delete().where(passages.c.id.in_([row.id for row in last])))
+    before = [cue for row in reversed(last) for cue in _cues(row)[: row.own]]
+    add(connection, track, [*before, *cues], content=content)
+
+
+def mark_heard(connection: Connection, content: int, heard: float) -> None:
+    connection.execute(contents.update().where(contents.c.id == content), {"transcribed": heard})
+
+
+def untranscribed_from(connection: Connection, content: int, asset: int) -> float | None:
+    """Where transcription should go on, or None if it is done or there are subtitles."""
+    subtitled = (
+        select(passages.c.id)
+        .where(_of(content, [asset]), ~passages.c.track.startswith(TRANSCRIBED))
+        .exists()
+    )
+    due = (contents.c.id == content) & (contents.c.transcribed < contents.c.duration) & ~subtitled
+    return connection.scalar(select(contents.c.transcribed).where(due))
+
+
+def tracks(connection: Connection, content: int, asset: int) -> dict[str, list[Cue]]:
+    found: dict[str, list[Cue]] = {}
+    for row in connection.execute(
+        select(passages).where(_of(content, [asset])).order_by(passages.c.id)
+    ):
+        found.setdefault(row.track, []).extend(_cues(row)[: row.own])
+    return found
+
+
+def says(words: str) -> ColumnElement[bool]:
+    """A test on assets."""
+    other, matching = (
+        assets.alias(),
+        passages.c.id.in_(select(_INDEX.c.rowid).where(_matches(words))),
+    )
+    by_content = (
+        select(other.c.number).join(passages, passages.c.content == other.c.content).where(matching)
+    )
+    return assets.c.number.in_(union(by_content, select(passages.c.asset).where(matching)))
+
+
+def find(connection: Connection, words: str) -> Iterator[Spoken]:
+    """Everywhere, lazily, in the order of indexing."""
+    statement = _rows().join(_INDEX, _INDEX.c.rowid == passages.c.id).where(_matches(words))
+    return _occurrences(connection, statement.order_by(_INDEX.c.rowid), words)
+
+
+def find_in(
+    connection: Connection, words: str, content: int, holders: Sequence[int]
+) -> Iterator[Spoken]:
+    contains = func.instr(passages.c.terms, " ".join(phrase_terms(words))) > 0
+    return _occurrences(
+        connection, _rows().where(_of(content, holders), contains).order_by(passages.c.id), words
+    )
+
+
+def _rows() -> Select[Any]:
+    holder = select(assets.c.content).where(assets.c.number == passages.c.asset).scalar_subquery()
+    return select(
+        func.coalesce(passages.c.content, holder).label("content"),
+        passages.c.asset,
+        passages.c.own,
+        passages.c.cues,
+    )
+
+
+def _of(content: int, holders: Sequence[int]) -> ColumnElement[bool]:
+    return (passages.c.content == content) | passages.c.asset.in_(holders)
+
+
+def _matches(words: str) -> ColumnElement[bool]:
+    # Terms hold no quotes or operators, so inside these quotes they are only text.
+    return _INDEX.c.passage_terms.match(f'"{" ".join(phrase_terms(words))}"')
+
+
+def _cues(row: Any) -> list[Cue]:
+    return [Cue(*cue) for cue in json.loads(row.cues)]
+
+
+def _occurrences(connection: Connection, statement: Select[Any], words: str) -> Iterator[Spoken]:
+    phrase = phrase_terms(words)
+    with connection.execute(statement) as rows:
+        for row in rows:
+            cues = _cues(row)
+            placed = [(term, index) for index, cue in enumerate(cues) for term in terms(cue.text)]
+            said = [term for term, _ in placed]
+            for at, (term, first) in enumerate(placed):
+                if term == phrase[0] and first < row.own and said[at : at + len(phrase)] == phrase:
+                    run = cues[first : placed[at + len(phrase) - 1][1] + 1]
+                    if row.content and all(
+                        b.start - a.end < _LONGEST_PAUSE for a, b in zip(run, run[1:], strict=False)
+                    ):
+                        text = " ".join(cue.text for cue in run)
+                        yield Spoken(
+                            row.content,
+                            row.asset,
+                            Cue(run[0].start, max(cue.end for cue in run), text),
+                        )

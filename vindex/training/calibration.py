@@ -1,0 +1,92 @@
+"""Fits the few weights that turn a proposal's clues into a score, on simulated libraries."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp
+
+from vindex.eatr.model import EaTR
+from vindex.grounder.network import EventGraph, MomentGraph
+from vindex.grounder.proposals import CLUES, propose
+from vindex.grounder.reference import Vectors
+from vindex.training.simulate import Simulator
+from vindex.video import WINDOW
+
+_LIBRARIES, _QUERIES_PER_CLIP, _SHORTLIST = 3, 3, 8
+_ABSENT_SHARE = 0.15
+_KEPT = 0.92  # of right first hits score 0.5 or more; the promise is 90%, on other footage
+
+Trial = tuple[Vectors, NDArray[np.float64]]  # one query's proposals: their clues, and their IoU
+
+
+def fit_ranker(model: EaTR, simulators: Sequence[Simulator], seed: int) -> list[float]:
+    """A weight for each of CLUES, then the offset."""
+    random = np.random.default_rng(seed)
+    trials = [
+        trial
+        for simulator in list(simulators) * _LIBRARIES
+        for trial in _trials(model, simulator, random)
+    ]
+    clues = np.zeros((len(trials), max(len(iou) for _, iou in trials), len(CLUES) + 1))
+    overlaps = np.zeros(clues.shape[:2])
+    for row, (values, iou) in enumerate(trials):
+        clues[row, : len(iou), :-1], clues[row, : len(iou), -1], overlaps[row, : len(iou)] = (
+            values,
+            1,
+            iou,
+        )
+    real, right = clues[..., -1] > 0, overlaps >= 0.5
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        """Each proposal's chance of being right, and the right one's of coming first."""
+        logits = np.where(real, clues @ weights, -100)
+        each = np.logaddexp(0, logits).sum() - logits[right].sum()
+        total = logsumexp(logits, axis=1, keepdims=True)
+        answerable = right.any(axis=1, keepdims=True)
+        first = (total * right).sum() - logits[right].sum()
+        slope = (
+            expit(logits)
+            - right
+            + answerable * (np.exp(logits - total) * right.sum(axis=1, keepdims=True) - right)
+        )
+        return (each + first) / len(trials), np.einsum("qp,qpc->c", slope, clues) / len(trials)
+
+    weights = minimize(loss, np.zeros(len(CLUES) + 1), jac=True, method="L-BFGS-B").x
+    logits = np.where(real, clues @ weights, -np.inf)
+    is_right = overlaps[np.arange(len(trials)), logits.argmax(axis=1)] >= 0.3
+    weights[-1] -= np.quantile(logits.max(axis=1)[is_right], 1 - _KEPT)
+    return [round(float(weight), 4) for weight in weights]
+
+
+@torch.no_grad()
+def _trials(model: EaTR, simulator: Simulator, random: np.random.Generator) -> Iterator[Trial]:
+    order, reference = random.permutation(len(simulator.clips)).tolist(), simulator.reference
+    frames = np.zeros((len(order), WINDOW, len(reference.mean)), np.float32)
+    places, video, at = {}, 0, 0
+    for clip in order[round(_ABSENT_SHARE * len(order)) :]:
+        excerpt = simulator.excerpt(clip, random)[: WINDOW // 2 + 6]
+        video, at = (video, at) if at + len(excerpt) <= WINDOW else (video + 1, 0)
+        frames[video, at : at + len(excerpt)] = excerpt
+        places[clip] = video, at, at + len(excerpt)
+        at += len(excerpt)
+    frames = frames[: video + 1]
+    mask = frames.any(axis=-1)
+    distances, masks = torch.from_numpy(reference.distances(frames)), torch.from_numpy(mask)
+    slots, _ = EventGraph(model)(distances, masks)
+    for clip in order:
+        video, first, stop = places.get(clip, (-1, 0, 1))
+        for probe in random.permutation(simulator.probes[clip])[:_QUERIES_PER_CLIP]:
+            evidence = (frames @ probe - reference.mean @ probe) * mask
+            best = np.argsort(-(evidence[:, 1:] + evidence[:, :-1]).max(axis=1))[:_SHORTLIST]
+            beliefs = MomentGraph(model)(
+                distances[best], masks[best], slots[best], torch.from_numpy(evidence[best])
+            )
+            found = propose(
+                beliefs.numpy(), frames[best], evidence[best], mask[best], probe, reference
+            )
+            shared = (np.minimum(found.stop, stop) - np.maximum(found.first, first)).clip(0)
+            union = np.maximum(found.stop, stop) - np.minimum(found.first, first)
+            yield found.clues, shared / union * (best[found.window] == video)

@@ -1,0 +1,58 @@
+"""Reads features and models out of an index, to train on."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex import arguments, folders
+from vindex.compiled import ModelFolder
+from vindex.errors import NotFoundError
+from vindex.grounder.reference import Reference, Vectors, unit
+from vindex.models import Models
+from vindex.query.engine import content_of
+from vindex.store import Connection, assets, contents, packing, settings
+from vindex.store.assets import Entry
+from vindex.store.database import Database
+from vindex.store.filters import Filter
+
+
+class IndexReader:
+    def __init__(self, connection: Connection, models: Models) -> None:
+        self._connection, self._settings = connection, settings.read(connection)
+        self.backbone = models.backbone(self._settings.model)
+        self.reference = Reference.from_bytes(settings.read_blob(connection, "reference"))
+        self.weights = settings.read_blob(connection, "grounder")
+
+    @classmethod
+    @contextlib.contextmanager
+    def open(cls, folder: str | None, say: Callable[[str], None]) -> Iterator["IndexReader"]:
+        database = Database(Path(arguments.path(folder or folders.default_index())), wait=math.inf)
+        with contextlib.closing(database), database.snapshot() as connection:
+            yield cls(connection, Models(ModelFolder(Path(folders.default_models()), say)))
+
+    def frames(self, name: str) -> tuple[Vectors, NDArray[np.float64]]:
+        """The features and edges of a video, named by id, by path, or by a file name that is unique."""
+        try:
+            entry = assets.require(self._connection, name)
+        except NotFoundError:
+            if len(self._by_name.get(name, ())) != 1:
+                raise
+            [entry] = self._by_name[name]
+        features, edges = contents.read_frames(
+            self._connection, content_of(entry), self._settings.dimension
+        )
+        return unit(packing.unpack(features)), edges
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in assets.listing(self._connection, Filter()):
+            path = Path(entry.asset.path or "")
+            for name in {path.name, path.stem}:
+                found.setdefault(name, []).append(entry)
+        return found

@@ -1,0 +1,43 @@
+"""How a video is described, in terms that every layer shares."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A video is one frame a second. The grounder reads it in windows that overlap by half.
+WINDOW = 48
+STRIDE = WINDOW // 2
+
+# A keyframe that reading can start from. `ordinal` counts the video's packets in file order,
+# `time` is when a player shows it, and `pts` and `position` recognise it after a seek.
+LANDMARK = np.dtype([("ordinal", "<i8"), ("time", "<f8"), ("pts", "<i8"), ("position", "<i8")])
+Landmarks = NDArray[np.void]
+
+
+@dataclass(frozen=True)
+class Footage:
+    """The facts about a video that a hit or a timeline needs."""
+
+    duration: float
+    frame_rate: Fraction | None = None
+    timecode: str | None = None
+    width: int | None = None
+    height: int | None = None
+    audio_channels: int = 0
+    recorded: str | None = None  # ISO 8601, UTC
+    damage: str | None = None
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Words, and when they are said."""
+
+    start: float
+    end: float
+    text: str
+
+
+def window_count(frames: int) -> int:
+    return max(1, -(-frames // STRIDE) - 1)

@@ -1,0 +1,194 @@
+"""Child interpreters that keep a crashing or hanging decoder away from the host program.
+
+A task is a generator function. Whatever it yields streams back to the caller; it yields None to
+say that it is still making progress. Children start with `python -m`, so they never import the
+host's `__main__`, and they exit when their standard input closes, so none outlives its parent.
+"""
+
+import importlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import IO, Any, cast
+
+from vindex.errors import CancelledError, UnreachableError, UnreadableError, VindexError
+
+STALL_SECONDS = 120.0
+_STARTED = "started"
+
+
+def python_command(module: str) -> tuple[list[str], dict[str, str]]:
+    """The command and environment that run one of this package's modules in a fresh process."""
+    search_path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[1])])
+    return [sys.executable, "-P", "-m", module], os.environ | {"PYTHONPATH": search_path}
+
+
+class _Worker:
+    def __init__(self) -> None:
+        command, environment = python_command(__name__)
+        self.process = subprocess.Popen(
+            command,
+            env=environment | {"OPENBLAS_NUM_THREADS": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is the parent's to handle.
+        )
+        self.silent_since: float | None = None
+        self.stalled = False
+
+    def send(self, task: str, arguments: tuple[Any, ...]) -> None:
+        requests = cast(IO[bytes], self.process.stdin)
+        requests.write(pickle.dumps((task, arguments), protocol=5))
+        requests.flush()
+
+    def receive(self) -> Any:
+        self.silent_since = time.monotonic()
+        try:
+            return pickle.load(cast(IO[bytes], self.process.stdout))
+        finally:
+            self.silent_since = None
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.communicate()
+
+
+class WorkerPool:
+    """Up to `size` children, started on demand. Safe to call from many threads."""
+
+    def __init__(self, size: int, stall_seconds: float = STALL_SECONDS) -> None:
+        self._places = threading.Semaphore(size)
+        self._stall_seconds = stall_seconds
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._closed = threading.Event()
+        self._watchdog = threading.Thread(
+            target=self._kill_stalled, name="vindex-watchdog", daemon=True
+        )
+
+    def stream(self, task: str, *arguments: Any) -> Iterator[Any]:
+        """Run `module:function` in a child and yield what it yields."""
+        with self._places:
+            worker, reusable, started = self._take(), False, False
+            try:
+                worker.send(task, arguments)
+                started = worker.receive() == _STARTED
+                while not isinstance(message := worker.receive(), Exception):
+                    if message is not None:
+                        yield message
+                reusable = True
+            except (EOFError, OSError, pickle.UnpicklingError):
+                raise self._death(worker, started) from None
+            finally:
+                self._give_back(worker, reusable)
+        if not isinstance(message, StopIteration):
+            raise message
+
+    def call(self, task: str, *arguments: Any, pause: Callable[[], None] | None = None) -> Any:
+        """Run a task that yields one result. If `pause` raises meanwhile, the pool is closed."""
+        if pause is None:
+            [result] = self.stream(task, *arguments)
+            return result
+        with ThreadPoolExecutor(1) as thread:
+            future = thread.submit(self.call, task, *arguments)
+            try:
+                while not wait([future], timeout=0.1).done:
+                    pause()
+            except BaseException:
+                self.close()
+                raise
+        return future.result()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            for worker in self._busy:
+                worker.process.kill()
+                worker.process.wait()
+            while self._idle:
+                self._idle.pop().stop()
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            if self._closed.is_set():
+                raise CancelledError("The work was stopped.")
+            if not self._watchdog.is_alive():
+                self._watchdog.start()
+            while self._idle and self._idle[-1].process.poll() is not None:
+                self._idle.pop().stop()
+            worker = self._idle.pop() if self._idle else _Worker()
+            self._busy.add(worker)
+            return worker
+
+    def _give_back(self, worker: _Worker, reusable: bool) -> None:
+        with self._lock:
+            self._busy.remove(worker)
+            if reusable and not self._closed.is_set():
+                self._idle.append(worker)
+            else:
+                worker.stop()
+
+    def _death(self, worker: _Worker, started: bool) -> VindexError:
+        if self._closed.is_set():
+            return CancelledError("The work was stopped.")
+        if worker.stalled:
+            return UnreadableError(f"the decoder made no progress for {self._stall_seconds:g} s")
+        if not started:
+            return VindexError(f"A decoding process did not start with {sys.executable}.")
+        return UnreadableError(f"the decoder crashed (exit status {worker.process.wait()})")
+
+    def _kill_stalled(self) -> None:
+        while not self._closed.wait(self._stall_seconds / 8):
+            with self._lock:
+                for worker in self._busy:
+                    since = worker.silent_since
+                    if since and time.monotonic() - since > self._stall_seconds:
+                        worker.stalled = True
+                        worker.process.kill()
+
+
+def _serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A library that prints must not corrupt the replies.
+    requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(0)
+
+    def reply(message: object) -> None:
+        replies.write(pickle.dumps(message, protocol=5))
+        replies.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        task, arguments = requests.get()
+        module, _, name = task.partition(":")
+        function = getattr(importlib.import_module(module), name)
+        reply(_STARTED)
+        try:
+            for message in function(*arguments):
+                reply(message)
+            reply(StopIteration())
+        except VindexError as error:
+            reply(error)
+        except OSError as error:
+            reply(UnreachableError(str(error.strerror or error).lower()))
+        except Exception as error:  # Whatever one file provokes costs that file alone.
+            reply(UnreadableError(f"reading it failed: {error!r}"))
+
+
+if __name__ == "__main__":
+    _serve()
