@@ -10,20 +10,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from vindex import arguments, folders
+from vindex import arguments, folders, selects
 from vindex.backbone import DEFAULT_MODEL
 from vindex.compiled import ModelFolder
 from vindex.cores import usable_cores
 from vindex.errors import NotFoundError, VindexError
 from vindex.export import write
-from vindex.export.edit import Clip
-from vindex.grounder.runtime import event_dimension
 from vindex.indexer import build, editing, importing, ledger, writer
 from vindex.models import Models
 from vindex.options import Building, Filters, Indexing, Names, PathLike, Writing
 from vindex.query import overview
 from vindex.query.engine import Engine, Example, Request, content_of
-from vindex.query.searcher import Finding
 from vindex.records import (
     DEFAULT_MIN_SCORE,
     Asset,
@@ -35,12 +32,12 @@ from vindex.records import (
     State,
     Status,
 )
-from vindex.store import Connection, assets, check, contents, settings
+from vindex.selects import Span
+from vindex.store import Connection, assets, contents, settings
 from vindex.store.assets import Entry
 from vindex.store.database import Database
 from vindex.workers import WorkerPool
 
-Span = Moment | tuple[str, float, float]  # an asset id, a start and an end
 _WATCH_SETTLE_SECONDS = 2.0
 
 
@@ -86,7 +83,7 @@ class Library:
         return self._models.folder.path
 
     def build(self, paths: Names, **options: Unpack[Building]) -> Report:
-        """Index folders and files: only what is new or changed. A bad file is reported, not raised."""
+        """Index what is new or changed in folders and files. A bad file is reported, not raised."""
         return self._build(paths, options, settle_seconds=0)
 
     def watch(
@@ -168,10 +165,10 @@ class Library:
             (arguments.name(one), arguments.selection("names", one))
             for one in arguments.several("names", names)
         ]
-        with self._database.snapshot() as connection:
-            current = settings.read(connection)
+        self.assets(limit=0)  # Where there is no index, make none.
         with self._database.writer() as connection:
             with connection.begin():
+                current = settings.read(connection)
                 removed = editing.remove(connection, given)
             writer.Writer(
                 connection, self.folder, self._models, writer.Observer(), current
@@ -209,7 +206,7 @@ class Library:
             subject = arguments.picture(image)
         with self._database.snapshot() as connection:
             if like is not None:
-                subject = _example(connection, like)
+                subject = selects.example(connection, like)
             return self._engine.search(
                 connection, Request(subject, allowed, k, offset, least, exact, exhaustive)
             )
@@ -250,31 +247,29 @@ class Library:
             return overview.transcript(connection, content_of(entry), entry.number)
 
     def relevance(self, asset: PathLike, text: str) -> list[tuple[float, float]]:
-        """(time, evidence) for each second. Unrelated footage has about 0, and a clear match over 3."""
+        """(time, evidence) for each second: about 0 if unrelated, and over 3 for a clear match."""
         with self._entry(asset) as (connection, entry):
-            return list(
-                zip(*self._engine.relevance(connection, entry, arguments.query(text)), strict=True)
-            )
+            return self._engine.relevance(connection, entry, arguments.query(text))
+
+    def footage(self, asset: PathLike) -> Path:
+        """The file that was indexed, if it is still there."""
+        with self._entry(asset) as (_, entry):
+            return Path(overview.playable_file(entry))
 
     def thumbnail(self, asset: PathLike, time: float, size: int = 480) -> bytes:
         """A JPEG of the frame on screen at `time`, at most `size` pixels on its longer side."""
         with self._entry(asset) as (connection, entry):
             landmarks = contents.read_landmarks(connection, content_of(entry))
-        at, side = (
-            arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001),
-            arguments.whole("size", size, 16, 4096),
-        )
-        picture: bytes = self._workers.call(
-            "vindex.media.frames:thumbnail", overview.playable_file(entry), landmarks, at, side
-        )
+        at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
+        task = overview.playable_file(entry), landmarks, at, arguments.whole("size", size, 16, 4096)
+        picture: bytes = self._workers.call("vindex.media.frames:thumbnail", *task)
         return picture
 
     def preview(self, asset: PathLike, start: float, end: float, output: PathLike) -> None:
         """Write a stretch of a video as a small MP4 that every browser plays."""
+        span = arguments.name(asset), start, end
         with self._database.snapshot() as connection:
-            [clip] = self._clips(
-                connection, [(arguments.name(asset), start, end)], exact=False, handles=0
-            )
+            [clip] = selects.clips(connection, self._engine, [span], handles=0)
         write.write_preview(self._workers, clip, Path(arguments.path(output)))
 
     def export(
@@ -284,26 +279,19 @@ class Library:
         *,
         handles: float = 0.0,
         map_path: Mapping[str, str] | None = None,
-        exact: bool = True,
     ) -> list[Path]:
         """Write a timeline (.edl, .xml, .fcpxml, .otio), a .csv, or clips into a folder.
 
+        Search results move onto the frames of their cuts; (asset id, start, end) is taken as it is.
         `handles` adds seconds at both ends. `map_path` replaces the start of each path.
-        Returns the files that were written.
         """
         target, margin = Path(arguments.path(output)), arguments.number("handles", handles, 0, 3600)
-        mapping = {
-            arguments.name(old): arguments.name(new)
-            for old, new in arguments.mapping("map_path", map_path or {}).items()
-        }
+        pairs = arguments.mapping("map_path", map_path or {}).items()
+        mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
+        spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)
         with self._database.snapshot() as connection:
-            chosen = self._clips(
-                connection,
-                [moments] if isinstance(moments, Moment) else arguments.several("moments", moments),
-                exact,
-                margin,
-            )
-        return write.write(self._workers, chosen, target, mapping)
+            clips = selects.clips(connection, self._engine, spans, margin)
+        return write.write(self._workers, clips, target, mapping)
 
     def status(self) -> Status:
         with self._database.snapshot() as connection:
@@ -312,16 +300,7 @@ class Library:
     def check(self) -> list[str]:
         """Read the whole index, and describe whatever is wrong with it."""
         with self._database.snapshot() as connection:
-            return list(
-                itertools.islice(
-                    check.faults(
-                        connection,
-                        self.folder,
-                        event_dimension(settings.read(connection).dimension),
-                    ),
-                    100,
-                )
-            )
+            return overview.faults(connection, self.folder)
 
     def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
         arguments.known(options, Building)
@@ -339,58 +318,18 @@ class Library:
 
     @contextlib.contextmanager
     def _writing(self, options: Writing) -> Iterator[writer.Writer]:
-        model, grounder, cancel = (
-            options.get("model"),
-            options.get("grounder"),
-            options.get("cancel"),
-        )
-        if grounder not in (None, writer.DEFAULT_GROUNDER):
+        model, grounder = options.get("model"), options.get("grounder")
+        model = None if model is None else arguments.name(model)
+        if grounder is not None and grounder != writer.DEFAULT_GROUNDER:
             grounder = arguments.path(grounder)
-        observer = writer.Observer(options.get("progress"), cancel.is_set if cancel else None)
+        observer = writer.Observer.of(options.get("progress"), options.get("cancel"))
         with self._database.writer(observer.pause) as connection:
-            yield writer.prepare(
-                connection,
-                self.folder,
-                self._models,
-                observer,
-                model and arguments.name(model),
-                grounder and str(grounder),
-            )
+            yield writer.prepare(connection, self.folder, self._models, observer, model, grounder)
 
     @contextlib.contextmanager
     def _entry(self, asset: PathLike) -> Iterator[tuple[Connection, Entry]]:
         with self._database.snapshot() as connection:
             yield connection, assets.require(connection, arguments.name(asset))
-
-    def _clips(
-        self, connection: Connection, moments: list[Span], exact: bool, handles: float
-    ) -> list[Clip]:
-        examples = [_example(connection, moment) for moment in moments]
-        findings = [
-            Finding(
-                [example.entry],
-                example.start,
-                example.end,
-                0,
-                moment.said if isinstance(moment, Moment) else None,
-            )
-            for example, moment in zip(examples, moments, strict=True)
-        ]
-        return [
-            Clip(
-                asset=one.holders[0].asset,
-                start=max(0, one.start - handles),
-                end=min(one.end + handles, one.holders[0].asset.duration or 0),
-                score=moment.score if isinstance(moment, Moment) else None,
-                said=one.said,
-                landmarks=contents.read_landmarks(connection, content_of(one.holders[0])),
-            )
-            for one, moment in zip(
-                self._engine.exact(connection, findings) if exact else findings,
-                moments,
-                strict=True,
-            )
-        ]
 
 
 def _details(
@@ -399,16 +338,6 @@ def _details(
     # A master may live on another machine, so its path is kept as it is given.
     return ledger.Details(
         None if metadata is None else arguments.metadata("metadata", metadata),
-        master if master in (None, "") else arguments.name(master),  # type: ignore[arg-type]
+        "" if master == "" else None if master is None else arguments.name(master),
         timecode if timecode in (None, "") else arguments.text("timecode", timecode, 20),
     )
-
-
-def _example(connection: Connection, span: Span) -> Example:
-    if isinstance(span, Moment):
-        span = span.asset_id, span.start, span.end
-    if not isinstance(span, tuple | list) or len(span) != 3:
-        raise VindexError("A moment is a search result, or (asset id, start, end).")
-    entry = assets.require(connection, arguments.name(span[0]))
-    content_of(entry)
-    return Example(entry, *arguments.span(span[1], span[2], entry.asset.duration or 0))

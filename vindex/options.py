@@ -35,6 +35,7 @@ class Indexing(Writing, total=False):
     device: str | None  # cpu, cuda, cuda:N or mps; the best one present by default
     speech: bool | str  # transcribe videos that have no subtitles; True, or a Whisper model
     language: str | None
+    confine: Names | None  # follow no link that leads out of these folders
 
 
 class Building(Indexing, total=False):

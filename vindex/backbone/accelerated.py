@@ -1,4 +1,4 @@
-"""The image tower in half precision on a GPU. It runs on any torch device, so CPU tests cover it."""
+"""The image tower in half precision on a GPU. Any torch device will do, so CPU tests cover it."""
 
 import contextlib
 import threading

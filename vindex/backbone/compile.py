@@ -91,7 +91,8 @@ def _resolve(name: str) -> tuple[str, str | None]:
     if architecture not in open_clip.list_models() or not (tags or weights):
         raise VindexError(
             f"open_clip has no trained model called {architecture}. Give a name from "
-            "open_clip.list_pretrained() as NAME or NAME/WEIGHTS, or hf-hub:REPO, or local-dir:FOLDER."
+            "open_clip.list_pretrained() as NAME or NAME/WEIGHTS, or hf-hub:REPO, or "
+            "local-dir:FOLDER."
         )
     if weights and weights not in tags and not Path(weights).is_file():
         raise VindexError(

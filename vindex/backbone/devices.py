@@ -36,7 +36,7 @@ def best_guess() -> str:
 
 
 def resolve(device: str | None) -> list[str]:
-    """The torch devices that a name stands for; none for the CPU. `cuda` means every visible GPU."""
+    """The torch devices that a name stands for; none for the CPU. `cuda` is every GPU."""
     if device and not re.fullmatch(r"cpu|mps|cuda(:\d+)?", device):
         raise VindexError(f"There is no device called {device!r}. Use cpu, cuda, cuda:N or mps.")
     name = device or best_guess()

@@ -1,4 +1,4 @@
-"""Rebuilds an open_clip model's tokenizer in the `tokenizers` library, which loads without torch."""
+"""Rebuilds an open_clip model's tokenizer in `tokenizers`, which loads without torch."""
 
 import json
 import re

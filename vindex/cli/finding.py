@@ -184,7 +184,10 @@ def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> 
 
 def _describe(moment: Moment) -> str:
     times = f"{clock(moment.start)} - {clock(moment.end)}"
-    line = f"{moment.score:.2f}  {times:>19}  {click.style(short_path(moment.path or moment.asset_id), fg='cyan')}"
+    line = (
+        f"{moment.score:.2f}  {times:>19}  "
+        f"{click.style(short_path(moment.path or moment.asset_id), fg='cyan')}"
+    )
     notes = [f'said: "{printable(moment.said)}"'] if moment.said else []
     notes += [f"also at {short_path(path)}" for path in moment.other_paths]
     return f"\n{'':32}".join([line + "  (offline)" * moment.offline, *notes])

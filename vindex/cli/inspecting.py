@@ -30,7 +30,8 @@ def list_assets(library: "Library", within: tuple[str, ...], as_json: bool, **op
             duration = clock(asset.duration) if asset.duration else ""
             reason = f"  ({printable(asset.reason)})" if asset.reason else ""
             click.echo(
-                f"{printable(asset.asset_id):12}  {asset.state:7}  {duration:>10}  {short_path(asset.path or '')}{reason}"
+                f"{printable(asset.asset_id):12}  {asset.state:7}  {duration:>10}  "
+                f"{short_path(asset.path or '')}{reason}"
             )
 
 
@@ -73,5 +74,6 @@ def events(library: "Library", asset: str, as_json: bool) -> None:
             print_json(event)
         else:
             click.echo(
-                f"{clock(event.start):>10} - {clock(event.end):>10}  {event.end - event.start:6.1f} s"
+                f"{clock(event.start):>10} - {clock(event.end):>10}  "
+                f"{event.end - event.start:6.1f} s"
             )

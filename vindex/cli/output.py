@@ -1,4 +1,4 @@
-"""How results and messages are written. Results go to standard output, the rest to standard error."""
+"""Formats what is printed. Results go to standard output, the rest to standard error."""
 
 import json
 import os

@@ -60,7 +60,8 @@ class Display:
         elapsed = time.monotonic() - self._began
         headline = f"Indexed {count(report.indexed, 'video')}"
         if report.seconds:
-            headline += f" ({length(report.seconds)}) in {length(elapsed)}, {report.seconds / elapsed:,.0f}x real time"
+            headline += f" ({length(report.seconds)}) in {length(elapsed)}"
+            headline += f", {report.seconds / elapsed:,.0f}x real time"
         others = {
             name: getattr(report, name)
             for name in ("unchanged", "moved", "removed", "offline", "transcribed")

@@ -64,7 +64,7 @@ def video_cues(distances: Tensor, mask: Tensor) -> Video:
 
 
 def sentence_cues(distances: Tensor, evidence: Tensor, mask: Tensor) -> Sentence:
-    """`evidence` is (batch, frame): similarity to the sentence, in deviations of unrelated footage."""
+    """`evidence` is (batch, frame): similarity to the sentence, in standard deviations."""
     present = mask.float()
     share = present / present.sum(1, keepdim=True)
     mean = (evidence * share).sum(1, keepdim=True)

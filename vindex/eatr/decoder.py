@@ -1,4 +1,4 @@
-"""Moment reasoning: slots take in the sentence, read the video and refine their spans (section 3.4)."""
+"""Moment reasoning: slots take in the sentence, read the video and refine spans (section 3.4)."""
 
 from typing import NamedTuple
 

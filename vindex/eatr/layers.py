@@ -31,7 +31,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None
     scores = query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5
     if mask is not None:
         scores = scores + (~mask)[:, None, None] * MASKED
-    return (scores.softmax(dim=-1) @ value).transpose(1, 2).flatten(2)
+    return torch.matmul(scores.softmax(dim=-1), value).transpose(1, 2).flatten(2)
 
 
 def split_heads(values: Tensor, heads: int) -> Tensor:

@@ -1,4 +1,4 @@
-"""The QVHighlights metrics (Lei et al., NeurIPS 2021), as percentages under their official names."""
+"""The QVHighlights metrics (Lei et al., NeurIPS 2021), in percent, under their official names."""
 
 from collections.abc import Sequence
 

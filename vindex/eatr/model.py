@@ -1,5 +1,6 @@
 """The whole model. Finding events and grounding are separate, so that slots can be stored."""
 
+import itertools
 from typing import NamedTuple
 
 import torch
@@ -57,6 +58,9 @@ class EaTR(nn.Module):
             DecoderLayer(config, fuses=i == 0) for i in range(config.depth)
         )
         self.span_head = mlp(width, width, width, 2)
+        # The paper's earlier layers each have their own head for offsets. The variant shares one.
+        earlier = range(0 if config.aligned else config.depth - 1)
+        self.offset_heads = nn.ModuleList(mlp(width, width, width, 2) for _ in earlier)
         self.confidence = nn.Linear(width, 1)
         self.pointer = EdgePointer(config) if config.aligned else None
 
@@ -88,10 +92,11 @@ class EaTR(nn.Module):
                 .expand_as(slots)
             )
         layers = []
-        for layer in self.decoder:
+        heads = itertools.chain(self.offset_heads, itertools.repeat(self.span_head))
+        for layer, head in zip(self.decoder, heads, strict=False):
             places = self.place(self._sine(spans).flatten(-2))  # eq. 10
             slots = layer(slots, places, spans, whole, memory)
-            spans = nudge(spans, self.span_head(slots))
+            spans = nudge(spans, head(slots))
             layers.append((spans, self.confidence(slots)[..., 0]))
             spans = spans.detach()
         all_spans, confidence = (torch.stack(values) for values in zip(*layers, strict=True))

@@ -30,7 +30,8 @@ class Clip:
     def rate(self) -> Fraction:
         if self.asset.frame_rate is None or self.asset.path is None:
             raise VindexError(
-                f"{self.asset.asset_id!r} was imported as features and has no footage. Export it as .csv."
+                f"{self.asset.asset_id!r} was imported as features and has no footage. Export it "
+                "as .csv."
             )
         return self.asset.frame_rate
 

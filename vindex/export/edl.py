@@ -34,7 +34,8 @@ def render(clips: Sequence[Clip], title: str) -> str:
         lines.append(f"{number:03}  AX       {channels:5} C        {' '.join(map(str, times))}")
         if clip.rate != rate:  # The format has one rate. A motion line says how fast another plays.
             lines.append(
-                f"M2   AX       {float(clip.rate / rate * record.base):05.1f}                {times[0]}"
+                f"M2   AX       {float(clip.rate / rate * record.base):05.1f}                "
+                f"{times[0]}"
             )
         lines += [f"* FROM CLIP NAME: {clip.name}", f"* FROM FILE: {plain(str(clip.asset.path))}"]
         lines += [f"* SAID: {plain(clip.said)}", ""] if clip.said else [""]

@@ -18,7 +18,8 @@ def compile_into(_: str, folder: Path) -> None:
     model, notes = weights.load(sys.stdin.buffer.read())
     if not model.config.aligned:
         raise VindexError(
-            "These weights are EaTR as published, which reads a benchmark's features: use them with "
+            "These weights are EaTR as published, which reads a benchmark's features: use them "
+            "with "
             "`vindex predict`. An index needs the default grounder or a fine-tuned copy of it."
         )
     inputs = {

@@ -28,7 +28,7 @@ class Proposals:
 
 @functools.cache
 def _span_tables() -> tuple[Vectors, NDArray[np.bool_]]:
-    """For each two spans of a window: the worth of answering one for the other, and if they clash."""
+    """For each two spans: the worth of answering one for the other, and if they clash."""
     first, stop = _FIRST.astype(np.int8), (_LAST + 1).astype(np.int8)
     shared = (np.minimum.outer(stop, stop) - np.maximum.outer(first, first)).clip(0)
     length = stop - first

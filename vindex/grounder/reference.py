@@ -6,6 +6,7 @@ drift with every import, and a small library would match anything.
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -63,9 +64,7 @@ class Reference:
         )
 
     @classmethod
-    def _of(
-        cls, mean: Vectors, covariance: Vectors, spread: float, sentences: Vectors
-    ) -> "Reference":
+    def _of(cls, mean: Any, covariance: Any, spread: float, sentences: Vectors) -> "Reference":
         variances, axes = np.linalg.eigh(covariance)
         whitening = (
             axes * (1 + variances / (_WHITENING_FLOOR * variances.mean())) ** -_WHITENING @ axes.T
@@ -103,7 +102,7 @@ class Reference:
         return np.asarray(_PICTURE_EVIDENCE * direction / (direction @ centred), np.float32)
 
     def hubness(self, centred: Vectors) -> Vectors:
-        """How well footage fits sentences in general. A match counts for less where that is high."""
+        """How well footage fits sentences in general. Where that is high, a match counts less."""
         scaled = centred @ self.bank.T / _HUB_TEMPERATURE
         peak = scaled.max(axis=-1)
         result: Vectors = _HUB_TEMPERATURE * (
@@ -118,8 +117,7 @@ class Reference:
 
     def distances(self, frames: Vectors) -> Vectors:
         """Between all frames of each window, where 1 is the distance between unrelated frames."""
-        result: Vectors = (1 - frames @ frames.swapaxes(-1, -2)) / self.spread
-        return result
+        return np.asarray((1 - frames @ frames.swapaxes(-1, -2)) / self.spread, np.float32)
 
 
 def _deviations(directions: Vectors, covariance: Vectors) -> Vectors:

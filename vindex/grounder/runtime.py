@@ -83,7 +83,7 @@ class Grounder:
         return found, found.clues @ self._ranker + self._offset
 
     def event_vectors(self, looks: Vectors) -> Vectors:
-        """Their product with `event_probe` is the logit that each would score as a certain moment."""
+        """Their product with `event_probe` is the logit of each, were it surely a moment."""
         centred, dimension = looks - self.reference.mean, looks.shape[1]
         bias = self._weight["hubness"] * self.reference.hubness(centred) + self._weight[
             "distinctness"

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,6 @@ from vindex.indexer.ledger import ClaimLedger, Details, Ledger
 from vindex.indexer.pipeline import Pipeline
 from vindex.indexer.scan import File, Scanner
 from vindex.indexer.writer import Writer
-from vindex.options import Building
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents, speech
 from vindex.workers import WorkerPool
@@ -27,25 +26,29 @@ class Options:
     exclude: Sequence[str] = ()
     retry_failed: bool = False
     settle_seconds: float = 0.0  # A file that changed this recently is left for next time.
+    confine: Sequence[str] | None = None
     device: str | None = None
     scheduler: str | None = None
     speech: str | None = None  # a Whisper model
     language: str | None = None
 
 
-def options_of(given: Building, settle_seconds: float = 0.0) -> Options:
+def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options:
     def patterns(values: Any) -> list[str]:
         return [arguments.name(pattern) for pattern in arguments.several("A pattern", values)]
 
     def optional(value: Any) -> str | None:
         return arguments.name(value) if value else None
 
-    wanted = given.get("speech")
+    wanted, confine = given.get("speech"), given.get("confine")
+    if confine is not None:
+        confine = [arguments.path(folder) for folder in arguments.several("confine", confine)]
     return Options(
         include=patterns(given.get("include", ())),
         exclude=patterns(given.get("exclude", ())),
         retry_failed=bool(given.get("retry_failed")),
         settle_seconds=settle_seconds,
+        confine=confine,
         device=optional(given.get("device")),
         scheduler=optional(given.get("scheduler")),
         speech=DEFAULT_SPEECH_MODEL if wanted is True else optional(wanted),
@@ -57,15 +60,18 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
     connection, report = writer.connection, Report()
     ledger = Ledger(connection, report)
     scanner = Scanner(
-        options.include, options.exclude, lambda: writer.observer.report(Progress("scanning"))
+        options.include,
+        options.exclude,
+        options.confine,
+        lambda: writer.observer.report(Progress("scanning")),
     )
-    known, ignored, files = {}, {}, dict[str, File]()
+    known, ignored, files = dict[str, Any](), dict[str, Any](), dict[str, File]()
     with connection.begin():
         for root in roots:
             known |= assets.known_under(connection, root)
             ignored |= assets.ignored_under(connection, root)
     for root in roots:
-        found = [scan.single(root)] if os.path.isfile(root) else scanner.walk(root)
+        found = [scanner.single(root)] if os.path.isfile(root) else scanner.walk(root)
         files |= {file.path: file for file in found}
     report.warnings += [Problem(path, reason) for path, reason in scanner.unreadable.items()]
 
@@ -108,7 +114,8 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
 def add(
     writer: Writer, path: str, asset_id: str | None, details: Details, options: Options
 ) -> None:
-    connection, report, file = writer.connection, Report(), scan.single(path)
+    connection, report = writer.connection, Report()
+    file = Scanner(confine=options.confine).single(path)
     ledger = ClaimLedger(connection, report, asset_id, details)
     with connection.begin():
         ledger.check(path)
@@ -126,7 +133,8 @@ def add(
 
 def missing(path: str) -> NotFoundError:
     return NotFoundError(
-        f"There is no file or folder at {path}. Check the spelling, and that its drive is plugged in."
+        f"There is no file or folder at {path}. Check the spelling, and that its drive is plugged "
+        "in."
     )
 
 

@@ -30,7 +30,8 @@ class ClusterExtractor:
             import distributed
         except ImportError:
             raise VindexError(
-                '--scheduler needs the cluster extra. In a checkout of vindex: pip install ".[cluster]"'
+                "--scheduler needs the cluster extra. In a checkout of vindex: pip install "
+                '".[cluster]"'
             ) from None
         self._address = address
         self._terms = (__version__, backbone.name, backbone.manifest.digest, device)
@@ -114,7 +115,8 @@ class ClusterExtractor:
             path, os.R_OK
         ):  # Only the worker cannot.
             outcome = VindexError(
-                f"The worker at {outcome.__notes__[0]} cannot read {path} ({outcome}). Mount the footage there, at the same path."
+                f"The worker at {outcome.__notes__[0]} cannot read {path} ({outcome}). Mount the "
+                "footage there, at the same path."
             )
         deliver: Callable[[Any], None] = (
             result.set_exception if isinstance(outcome, Exception) else result.set_result
@@ -123,7 +125,8 @@ class ClusterExtractor:
 
     def _lost(self) -> VindexError:
         return VindexError(
-            f"Lost the scheduler at {self._address}. What was indexed is kept, and the next build goes on from there."
+            f"Lost the scheduler at {self._address}. What was indexed is kept, and the next build "
+            "goes on from there."
         )
 
 

@@ -15,7 +15,7 @@ def relocate(connection: Connection, entry: Entry, path: str) -> None:
     """Take the caller's word that this is the same video, if it is at least the same size."""
     if not os.path.isfile(path):
         raise missing(path)
-    other, file = assets.at_path(connection, path), scan.single(path)
+    other, file = assets.at_path(connection, path), scan.Scanner().single(path)
     if other and other.number != entry.number:
         raise VindexError(f"{path} is already the asset {other.asset.asset_id!r}.")
     if entry.file is None:
@@ -40,7 +40,7 @@ def relocate(connection: Connection, entry: Entry, path: str) -> None:
 
 
 def remove(connection: Connection, selections: Sequence[tuple[str, Selection]]) -> int:
-    entries = {}
+    entries: dict[int, Entry] = {}
     for name, selection in selections:
         found = assets.select_entries(connection, selection)
         if not found:

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from vindex.backbone import devices
-from vindex.backbone.runtime import Backbone
+from vindex.backbone.runtime import Backbone, Vectors
 from vindex.cores import usable_cores
 from vindex.indexer.batching import Batcher
 from vindex.media.records import Segment, Survey
@@ -65,7 +65,7 @@ class LocalExtractor:
         self._threads.shutdown()
 
     def _features(self, path: str, segment: Segment, batcher: Batcher) -> Piece:
-        vectors, damaged = [], None
+        vectors, damaged = list[Future[Vectors]](), None
         for sample in self._decoders.stream(
             "vindex.media.decode:samples", path, segment, self._backbone.size
         ):

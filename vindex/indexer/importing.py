@@ -22,7 +22,8 @@ def feature_files(folder: Path) -> list[Path]:
     files = sorted(path for path in folder.rglob("*.npy") if not path.name.startswith("."))
     if not files:
         raise NotFoundError(
-            f"There are no .npy files in {folder}. Give a folder with one <asset id>.npy for each video."
+            f"There are no .npy files in {folder}. Give a folder with one <asset id>.npy for each "
+            "video."
         )
     return files
 
@@ -84,7 +85,8 @@ def _read(path: Path, fps: float, dimension: int) -> tuple[Packed, float]:
     duration = len(rows) / fps
     if duration > limits.DURATION_SECONDS:
         raise UnreadableError(
-            f"at {fps:g} frames a second it lasts over the limit of {limits.DURATION_SECONDS // 3600} hours"
+            f"at {fps:g} frames a second it lasts over the limit of "
+            f"{limits.DURATION_SECONDS // 3600} hours"
         )
     wanted = (
         ((np.arange(max(1, math.ceil(duration - 0.25))) + 0.5) * fps)

@@ -1,5 +1,6 @@
 """Decides what a file means for the assets: new, changed, moved, deleted, or only out of reach."""
 
+import itertools
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -194,7 +195,8 @@ def _has_left(entry: Entry, arrival: File) -> bool:
 
 
 def _shared_ending(one: str, other: str) -> int:
-    return len(os.path.commonprefix([one[::-1], other[::-1]]))
+    pairs = zip(reversed(one), reversed(other), strict=False)
+    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _has_files(folder: str | None) -> bool:

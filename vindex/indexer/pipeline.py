@@ -1,4 +1,4 @@
-"""Takes files through survey, features and publication, with a bounded number of tasks in flight."""
+"""Takes files through survey, features and publication, a bounded number of tasks at a time."""
 
 import dataclasses
 from collections import deque

@@ -1,10 +1,12 @@
 """Walks folders for files that may be videos, and the subtitle files beside them."""
 
+import contextlib
 import fnmatch
+import operator
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from vindex.media import formats
@@ -30,6 +32,9 @@ _SYSTEM_FOLDERS = {
 _CARD_PROXY_FOLDERS = {"sub", "proxy"}  # beside CLIP, on Sony and Panasonic cards
 _CARD_PROXY_FILES = {"lrv", "lrf"}  # GoPro, DJI and Insta360
 _CARD_PREFIX = re.compile(r"^(g[hlxp]|lrv|vid)")
+
+
+Subtitles = dict[str, list[str]]  # by the path, or stem, of their video, in folded case
 
 
 @dataclass(slots=True)
@@ -58,28 +63,38 @@ def changed_within(file: File, seconds: float) -> bool:
     return abs(time.time() - int(file.stamp.split()[-1]) / 1e9) < seconds
 
 
-def single(path: str) -> File:
-    """A file that was asked for by name, whatever that name is."""
-    status = os.stat(path)
-    file = File(path, status.st_size, stamp_of(status), os.path.dirname(path))
-    try:
-        with os.scandir(os.path.dirname(path)) as entries:
-            _pair(
-                [file],
-                [entry for entry in entries if formats.extension(entry.name) in formats.SUBTITLES],
-            )
-    except PermissionError:  # The file can be read, but its folder cannot be listed.
-        pass
-    return file
-
-
 @dataclass
 class Scanner:
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    confine: Sequence[str] | None = None  # Links that lead out of these are not followed.
     pause: Callable[[], None] = lambda: None
     unreadable: dict[str, str] = field(default_factory=dict)  # path to reason
     _visited: set[tuple[int, int]] = field(default_factory=set)
+    _subtitles: dict[str, Subtitles] = field(default_factory=dict)  # for each folder
+
+    def single(self, path: str) -> File:
+        """A file that was asked for by name, whatever that name is."""
+        status, folder = os.stat(path), os.path.dirname(path)
+        if folder not in self._subtitles:
+            self._subtitles[folder] = {}
+            with contextlib.suppress(PermissionError):  # A file can be read in an unlisted folder.
+                self._subtitles[folder] = _subtitles_among(self._list(folder))
+        return _paired(
+            File(path, status.st_size, stamp_of(status), folder), self._subtitles[folder]
+        )
+
+    def _list(self, folder: str) -> list[os.DirEntry[str]]:
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if entry.name[0] != "."]
+        if self.confine is not None:
+            inside = tuple(os.path.join(os.path.realpath(root), "") for root in self.confine)
+            entries = [
+                e
+                for e in entries
+                if not e.is_symlink() or os.path.realpath(e.path).startswith(inside)
+            ]
+        return sorted(entries, key=operator.attrgetter("name"))
 
     def walk(self, root: str) -> Iterator[File]:
         include, exclude = _matcher(self.include, root), _matcher(self.exclude, root)
@@ -93,8 +108,7 @@ class Scanner:
                 if (status.st_dev, status.st_ino or hash(path)) in self._visited:
                     continue
                 self._visited.add((status.st_dev, status.st_ino or hash(path)))
-                with os.scandir(path) as listing:
-                    entries = sorted(listing, key=lambda entry: entry.name)
+                entries = self._list(path)
             except OSError as error:
                 self.unreadable[path] = str(error.strerror).lower()
                 continue
@@ -112,16 +126,14 @@ class Scanner:
     def _sort_out(
         self, entries: list[os.DirEntry[str]], anchor: str
     ) -> tuple[list[File], list[os.DirEntry[str]]]:
-        files, subtitles, folders, proxies = [], [], [], []
+        files, proxies, folders, has_subtitles = list[File](), list[File](), [], False
         for entry in entries:
-            if entry.name[0] == ".":
-                continue
             suffix = formats.extension(entry.name)
             try:
                 if entry.is_dir():
                     folders.append(entry)
                 elif suffix in formats.SUBTITLES:
-                    subtitles.append(entry)
+                    has_subtitles = True
                 elif formats.kind_of(suffix) is not formats.Kind.OTHER and entry.is_file():
                     status = entry.stat()
                     file = File(entry.path, status.st_size, stamp_of(status), anchor)
@@ -132,7 +144,9 @@ class Scanner:
         if proxies:
             masters = {_take(file.path) for file in files}
             files += [file for file in proxies if _take(file.path) not in masters]
-        _pair(files, subtitles)
+        if has_subtitles:
+            subtitles = _subtitles_among(entries)
+            files = [_paired(file, subtitles) for file in files]
         names = {entry.name.lower() for entry in folders}
         on_card = "clip" in names and bool(
             names & {"thmbnl", "general", "edit", "icon", "voice"}
@@ -147,22 +161,31 @@ def _take(path: str) -> str:
     return _CARD_PREFIX.sub("", os.path.splitext(os.path.basename(path))[0].lower())
 
 
-def _pair(files: list[File], subtitles: Iterable[os.DirEntry[str]]) -> None:
-    """`film.srt`, `film.en.srt` and `film.mp4.srt` go with `film.mp4`, unless a longer name fits."""
-    by_name: dict[str, list[File]] = {}
-    for entry in sorted(subtitles, key=lambda entry: entry.name):
-        if not by_name:
-            for file in files:
-                for name in (file.path, os.path.splitext(file.path)[0]):
-                    by_name.setdefault(name.casefold(), []).append(file)
+def _subtitles_among(entries: list[os.DirEntry[str]]) -> Subtitles:
+    """`film.srt`, `film.en.srt` and `film.mp4.srt` go with `film.mp4`, unless another fits more."""
+    suffixes = [(entry, formats.extension(entry.name)) for entry in entries]
+    videos = [
+        e.path.casefold()
+        for e, s in suffixes
+        if formats.kind_of(s) is not formats.Kind.OTHER and not e.is_dir(follow_symlinks=False)
+    ]
+    names, found = {*videos, *(os.path.splitext(path)[0] for path in videos)}, Subtitles()
+    for entry in (
+        entry for entry, suffix in suffixes if suffix in formats.SUBTITLES and os.path.isfile(entry)
+    ):
         stem, suffix = os.path.splitext(entry.path.casefold())
-        while suffix and stem not in by_name:
+        while suffix and stem not in names:
             stem, suffix = os.path.splitext(stem)
-        for file in by_name.get(stem, ()) if os.path.isfile(entry.path) else ():
-            file.subtitles += (entry.path,)
-            file.subtitle_stamp = (
-                f"{file.subtitle_stamp or ''}{entry.name!a} {current_stamp(entry.path)};"
-            )
+        found.setdefault(stem, []).append(entry.path)
+    return found
+
+
+def _paired(file: File, subtitles: Subtitles) -> File:
+    names = dict.fromkeys([file.path.casefold(), os.path.splitext(file.path)[0].casefold()])
+    file.subtitles = tuple(path for name in names for path in subtitles.get(name, ()))
+    stamps = [f"{os.path.basename(path)!a} {current_stamp(path)}" for path in file.subtitles]
+    file.subtitle_stamp = ";".join(stamps) or None
+    return file
 
 
 def _matcher(patterns: Sequence[str], root: str) -> Callable[[str], bool] | None:

@@ -26,7 +26,10 @@ def whisper_folder(models: ModelFolder, name: str) -> Path:
         )
     if not os.path.isdir(name):
         name = name if "/" in name else f"openai/whisper-{name.removeprefix('whisper-')}"
-    notice = f"Preparing {name} for this machine, once. If it is not here yet, it is downloaded from huggingface.co."
+    notice = (
+        f"Preparing {name} for this machine, once. If it is not here yet, it is downloaded from "
+        "huggingface.co."
+    )
     return models.compiled("vindex.speech.compile", name, notice)
 
 

@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,12 @@ DEFAULT_GROUNDER = "default"
 class Observer:
     progress: Callable[[Progress], object] | None = None
     cancelled: Callable[[], bool] | None = None
+
+    @classmethod
+    def of(cls, progress: Any, cancel: Any) -> "Observer":
+        if not callable(progress or print) or not (cancel is None or hasattr(cancel, "is_set")):
+            raise VindexError("progress must be a function, and cancel a threading.Event.")
+        return cls(progress, cancel and cancel.is_set)
 
     def pause(self) -> None:
         if self.cancelled and self.cancelled():
@@ -131,7 +138,8 @@ def prepare(
         model = canonical_model(model or (current.model if current else DEFAULT_MODEL))
         if current and current.model != model:
             raise VindexError(
-                f"This index was built with {current.model}, not {model}. Use another --index, or leave out --model."
+                f"This index was built with {current.model}, not {model}. Use another --index, or "
+                "leave out --model."
             )
         if (
             current and not grounder and current.grounder != DEFAULT_GROUNDER

@@ -22,7 +22,7 @@ from vindex.video import Landmarks
 _EPSILON = 1e-3
 _REORDERED_FRAMES = 8
 _CUT_REACH = 1.1  # seconds either side: an indexed boundary is off by less than one
-_CUT_LEVELS, _CUT_RATIO = 10.0, 3.0
+_CUT_LEVELS, _CUT_RATIO = 3.0, 3.0
 
 Timed = tuple[float, av.VideoFrame]
 
@@ -67,8 +67,10 @@ def _decoded(
     early: list[
         av.Packet[Any]
     ] = []  # read but not decoded: a later keyframe may make them needless
-    # AVI stamps H.264 frames in file order. They leave the decoder in the right one.
-    depth = _REORDERED_FRAMES if source.container.format.name == "avi" else 0
+    # These stamp frames in file order, or not at all. They leave the decoder in the right one.
+    depth = (
+        _REORDERED_FRAMES if source.container.format.name in ("avi", "asf", "h264", "hevc") else 0
+    )
     frames: deque[av.VideoFrame] = deque()
     due: list[float] = []
     for packet, time in itertools.chain(clock.follow(packets), [(None, 0.0)]):

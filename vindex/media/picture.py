@@ -2,6 +2,7 @@
 
 import functools
 from fractions import Fraction
+from typing import Any
 
 import av
 import numpy as np
@@ -23,7 +24,7 @@ _BT2020_TO_BT709 = np.array(
 )
 _SDR_WHITE_NITS = 203  # ITU-R BT.2408
 _KNEE = 0.6
-_HIGHLIGHT_STOPS = 6.0
+_ROLL_OFF = 0.5  # for each stop above the knee
 
 
 class Painter:
@@ -112,10 +113,10 @@ def _light_table(is_pq: bool) -> NDArray[np.float32]:
             code <= 0.5, code**2 / 3, (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12
         )
         nits = 1_000 * scene**1.2
-    return (nits / _SDR_WHITE_NITS).astype(np.float32)
+    return np.asarray(nits / _SDR_WHITE_NITS, np.float32)
 
 
-def _tone_map(codes: NDArray[np.generic], is_pq: bool) -> NDArray[np.float32]:
+def _tone_map(codes: NDArray[Any], is_pq: bool) -> NDArray[np.float32]:
     """Keep shadows and mid-tones, and roll highlights off instead of clipping them."""
     light = (_light_table(is_pq)[codes] @ _BT2020_TO_BT709.T).clip(0)
     peak = light.max(axis=-1, keepdims=True).clip(_KNEE)
@@ -123,5 +124,5 @@ def _tone_map(codes: NDArray[np.generic], is_pq: bool) -> NDArray[np.float32]:
     exposure = min(1.0, _KNEE / float(np.quantile(peak[::4, ::4], 0.6)))
     light, peak = light * exposure, (peak * exposure).clip(_KNEE)
     over = np.log2(peak / _KNEE)
-    rolled = _KNEE + (1 - _KNEE) * np.tanh(over * 3 / _HIGHLIGHT_STOPS * 1.5)
+    rolled = _KNEE + (1 - _KNEE) * np.tanh(over * _ROLL_OFF)
     return np.asarray(255 * (light * rolled / peak) ** (1 / 2.4) + 0.5, np.float32)

@@ -25,7 +25,9 @@ _CONTAINERS = (
     "hevc,vvc,vc1,obu,av1,m4v,h263,mjpeg,dnxhd,dirac,yuv4mpegpipe,cine,dhav,nsv,bink,smk,flic"
 )
 _STILL = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_thumbnails
+_TS_DISCONT: Any = av.format.Flags.ts_discont.value
 _JUMP_SECONDS = 10.0
+_RUN_UP_BYTES = 1 << 16  # A parser that starts in mid-stream needs some to find its feet.
 _FASTEST_RATE = 960
 _ERRORS_IN_A_ROW = 200
 
@@ -49,7 +51,7 @@ class Source:
         # With a variable rate, FFmpeg's guess may be the clock's resolution.
         rates = (self.stream.guessed_rate, self.stream.average_rate, 25)
         self.frame_rate = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
-        self.restarts = bool(self.container.format.flags & av.format.Flags.ts_discont.value)
+        self.restarts = bool(self.container.format.flags & _TS_DISCONT)
         self.read_errors = 0
 
     def __enter__(self) -> Source:
@@ -82,10 +84,12 @@ class Source:
                 if packets := self._seek(pts, position, others):
                     return packets
             # Some files have no usable index. Counting from the start always works.
+            indexes = [stream.index for stream in others]
             self.container.close()
             self.container = _open(self.path)
-            self.stream = self.container.streams[self.stream.index]  # type: ignore[assignment]
-        packets = self.demux(self.stream, *(self.container.streams[s.index] for s in others))
+            self.stream = _main_stream(self.container)
+            others = tuple(self.container.streams[index] for index in indexes)
+        packets = self.demux(self.stream, *others)
         for _ in itertools.islice((p for p in packets if p.stream is self.stream), ordinal):
             pass
         return packets
@@ -94,7 +98,7 @@ class Source:
         self, pts: int, position: int, others: tuple[av.stream.Stream, ...]
     ) -> Iterator[av.Packet[Any]] | None:
         if self.restarts:  # Times may repeat in these files, and seeking by time lands late.
-            self.container.seek(position, unsupported_byte_offset=True)
+            self.container.seek(max(0, position - _RUN_UP_BYTES), unsupported_byte_offset=True)
         else:
             self.container.seek(pts, stream=self.stream)
         packets = self.demux(self.stream, *others)
@@ -103,7 +107,7 @@ class Source:
                 continue
             if packet.pts == pts and packet.is_keyframe:
                 return itertools.chain([packet], packets)
-            if packet.pos is None or packet.pos > position:
+            if (packet.pos or 0) > position:
                 break
         return None
 
@@ -120,7 +124,7 @@ class Clock:
         self.end = first_time  # when the latest picture so far leaves the screen
 
     def follow(self, packets: Iterator[av.Packet[Any]]) -> Iterator[tuple[av.Packet[Any], float]]:
-        """Video packets with their times, and others with what to add to their stamps to get one."""
+        """Video packets with their times, and others with the offset from stamp to time."""
         others = []
         for packet in packets:
             if packet.stream is self._source.stream:

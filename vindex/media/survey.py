@@ -18,6 +18,7 @@ from vindex import limits
 from vindex.errors import UnreadableError, VindexError
 from vindex.media import formats, sampling
 from vindex.media.records import Survey
+from vindex.media.sound import audible_streams
 from vindex.media.source import Clock, NotVideoError, Source
 from vindex.media.subtitles import TextTracks
 from vindex.media.timecode import Timecode
@@ -121,9 +122,7 @@ class _Pass:
             timecode=_timecode(source),
             width=width,
             height=height,
-            audio_channels=sum(
-                s.channels for s in source.container.streams.audio if s.codec_context
-            ),
+            audio_channels=sum(s.channels for s in audible_streams(source)),
             recorded=_recorded(source.container.metadata),
             damage=self._damage(duration, trusts_video),
         )
@@ -149,7 +148,8 @@ class _Pass:
 
 
 def _timecode(source: Source) -> str | None:
-    for owner in (source.stream, source.container, *source.container.streams):
+    owners: list[Any] = [source.stream, source.container, *source.container.streams]
+    for owner in owners:
         tags = {name.lower(): value for name, value in owner.metadata.items()}
         if "timecode" in tags:
             with contextlib.suppress(VindexError):

@@ -97,6 +97,7 @@ def transcode(
         for (_, frame), (following, _) in itertools.pairwise(
             itertools.chain(frames, [(math.inf, None)])
         ):
+            assert frame is not None
             size, pixels = size or painter.fitted(frame, quality.longest_side), None
             while time < following:
                 pixels = painter.rgb(frame, *size) if pixels is None else pixels

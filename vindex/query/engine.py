@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
 import threading
 from collections import defaultdict
 from dataclasses import dataclass
@@ -78,30 +77,27 @@ class Engine:
 
     def relevance(
         self, connection: Connection, entry: Entry, text: str
-    ) -> tuple[list[float], list[float]]:
+    ) -> list[tuple[float, float]]:
         """When each sampled frame begins, and its evidence for the sentence."""
         current = settings.read(connection)
         reference = self._models.grounder(connection, current.generation).reference
         probe = self._probe(connection, current, reference, text)
         features, edges = contents.read_frames(connection, content_of(entry), current.dimension)
-        return edges[:-1].tolist(), (
-            packing.products(features, probe) - reference.mean @ probe
-        ).tolist()
+        evidence = packing.products(features, probe) - reference.mean @ probe
+        return list(zip(edges[:-1].tolist(), evidence.tolist(), strict=True))
 
     def exact(self, connection: Connection, findings: list[Finding]) -> list[Finding]:
         """Boundaries of a file that cannot be read just now stay as they were indexed."""
         result, by_file = list(findings), defaultdict(list)
         for index, finding in enumerate(findings):
-            if finding.holders[0].file and not finding.said:
-                by_file[finding.holders[0].file].append(index)
+            if not finding.said and (path := finding.holders[0].file_as_indexed()):
+                by_file[path].append(index)
         for path, indexes in by_file.items():
             entry = findings[indexes[0]].holders[0]
             times = [
                 time for index in indexes for time in (findings[index].start, findings[index].end)
             ]
-            with contextlib.suppress(UnreadableError, OSError):
-                if os.stat(path).st_size != entry.size:
-                    continue
+            with contextlib.suppress(UnreadableError):
                 landmarks = contents.read_landmarks(connection, content_of(entry))
                 moved = self._workers.call(
                     "vindex.media.frames:exact_times", path, landmarks, times, entry.asset.duration

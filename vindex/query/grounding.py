@@ -46,7 +46,7 @@ class Grounding:
         )
 
     def candidates(self) -> list[Candidate]:
-        """Best first. A short span that a window's edge cut off yields to the window that sees more."""
+        """Best first. A short span that an edge cut off yields to the window that sees more."""
         return [
             candidate
             for candidate in self._candidates

@@ -8,12 +8,14 @@ from pathlib import Path
 from vindex.backbone.devices import best_guess
 from vindex.errors import NotFoundError
 from vindex.grounder.runtime import event_dimension
+from vindex.query.engine import content_of
 from vindex.records import Event, Line, Status
-from vindex.store import Connection, assets, contents, settings, speech
+from vindex.store import Connection, assets, check, contents, settings, speech
 from vindex.store import events as stored_events
 from vindex.store.assets import Entry
 from vindex.video import Cue
 
+_MOST_FAULTS = 100
 _LINE_CHARACTERS, _LINE_PAUSE = 80, 1.0
 _LINE_ENDS = (".", "?", "!", "\u3002")
 
@@ -34,7 +36,8 @@ def status(connection: Connection, folder: Path) -> Status:
             sizes[entry.name] = entry.stat().st_size
     if (file := current.vector_file) and sizes.get(file.name) != file.size:
         attention.append(
-            "The FAISS file is missing or damaged. Search is slower until the next build remakes it."
+            "The FAISS file is missing or damaged. Search is slower until the next build remakes "
+            "it."
         )
     seconds, count = assets.total_seconds(connection), stored_events.count(connection)
     return Status(
@@ -59,12 +62,17 @@ def events(connection: Connection, content: int) -> list[Event]:
     return [Event(start, end) for start, end in itertools.pairwise(edges[[*firsts, -1]].tolist())]
 
 
+def faults(connection: Connection, folder: Path) -> list[str]:
+    found = check.faults(connection, folder, event_dimension(settings.read(connection).dimension))
+    return list(itertools.islice(found, _MOST_FAULTS))
+
+
 def playable_file(entry: Entry) -> str:
-    if entry.file is None or not os.path.isfile(entry.file):
-        raise NotFoundError(
-            f"The footage of {entry.asset.path or entry.asset.asset_id} cannot be reached."
-        )
-    return entry.file
+    content_of(entry)
+    if path := entry.file_as_indexed():
+        return path
+    name = entry.file or entry.asset.asset_id
+    raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
 
 
 def transcript(connection: Connection, content: int, asset: int) -> list[Line]:

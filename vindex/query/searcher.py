@@ -56,7 +56,7 @@ class Searcher:
         wanted: Wanted | None = None,
         exhaustive: bool = False,
     ) -> list[Finding]:
-        """The best moments by their pictures. With `Filter.said`, those where the words are said."""
+        """The best moments by their pictures. With `Filter.said`, only where that is said."""
         said = functools.cache(self._said_in)
 
         def is_wanted(content: int, first: int, stop: int) -> bool:

@@ -61,7 +61,8 @@ def transcribe(
         pipeline = _load(folder, device)
         if language and language not in pipeline.model.supported_languages:
             raise VindexError(
-                f"This speech model has no language {language!r}. It has: {' '.join(pipeline.model.supported_languages)}."
+                f"This speech model has no language {language!r}. It has: "
+                f"{' '.join(pipeline.model.supported_languages)}."
             )
         segments, _ = pipeline.transcribe(
             samples[:length],

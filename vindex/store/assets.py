@@ -1,5 +1,6 @@
 """Assets: the files and ids that users know, and what each is made of."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -46,9 +47,18 @@ class Entry:
         """Of the file, when it was indexed."""
         return int(self.stamp.partition(" ")[0]) if self.stamp else None
 
+    def file_as_indexed(self) -> str | None:
+        """The file, unless it is out of reach or has plainly become another."""
+        with contextlib.suppress(OSError):
+            if self.file and os.stat(self.file).st_size == self.size:
+                return self.file
+        return None
+
 
 def _entry(row: Any) -> Entry:
-    facts = vars(footage_of(row)) if row.content else {"damage": None, "timecode": None}
+    facts: dict[str, Any] = (
+        vars(footage_of(row)) if row.content else {"damage": None, "timecode": None}
+    )
     reason = facts.pop("damage")
     if row.offline:
         reason = row.failure or "its drive or folder cannot be reached"
@@ -108,7 +118,7 @@ def listing(
 ) -> Iterator[Entry]:
     statement = filters.apply(_ROWS, allowed).order_by(assets.c.path, assets.c.number)
     if state:
-        statement = statement.where(state == _STATE)
+        statement = statement.where(_STATE.in_([state]))
     return map(_entry, connection.execute(statement.offset(offset).limit(limit)))
 
 

@@ -35,4 +35,7 @@ def faults(connection: Connection, folder: Path, event_dimension: int) -> Iterat
         elif not np.array_equal(np.append(first, frames), np.append(0, stop)):
             yield f"The events of video {content} do not cover it. Remove it and build again."
     if (file := current.vector_file) and file_digest(folder / file.name) != file.digest:
-        yield f"{file.name} is missing or altered. Delete it if it is there; the next build makes it anew."
+        yield (
+            f"{file.name} is missing or altered. Delete it if it is there; the next build makes it "
+            "anew."
+        )

@@ -17,7 +17,10 @@ from vindex.store.sets import among
 from vindex.video import LANDMARK, STRIDE, WINDOW, Footage, Landmarks
 
 FOOTAGE_COLUMNS = [contents.c[field.name] for field in dataclasses.fields(Footage)]
-_WINDOW_BLOCKS = "SELECT edges, slots, features FROM blocks WHERE content = ? AND number IN (?, ?) ORDER BY number"
+_WINDOW_BLOCKS = (
+    "SELECT edges, slots, features FROM blocks WHERE content = ? AND number IN (?, ?) ORDER BY "
+    "number"
+)
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,13 @@ class Windows:
 
 def footage_of(row: Any) -> Footage:
     values = {column.name: getattr(row, column.name) for column in FOOTAGE_COLUMNS}
-    return Footage(**values | {"frame_rate": row.frame_rate and Fraction(row.frame_rate)})
+    values["frame_rate"] = row.frame_rate and Fraction(row.frame_rate)
+    return Footage(**values)
 
 
 def find(connection: Connection, digest: str) -> int | None:
-    return connection.scalar(select(contents.c.id).where(contents.c.digest == digest))
+    found: int | None = connection.scalar(select(contents.c.id).where(contents.c.digest == digest))
+    return found
 
 
 def add(

@@ -105,7 +105,8 @@ class Database:
         ).scalar()
         if version not in migrations.revisions():
             raise VindexError(
-                f"The index in {self.folder} has format {version}, from a newer vindex. Upgrade vindex to open it."
+                f"The index in {self.folder} has format {version}, from a newer vindex. Upgrade "
+                "vindex to open it."
             )
         return version
 
@@ -164,7 +165,8 @@ class Database:
                 raise self._full(str(cause)) from None
             if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 raise VindexError(
-                    f"The index in {self.folder} is damaged ({cause}). Restore a copy, or build a new one."
+                    f"The index in {self.folder} is damaged ({cause}). Restore a copy, or build a "
+                    "new one."
                 ) from None
             if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 raise self._forbidden(str(cause)) from None
@@ -228,5 +230,6 @@ def _refuse_network(folder: Path) -> None:
     if is_share:
         raise VindexError(
             f"{folder} is on a network file system, where SQLite's locks do not hold and an index "
-            "would be corrupted. Keep the index on a local disk; the footage may stay on the network."
+            "would be corrupted. Keep the index on a local disk; the footage may stay on the "
+            "network."
         )

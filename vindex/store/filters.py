@@ -21,6 +21,8 @@ from vindex.store import speech
 from vindex.store.schema import assets, contents, tags
 from vindex.store.sets import among, listed
 
+Statement = Select[*tuple[Any, ...]]
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -72,8 +74,8 @@ def selected(selection: Selection) -> ColumnElement[bool]:
     return assets.c.number.in_(union_all(*parts))
 
 
-def apply(statement: Select[Any], allowed: Filter, few: bool = False) -> Select[Any]:
-    """For a statement over assets joined to contents. `few` says that it has only a few rows to test."""
+def apply(statement: Statement, allowed: Filter, few: bool = False) -> Statement:
+    """For a statement over assets joined to contents. `few`: it has few rows to test."""
     statement = statement.where(*map(selected, allowed.selections))
     for name, value in allowed.where.items():
         tagged = (tags.c.name == name) & tags.c.value.in_(select(listed(tag_values(value)).c.value))

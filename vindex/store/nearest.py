@@ -44,7 +44,7 @@ def file_digest(path: Path) -> str | None:
     import xxhash
 
     with contextlib.suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
     return None
 
 

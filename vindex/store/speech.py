@@ -1,5 +1,6 @@
 """What is said, in FTS5. A phrase is found whole, also across cues and in unspaced scripts."""
 
+import itertools
 import json
 import re
 import unicodedata
@@ -18,7 +19,10 @@ MOST_TERMS = 48
 _PASSAGE_TERMS = 192
 _LONGEST_PAUSE = 10.0  # Words further apart than this are no phrase.
 # Chinese, Japanese, Thai, Lao, Khmer and Burmese have no spaces, so each character is a term.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U000323af"
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+    "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U000323af"
+)
 _TERM = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
 # Accents, Hebrew and Arabic vowel marks, apostrophes, and the commas in numbers.
 _UNSAID = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f'\u2019\u00ad]|(?<=\\d),(?=\\d{3})")
@@ -114,7 +118,8 @@ def untranscribed_from(connection: Connection, content: int, asset: int) -> floa
         .exists()
     )
     due = (contents.c.id == content) & (contents.c.transcribed < contents.c.duration) & ~subtitled
-    return connection.scalar(select(contents.c.transcribed).where(due))
+    heard: float | None = connection.scalar(select(contents.c.transcribed).where(due))
+    return heard
 
 
 def tracks(connection: Connection, content: int, asset: int) -> dict[str, list[Cue]]:
@@ -187,7 +192,7 @@ def _occurrences(connection: Connection, statement: Select[Any], words: str) -> 
                 if term == phrase[0] and first < row.own and said[at : at + len(phrase)] == phrase:
                     run = cues[first : placed[at + len(phrase) - 1][1] + 1]
                     if row.content and all(
-                        b.start - a.end < _LONGEST_PAUSE for a, b in zip(run, run[1:], strict=False)
+                        b.start - a.end < _LONGEST_PAUSE for a, b in itertools.pairwise(run)
                     ):
                         text = " ".join(cue.text for cue in run)
                         yield Spoken(

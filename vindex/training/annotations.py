@@ -12,7 +12,7 @@ from vindex.errors import VindexError
 
 
 class Row(pydantic.BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True):
-    place: str = Field("", exclude=True)  # the file and line, for errors
+    place: str = Field(default="", exclude=True)  # the file and line, for errors
 
 
 class Annotation(Row, frozen=True):

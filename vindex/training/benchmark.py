@@ -90,8 +90,10 @@ class Benchmark:
         features = torch.cat([part[:rows] for part in parts], dim=1)
         if features.shape[1] + 2 != self._model.video_dimension:
             raise VindexError(
-                f"{vid}.npz in {', '.join(self._data.video)} has {features.shape[1]} dimensions, so "
-                f"model.video_dimension must be {features.shape[1] + 2}, not {self._model.video_dimension}"
+                f"{vid}.npz in {', '.join(self._data.video)} has {features.shape[1]} dimensions, "
+                "so "
+                f"model.video_dimension must be {features.shape[1] + 2}, not "
+                f"{self._model.video_dimension}"
             )
         if rows > self._data.most_frames:
             features = features[
@@ -106,7 +108,8 @@ class Benchmark:
         words = _read(path, TEXT_KEY)
         if words.shape[1] != self._model.text_dimension:
             raise VindexError(
-                f"{path} has {words.shape[1]} dimensions, and model.text_dimension is {self._model.text_dimension}"
+                f"{path} has {words.shape[1]} dimensions, and model.text_dimension is "
+                f"{self._model.text_dimension}"
             )
         return words[: self._data.most_words].half()
 

@@ -73,7 +73,7 @@ def _trials(model: EaTR, simulator: Simulator, random: np.random.Generator) -> I
         places[clip] = video, at, at + len(excerpt)
         at += len(excerpt)
     frames = frames[: video + 1]
-    mask = frames.any(axis=-1)
+    mask = np.asarray(frames.any(axis=-1))
     distances, masks = torch.from_numpy(reference.distances(frames)), torch.from_numpy(mask)
     slots, _ = EventGraph(model)(distances, masks)
     for clip in order:

@@ -38,7 +38,7 @@ class SimulatedWindows:
 
 
 def _read(folder: Path, backbone: Backbone) -> list[Clip]:
-    found, captions = [], []
+    found, captions = [], list[str]()
     for place, row in json_lines.read(folder / "captions.jsonl"):
         try:
             frames = unit(np.load(folder / "features" / f"{row['video']}.npy").astype(np.float32))
@@ -49,7 +49,8 @@ def _read(folder: Path, backbone: Backbone) -> list[Clip]:
             ) from None
         if frames.shape[1:] != (backbone.manifest.dimension,) or len(frames) < 2 or not texts:
             raise VindexError(
-                f"{place}: expected captions, and features shaped (frames, {backbone.manifest.dimension})."
+                f"{place}: expected captions, and features shaped (frames, "
+                f"{backbone.manifest.dimension})."
             )
         found.append((frames, slice(len(captions), len(captions) + len(texts))))
         captions += texts

@@ -25,14 +25,15 @@ def extract(
     device: str | None,
     say: Callable[[str], None],
 ) -> None:
-    """The videos go through an ordinary index in the output folder, so an interrupted run resumes."""
+    """The videos go through an ordinary index in the output folder, so the work can resume."""
     rows, found = annotations.read(truth, Annotation), dict[str, list[str]]()
     for file in Scanner().walk(os.path.abspath(videos)):
         found.setdefault(Path(file.path).stem, []).append(file.path)
     for row in rows:
         if len(found.get(row.vid, ())) != 1:
             raise VindexError(
-                f"{row.place}: {videos} has {len(found.get(row.vid, ()))} videos called {row.vid}, and one is needed."
+                f"{row.place}: {videos} has {len(found.get(row.vid, ()))} videos called {row.vid}, "
+                "and one is needed."
             )
         if os.path.basename(f"qid{row.qid}") != f"qid{row.qid}":
             raise VindexError(f"{row.place}: qid {row.qid!r} cannot be part of a file's name.")
@@ -56,5 +57,6 @@ def extract(
             np.savez(output / "text" / f"qid{row.qid}.npz", allow_pickle=False, **{TEXT_KEY: words})
     say(f"Wrote features of {len(paths):,} videos and {len(rows):,} queries to {output}.")
     say(
-        f"Train with: --set data.video={output / 'video'} --set data.text={output / 'text'} --set model.video_dimension={clips.shape[1] + 2} --set model.text_dimension={words.shape[1]}"
+        f"Train with: --set data.video={output / 'video'} --set data.text={output / 'text'} --set "
+        f"model.video_dimension={clips.shape[1] + 2} --set model.text_dimension={words.shape[1]}"
     )

@@ -36,7 +36,7 @@ class IndexReader:
             yield cls(connection, Models(ModelFolder(Path(folders.default_models()), say)))
 
     def frames(self, name: str) -> tuple[Vectors, NDArray[np.float64]]:
-        """The features and edges of a video, named by id, by path, or by a file name that is unique."""
+        """The features and edges of a video, named by id, by path, or by a unique file name."""
         try:
             entry = assets.require(self._connection, name)
         except NotFoundError:

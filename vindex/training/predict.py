@@ -23,7 +23,8 @@ def write_predictions(folder: Path, truth: Path, output: Path, overrides: Sequen
     model, notes = weights.load(read_weights(folder))
     if model.config.aligned:
         raise VindexError(
-            f"{folder} holds a grounder for an index. Use it with `vindex build --grounder {folder}`."
+            f"{folder} holds a grounder for an index. Use it with `vindex build --grounder "
+            f"{folder}`."
         )
     if output.exists() and output.samefile(truth):
         raise VindexError(f"{output} is the annotation file. Give another -o.")

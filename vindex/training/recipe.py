@@ -92,5 +92,6 @@ def checked(name: str, values: dict[str, Any], overrides: Sequence[str]) -> Reci
         where = ".".join(map(str, first["loc"]))
         is_unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
         raise VindexError(
-            f"{name}: {where + ': ' if where else ''}{'no such setting' if is_unknown else first['msg']}."
+            f"{name}: "
+            f"{where + ': ' if where else ''}{'no such setting' if is_unknown else first['msg']}."
         ) from None

@@ -58,7 +58,8 @@ def train(
     checkpoint = _claim(output, recipe)
     size = sum(parameter.numel() for parameter in model.parameters())
     say(
-        f"{'Resuming' if checkpoint.exists() else 'Training'} {size:,} parameters on {len(examples):,} examples, on {device}."
+        f"{'Resuming' if checkpoint.exists() else 'Training'} {size:,} parameters on "
+        f"{len(examples):,} examples, on {device}."
     )
     for epoch, loss in fit(model, examples, recipe.schedule, recipe.loss, checkpoint, device):
         say(f"Epoch {epoch} of {recipe.schedule.epochs}: loss {loss:.3f}")

@@ -1,10 +1,10 @@
 """Makes timed training videos out of short captioned clips, in feature space.
 
-Two kinds of footage are imitated: edits, where clips follow one another at cuts, and single takes,
-where actions fade in and out of one steady scene. Neither favours any place in the video.
+Three kinds of footage are imitated: edits, where clips follow one another at cuts; single takes,
+where actions fade in and out of one steady scene; and fixed cameras, where subjects come and go.
+None favours the start of a video over its end.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +14,6 @@ from vindex.grounder.reference import Reference, Vectors, unit
 from vindex.training.windows import LabelledWindow
 from vindex.video import WINDOW
 
-LO, HI = eval(os.environ.get("ST", ".1,.55"))
 _STILL, _CUT, _SCENE_CHANGE = 0.015, 0.5, 0.7  # distances between neighbouring frames
 
 
@@ -54,7 +53,7 @@ class Simulator:
         if timeline is None or (
             length > 12 and self._is_one_moving_shot(timeline.frames, _SCENE_CHANGE)
         ):
-            timeline = self.take(length, random)
+            timeline = (self.take if random.random() < 0.8 else self.visits)(length, random)
         shown = [clip for clip, _, _ in timeline.appearances]
         if random.random() < 0.2:  # a sentence that is absent, but fits better than most
             rivals = random.integers(len(self._owners), size=random.choice([1, 8, 40]))
@@ -70,7 +69,7 @@ class Simulator:
 
     def edit(self, length: int, random: np.random.Generator) -> Timeline:
         """Clips at cuts. Some edits use only held shots, and some come back to a clip."""
-        holds, returns = random.random() < 0.2, random.random() < 0.2
+        holds, returns = random.random() < 0.25, random.random() < 0.3
         whole = random.random() < 0.2  # The video starts and ends with a clip, not inside one.
         order: list[int] = []
         parts, at = [], 0 if whole else -int(random.integers(12))
@@ -104,13 +103,9 @@ class Simulator:
 
     def take(self, length: int, random: np.random.Generator) -> Timeline:
         """One scene, in which actions show faintly, overlap, and are timed loosely."""
-        strength = np.exp(
-            random.uniform(*np.log((0.4, 1.0) if random.random() < 0.12 else (LO, HI)))
-        )
-        shot = self._shots[random.integers(len(self._shots))]
-        frames = np.float32(random.uniform(0, 1)) * (
-            shot.mean(axis=0) - self.reference.mean
-        ) + self._motion(length, random)
+        strength = np.exp(random.uniform(np.log(0.1), np.log(0.45)))
+        setting = np.float32(random.random()) * self._looks[random.integers(len(self.clips))]
+        frames = setting + self._motion(length, random)
         times, appearances = np.arange(length, dtype=np.float32) + 0.5, []
         count = int(random.integers(1, 2 + length // 12))
         for clip in random.choice(
@@ -122,7 +117,7 @@ class Simulator:
                 middle = float(np.clip(middle, seconds / 2, length - seconds / 2))
             start, end = middle - seconds / 2, middle + seconds / 2
             appearances.append((clip, max(0, round(start)), min(length, round(end))))
-            seen_start, seen_end = (start, end) + random.normal(0, 0.15 * seconds, 2)
+            seen_start, seen_end = random.normal((start, end), 0.15 * seconds)
             fade = random.uniform(0.3, 1.2)
             weight = (
                 np.tanh((times - seen_start) / fade) - np.tanh((times - seen_end) / fade)
@@ -141,6 +136,20 @@ class Simulator:
             frames, [(clip, first, stop) for clip, first, stop in appearances if stop > first]
         )
 
+    def visits(self, length: int, random: np.random.Generator) -> Timeline:
+        """A scene that barely moves, into which subjects come plainly, some more than once."""
+        scene, *cast = random.choice(len(self.clips), random.integers(2, 5), replace=False).tolist()
+        frames = np.tile(random.choice(self.clips[scene].frames), (length, 1))
+        appearances, at, presence = [], int(random.integers(length)) // 2, random.uniform(0.2, 0.8)
+        while at < length:
+            clip = random.choice(cast)
+            stop = min(length, at + int(np.clip(random.lognormal(np.log(6), 0.7), 2, 30)))
+            shot = random.choice(self.clips[clip].frames) + self._motion(stop - at, random)
+            frames[at:stop] += np.float32(presence) * (shot - frames[at:stop])
+            appearances.append((clip, at, stop))
+            at = stop + 3 + int(random.exponential(14))
+        return Timeline(self._seen(unit(frames), random), appearances)
+
     def _motion(self, length: int, random: np.random.Generator) -> Vectors:
         """Real shots lend theirs. They are shorter than a take, so each fades into another."""
         motion = np.zeros((length + 24, len(self.reference.mean)), np.float32)
@@ -149,7 +158,7 @@ class Simulator:
             shot = _played(self._shots[random.integers(len(self._shots))], 16, random)
             motion[at : at + 16] += fade * (shot - shot.mean(axis=0))
         first = 8 + random.integers(min(8, length % 8 + 1))
-        return motion[first : first + length] * np.float32(random.uniform(0.4, 1.4))
+        return np.asarray(motion[first : first + length] * random.uniform(0.4, 1.4), np.float32)
 
     def _drift(self, length: int, memory: float, random: np.random.Generator) -> Vectors:
         steps = self._flicker[random.integers(len(self._flicker), size=length)]
@@ -171,4 +180,4 @@ def _played(frames: Vectors, length: int, random: np.random.Generator) -> Vector
     start = random.integers(max(1, len(frames) - length + 1))
     turn = max(1, 2 * len(frames) - 2)
     phase = (start + np.arange(length)) % turn
-    return frames[np.minimum(phase, turn - phase)]
+    return np.asarray(frames[np.minimum(phase, turn - phase)])

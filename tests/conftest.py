@@ -1,0 +1,76 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import vindex
+from tests.support.features import Footage
+from tests.support.forms import Studio
+from vindex import folders
+from vindex.backbone import DEFAULT_MODEL, stills
+from vindex.backbone.runtime import Backbone
+from vindex.compiled import ModelFolder
+from vindex.media.demo import write_film
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def never_the_users_own_index(tmp_path, monkeypatch):
+    monkeypatch.setenv("VINDEX_INDEX", str(tmp_path / "default-index"))
+
+
+@pytest.fixture(scope="session")
+def backbone():
+    return Backbone(DEFAULT_MODEL, ModelFolder(Path(folders.default_models())))
+
+
+@pytest.fixture(scope="session")
+def looks(backbone):
+    views = stills.views(*backbone.size, crops=5)
+    names = [path.stem for path in sorted(stills.FOLDER.glob("*.jpg"))]
+    return dict(zip(names, np.split(backbone.embed_views(views), len(names)), strict=True))
+
+
+@pytest.fixture
+def footage(looks, tmp_path):
+    return Footage(looks, tmp_path / "features")
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    return Studio(tmp_path_factory.mktemp("studio"))
+
+
+@pytest.fixture(scope="session")
+def shots(tmp_path_factory):
+    """A two-second video of each photograph."""
+    folder = tmp_path_factory.mktemp("shots")
+    for still in stills.FOLDER.glob("*.jpg"):
+        write_film(folder / f"{still.stem}.mp4", [(still.stem, 2)])
+    return {path.stem: path for path in folder.iterdir()}
+
+
+@pytest.fixture
+def root(tmp_path, shots):
+    """A library of a cat and a rocket."""
+    folder = tmp_path / "footage"
+    (folder / "space").mkdir(parents=True)
+    shutil.copy(shots["cat"], folder)
+    shutil.copy(shots["rocket"], folder / "space")
+    return folder
+
+
+@pytest.fixture
+def library(tmp_path):
+    with vindex.Library(tmp_path / "index", wait=30) as opened:
+        yield opened

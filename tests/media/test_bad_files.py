@@ -1,0 +1,91 @@
+import socket
+
+import numpy as np
+import pytest
+
+from tests.support.forms import REMUX, X264
+from vindex import limits
+from vindex.errors import UnreadableError
+from vindex.media.survey import survey
+
+
+def surveyed(path):
+    return [message for message in survey(str(path)) if message is not None][-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "reason"),
+    [
+        ("empty.mp4", b"", "empty"),
+        ("text.mp4", b"This download has expired.\n", "does not open"),
+        ("A001_C001.R3D", b"\0\0\x01\x44RED2" + bytes(400), "camera raw"),
+    ],
+)
+def test_a_file_that_should_be_a_video_fails_with_its_reason(tmp_path, name, data, reason):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(UnreadableError, match=reason):
+        surveyed(tmp_path / name)
+
+
+def test_a_codec_without_a_decoder_fails_with_its_reason(studio, tmp_path):
+    path = tmp_path / "unknown.mov"
+    path.write_bytes(studio["prores.mov"].read_bytes().replace(b"apco", b"zzzz"))
+    with pytest.raises(UnreadableError, match="no decoder"):
+        surveyed(path)
+
+
+def test_sound_source_code_and_single_pictures_are_no_videos(studio, tmp_path):
+    (tmp_path / "player.ts").write_text("export const title = (name: string) => name.trim();\n")
+    sound = studio.ffmpeg("-i tone.m4a -c copy", tmp_path / "sound.mp4")
+    still = studio.ffmpeg("-i cover.jpg", tmp_path / "logo.gif")
+    assert [surveyed(path) for path in (tmp_path / "player.ts", sound, still)] == [False] * 3
+
+
+@pytest.mark.parametrize("name", ["half.mp4", "half.mkv", "half.avi"])
+def test_a_half_copied_file_says_how_much_plays(studio, tmp_path, name):
+    making = f"-i film.y4m {X264}" if name.endswith("avi") else f"{REMUX} -movflags +faststart"
+    data = studio.ffmpeg(making, tmp_path / name).read_bytes()
+    (tmp_path / name).write_bytes(data[: len(data) // 2])
+    footage = surveyed(tmp_path / name).footage
+    assert 2 < footage.duration < 10
+    assert "of 12.0 s" in footage.damage
+
+
+def test_damage_in_the_middle_is_reported_and_the_rest_is_found(studio, library, tmp_path):
+    data = bytearray(studio["short_gop.mp4"].read_bytes())
+    data[len(data) * 3 // 10 : len(data) * 5 // 10] = np.random.default_rng(0).bytes(
+        len(data) * 5 // 10 - len(data) * 3 // 10
+    )
+    (tmp_path / "scratched.mp4").write_bytes(data)
+    asset = library.add(tmp_path / "scratched.mp4")
+    assert (asset.state, asset.duration) == ("partial", 12)
+    assert "damaged" in asset.reason
+    [hit] = library.search("an astronaut", exact=True)
+    assert (hit.start, hit.end) == (9.44, 12)
+
+
+def test_a_playlist_under_a_videos_name_opens_nothing_else(studio, tmp_path):
+    (tmp_path / "real.ts").write_bytes(studio["clock_wrap.ts"].read_bytes())
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        hls = "#EXTM3U\n#EXT-X-TARGETDURATION:12\n#EXTINF:12,\n{}\n#EXT-X-ENDLIST\n"
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/a.ts"
+        for text in (
+            "ffconcat version 1.0\nfile real.ts\n",
+            hls.format("real.ts"),
+            hls.format(address),
+        ):
+            (tmp_path / "list.mp4").write_text(text)
+            with pytest.raises(UnreadableError, match="does not open"):
+                surveyed(tmp_path / "list.mp4")
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+@pytest.mark.parametrize(
+    ("limit", "reason"), [("PICTURE_PIXELS", "320x180"), ("DURATION_SECONDS", "limit")]
+)
+def test_a_video_past_a_limit_is_refused(studio, monkeypatch, limit, reason):
+    monkeypatch.setattr(limits, limit, 10)
+    with pytest.raises(UnreadableError, match=reason):
+        surveyed(studio["long_gop.mp4"])

@@ -1,0 +1,76 @@
+"""Every form of the film gives the same pictures at the same times."""
+
+import io
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.forms import FORMS, SCENES
+from vindex.media import frames, sampling
+from vindex.media.decode import samples
+from vindex.media.picture import Painter
+from vindex.media.survey import survey
+
+SIZE = (96, 96)
+
+
+def result(task):
+    return [message for message in task if message is not None]
+
+
+def pictures(path, surveyed):
+    found = []
+    for segment in surveyed.segments:
+        for sample in result(samples(str(path), segment, SIZE)):
+            assert not sample.damaged
+            found.append(found[-1] if sample.views is None else sample.views[0].astype(int))
+    return found
+
+
+@pytest.fixture(scope="module")
+def scene_of(studio):
+    """Names the scene that a picture shows, if it is upright and of the right colour."""
+    with av.open(str(studio["long_gop.mp4"])) as film:
+        known = [(frame.time, Painter().views(frame, *SIZE)[0]) for frame in film.decode(video=0)]
+
+    def name(picture):
+        errors = [np.abs(picture - other).mean() for _, other in known]
+        assert min(errors) < 12
+        return next(scene for scene, _, end in SCENES if known[np.argmin(errors)][0] < end - 0.01)
+
+    return name
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_scenes_are_sampled_at_their_times(studio, scene_of, monkeypatch, name):
+    monkeypatch.setattr(sampling, "SEGMENT_FRAMES", 4)  # so that each segment must seek
+    hidden, [surveyed] = FORMS[name].hidden, result(survey(str(studio[name])))
+    assert surveyed.footage.duration == pytest.approx(12 - hidden, abs=0.1)
+    assert (surveyed.footage.damage, surveyed.footage.timecode) == (None, FORMS[name].timecode)
+    seen = [scene_of(picture) for picture in pictures(studio[name], surveyed)]
+    shown = [scene for scene in SCENES if scene[2] > hidden]
+    assert list(dict.fromkeys(seen)) == [scene for scene, _, _ in shown]
+    for scene, start, _ in shown[1:]:
+        assert abs(surveyed.edges[seen.index(scene)] - (start - hidden)) < 1
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_an_exact_boundary_lands_on_the_frame_of_its_cut(studio, name):
+    [surveyed] = result(survey(str(studio[name])))
+    cuts = [start - FORMS[name].hidden for _, start, _ in SCENES[2:]]
+    guesses = [cuts[0] - 0.7, cuts[1] + 0.6]
+    [moved] = result(frames.exact_times(str(studio[name]), surveyed.landmarks, guesses, 12))
+    assert moved == pytest.approx(cuts, abs=0.002 if surveyed.footage.frame_rate == 25 else 0.03)
+
+
+@pytest.mark.parametrize(
+    "name", ["rotated_90.mov", "anamorphic.mp4", "joined.ts", "screen_recording.mp4"]
+)
+def test_a_thumbnail_shows_what_is_on_screen_upright(studio, scene_of, name):
+    [surveyed] = result(survey(str(studio[name])))
+    [jpeg] = frames.thumbnail(str(studio[name]), surveyed.landmarks, 6.0, 160)
+    picture = Image.open(io.BytesIO(jpeg))
+    assert picture.size == (160, 90)
+    assert scene_of(np.asarray(picture.resize(SIZE)).astype(int)) == "rocket"

@@ -1,0 +1,64 @@
+import av
+import numpy as np
+import pytest
+
+from tests.support.forms import X264, hdr
+from vindex.backbone.stills import FOLDER
+from vindex.media.decode import samples
+from vindex.media.picture import Painter
+from vindex.media.survey import survey
+
+
+def first_picture(path):
+    with av.open(str(path)) as container:
+        return Painter().rgb(next(container.decode(video=0)), 160, 90)
+
+
+@pytest.mark.parametrize(
+    ("size", "place"), [("1280x360", "W-w:0"), ("860x360", "0:0"), ("360x640", "0:H-h")]
+)
+def test_a_subject_at_the_edge_of_a_wide_or_tall_picture_is_found(
+    studio, library, tmp_path, size, place
+):
+    side = 280 if size != "1280x360" else 340
+    graph = f"[0]scale={size},setsar=1[wall];[1]crop=360:360,scale={side}:{side}[cat];"
+    graph += f"[wall][cat]overlay={place}:enable='between(t,5,9.99)'"
+    inputs = f"-loop 1 -r 2 -i {FOLDER / 'bricks.jpg'} -loop 1 -r 2 -i {FOLDER / 'cat.jpg'}"
+    library.add(
+        studio.ffmpeg(f'{inputs} -filter_complex "{graph}" -t 15 {X264}', tmp_path / "edge.mp4")
+    )
+    [hit] = library.search("a cat", k=1, min_score=0, exact=True)
+    assert (hit.start, hit.end) == (5, 10)
+
+
+def test_8k_is_indexed(studio, library, tmp_path):
+    making = (
+        f"-i {FOLDER / 'rocket.jpg'} -s 7680x4320 -pix_fmt yuv420p -c:v libx264 -preset ultrafast"
+    )
+    assert library.add(studio.ffmpeg(making, tmp_path / "8k.mp4")).width == 7680
+    assert library.search("a rocket on a launch pad")
+
+
+def test_hdr_highlights_keep_their_detail(studio, tmp_path):
+    picture = first_picture(
+        studio.ffmpeg(hdr("smpte2084", white=2000) + " -t 0.2", tmp_path / "bright.mp4")
+    )
+    original = first_picture(studio["long_gop.mp4"])
+    assert (picture.max(axis=-1) >= 254).mean() < 0.01
+    assert np.corrcoef(picture.ravel(), original.ravel())[0, 1] > 0.97
+
+
+def test_what_is_transparent_is_not_seen(studio, tmp_path):
+    making = (
+        "-i film.y4m -t 0.1 -vf format=rgba,colorchannelmixer=aa=0 -c:v prores_ks -profile:v 4444"
+    )
+    assert np.ptp(first_picture(studio.ffmpeg(making, tmp_path / "alpha.mov"))) <= 1
+
+
+def test_a_noisy_still_feed_is_embedded_once_until_something_enters(studio, tmp_path):
+    graph = "drawbox=x=40:y=200:w=40:h=90:c=red:t=fill:enable='gte(t,15)',noise=alls=12:allf=t"
+    making = f'-loop 1 -r 5 -i {FOLDER / "bricks.jpg"} -t 20 -vf "{graph}" {X264} -g 20'
+    path = str(studio.ffmpeg(making, tmp_path / "feed.mp4"))
+    [segment] = next(filter(None, survey(path))).segments
+    found = filter(None, samples(path, segment, (224, 224)))
+    assert [second for second, sample in enumerate(found) if sample.views is not None] == [0, 15]

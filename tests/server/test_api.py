@@ -1,0 +1,187 @@
+import io
+import shutil
+import zipfile
+
+import av
+import pytest
+from PIL import Image
+
+from tests.support import archive, programs
+from tests.support.programs import wait_for
+from vindex import VindexError
+from vindex.server.config import Config
+
+
+def spans(response):
+    return [
+        (hit["asset_id"], hit["start"], hit["end"])
+        for hit in response.raise_for_status().json()["hits"]
+    ]
+
+
+def job_reaches(client, job, test):
+    return wait_for(lambda: test(now := client.get(f"/api/jobs/{job['id']}").json()) and now)
+
+
+def test_a_search_answers_as_the_command_line_does(site):
+    [printed] = programs.rows(programs.vindex("search", "a cat", "--index", site.index, "--json"))
+    assert site.get("/api/search", params={"query": "a cat"}).json() == printed
+    assert len(printed["hits"]) == 2
+
+
+def test_search_by_picture_moment_speech_and_filter(site):
+    rocket, picture = ("master", 3.32, 6.68), site.get("/api/thumbnails/films/1?time=5").content
+    assert Image.open(io.BytesIO(picture)).size == (320, 180)
+    assert spans(site.post("/api/search/picture?within=master&exact=1", content=picture)) == [
+        rocket
+    ]
+    assert spans(
+        site.post(
+            "/api/search",
+            json={"like": {"asset_id": "films/1", "start": 4, "end": 6}, "exact": True},
+        )
+    ) == [rocket]
+    assert spans(site.get("/api/search?said=quarterly")) == [("films/1", 8, 9)]
+    assert spans(
+        site.get(
+            "/api/search", params={"query": "a cat", "where": '{"project": "spring"}', "exact": 1}
+        )
+    ) == [("films/1", 0, 3.32)]
+    assert spans(site.post("/api/search", json={"query": "a cat", "within": []})) == []
+
+
+def test_events_relevance_and_the_openapi_document(site):
+    assert site.get("/api/events/master").json()[-1]["end"] == 12
+    assert (
+        3.3
+        < max(site.get("/api/relevance/master?query=a rocket").json(), key=lambda point: point[1])[
+            0
+        ]
+        < 6.7
+    )
+    assert "/api/jobs/{job_id}" in site.get("/openapi.json").json()["paths"]
+
+
+def test_media_is_served_in_ranges_and_previews_are_h264(site):
+    part = site.get("/api/media/master", headers={"Range": "bytes=10-19"})
+    assert (part.status_code, part.content) == (206, (site.root / "dnxhr.mxf").read_bytes()[10:20])
+    with av.open(io.BytesIO(site.get("/api/previews/master?start=2&end=4").content)) as preview:
+        assert (preview.streams.video[0].codec_context.name, preview.streams.video[0].frames) == (
+            "h264",
+            50,
+        )
+
+
+def test_exports_take_search_results_as_they_are(site):
+    hits = site.get("/api/search?query=a rocket on a launch pad&within=master").json()["hits"]
+    assert (
+        "10:00:03:08 10:00:06:17"
+        in site.post("/api/exports", json={"moments": hits, "format": "edl"}).text
+    )
+    clips = site.post("/api/exports", json={"moments": hits, "format": "clips"})
+    assert zipfile.ZipFile(io.BytesIO(clips.content)).namelist() == ["01 dnxhr 3-7s.mp4"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "options", "status"),
+    [
+        ("GET", "/api/search", {}, 400),
+        ("GET", "/api/search?query=a&k=many", {}, 422),
+        ("GET", "/api/search?query=a&k=99999", {}, 400),
+        ("GET", "/api/search?query=a&where={", {}, 400),
+        ("GET", "/api/search?query=a&whithin=x", {}, 422),
+        (
+            "POST",
+            "/api/search",
+            {"content": b"{", "headers": {"Content-Type": "application/json"}},
+            422,
+        ),
+        ("POST", "/api/search/picture", {"content": b"no picture"}, 400),
+        ("POST", "/api/search", {"content": bytes(9 << 20)}, 413),
+        ("POST", "/api/search", {"content": (bytes(1 << 20) for _ in range(9))}, 413),
+        ("GET", "/api/assets/nobody", {}, 404),
+        ("GET", "/api/media/..%2F..%2Fetc%2Fpasswd", {}, 404),
+        ("GET", "/api/thumbnails/master?time=nan", {}, 400),
+        ("GET", "/api/previews/master?start=0&end=9999", {}, 400),
+        ("GET", "/api/nothing", {}, 404),
+        ("PUT", "/api/search", {}, 405),
+        ("GET", "/api/health", {"headers": {"Host": "attacker.example"}}, 403),
+        ("GET", "/api/assets", {"headers": {"Origin": "http://attacker.example"}}, 403),
+        ("DELETE", "/api/assets/master", {"headers": {"Origin": "null"}}, 403),
+        ("GET", "/api/media/master", {"headers": {"Sec-Fetch-Site": "cross-site"}}, 403),
+    ],
+)
+def test_errors_are_json_with_the_right_status(site, method, path, options, status):
+    response = site.request(method, path, **options)
+    assert (response.status_code, list(response.json())) == (status, ["error"])
+
+
+def test_a_file_is_not_served_by_its_path(site):
+    assert site.get(f"/api/media/{site.root / 'dnxhr.mxf'}").status_code == 404
+
+
+def test_jobs_index_only_under_the_roots_and_assets_can_be_changed(serve, root, shots, tmp_path):
+    (root / "out").symlink_to(shots["coffee"].parent)
+    with serve(tmp_path / "index", "--root", root) as client:
+        assert client.get("/api/search?query=a cat").json()["hits"] == []
+        for path in (
+            shots["coffee"],
+            root / "out",
+            root / "space/../..",
+            "footage",
+            f"{root}-2",
+            f"{root}/\0",
+        ):
+            assert client.post("/api/jobs", json={"path": str(path)}).status_code == 403
+        client.post("/api/jobs", json={"path": str(root / "cat.mp4"), "asset_id": "MAM-17"})
+        job = client.post("/api/jobs", json={"path": str(root)}).json()
+        assert (
+            job_reaches(client, job, lambda now: now["state"] == "done")["report"]["indexed"] == 1
+        )
+        assert client.patch("/api/assets/MAM-17", json={"metadata": {"a": 1}}).json()[
+            "metadata"
+        ] == {"a": 1}
+        assert client.delete("/api/assets/MAM-17").status_code == 204
+        assert [asset["path"] for asset in client.get("/api/assets").json()] == [
+            str(root / "space/rocket.mp4")
+        ]
+
+
+@pytest.mark.parametrize("stop", ["terminate", "kill"])
+def test_a_job_survives_a_restart_and_a_cancelled_one_stays_cancelled(
+    serve, studio, shots, tmp_path, stop
+):
+    root = archive.make(tmp_path / "archive", studio, shots)
+    with serve(tmp_path / "index", "--root", root) as client:
+        cancelled = client.post("/api/jobs", json={"path": str(root)}).json()
+        job_reaches(client, cancelled, lambda now: now["progress"])
+        assert client.delete(f"/api/jobs/{cancelled['id']}").json()["state"] == "cancelled"
+        shutil.copy(studio["vp9.webm"], root)
+        job = client.post("/api/jobs", json={"path": str(root)}).json()
+        job_reaches(client, job, lambda now: now["progress"])
+        getattr(client.server, stop)()
+    with serve(tmp_path / "index", "--root", root) as client:
+        assert job_reaches(client, job, lambda now: now["state"] == "done")["report"]["indexed"]
+        assert [one["state"] for one in client.get("/api/jobs").json()] == ["done", "cancelled"]
+        assert client.get("/api/status").json()["index"]["assets"] == {"indexed": 4, "failed": 1}
+
+
+def test_a_token_guards_everything_but_health_and_the_page(serve, site):
+    with serve(site.index, "--token", "a long enough secret") as client:
+        assert [
+            client.get(path).status_code
+            for path in ("/", "/api/health", "/api/assets", "/api/media/master")
+        ] == [200, 200, 401, 401]
+        assert (
+            client.post("/api/session", headers={"Authorization": "Bearer guess"}).status_code
+            == 401
+        )
+        client.post("/api/session", headers={"Authorization": "Bearer a long enough secret"})
+        assert client.get("/api/media/master").status_code == 200
+        assert client.post("/api/jobs", json={"path": str(site.root)}).status_code == 403
+
+
+def test_another_address_is_refused_without_a_token():
+
+    with pytest.raises(VindexError, match="needs a token"):
+        Config(host="0.0.0.0")

@@ -1,0 +1,134 @@
+"""The web page, in real Chromium."""
+
+import base64
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import program
+from vindex.backbone.stills import FOLDER
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+DROP = """data => {
+    const dataTransfer = new DataTransfer();
+    const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
+    dataTransfer.items.add(new File([bytes], "dropped.jpg"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def page(browser, site):
+    page, faults = browser.new_page(base_url=str(site.base_url)), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on(
+        "request",
+        lambda request: (
+            re.match(r"(blob:)?http://127\.0\.0\.1:|data:", request.url)
+            or faults.append(request.url)
+        ),
+    )
+    yield page
+    page.close()
+    assert faults == []
+
+
+def test_from_a_sentence_to_a_timeline_by_keyboard(page):
+    page.goto("/")
+    expect(page.locator("h1")).to_have_text("Find the moment")
+    page.keyboard.type("a rocket on a launch pad\n")
+    expect(page.locator(".card")).to_have_count(2)
+    expect(page.locator(".card img").first).to_have_js_property("naturalWidth", 320)
+    assert "query=a+rocket" in page.url
+    for key in ("ArrowDown", "s", "ArrowRight", "s"):
+        page.keyboard.press(key)
+    page.reload()
+    expect(page.locator(".card")).to_have_count(2)
+    page.get_by_role("button", name="Selects 2").press("Enter")
+    page.get_by_label("Format").select_option("edl")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").press("Enter")
+    assert "10:00:03:08 10:00:06:17" in Path(download.value.path()).read_text()
+
+
+@pytest.mark.parametrize(("name", "source"), [("film.webm", "media"), ("dnxhr.mxf", "previews")])
+def test_the_player_plays_just_the_moment_and_its_points_can_be_moved(page, name, source):
+    page.goto("/?query=a+rocket+on+a+launch+pad")
+    page.get_by_role("button", name=name).click()
+    expect(page.locator("#position")).to_have_text(re.compile(r"0:0[45]"))
+    expect(page.locator("#play")).to_contain_text("Play")
+    expect(page.locator("#position")).to_have_text(re.compile(r"0:06"))
+    assert f"/api/{source}/" in page.locator("video").evaluate("video => video.currentSrc")
+    strip = page.locator("#strip")
+    strip.click(position={"x": strip.bounding_box()["width"] * 4.51 / 12, "y": 20})
+    expect(page.locator("#position")).to_have_text("0:04.5")
+    page.keyboard.press("i")
+    page.keyboard.press("s")
+    assert page.evaluate(
+        "JSON.parse(localStorage['vindex-selects']).map((one) => [one.start, one.exact])"
+    ) == [[pytest.approx(4.5, abs=0.05), False]]
+    page.keyboard.press("m")
+    expect(page.locator("main")).to_contain_text("1 moment like the one you chose")
+
+
+def test_a_dropped_picture_and_filters_search(page):
+    page.goto("/")
+    page.evaluate(DROP, base64.b64encode((FOLDER / "coffee.jpg").read_bytes()).decode())
+    expect(page.locator("main")).to_contain_text("2 moments like dropped.jpg")
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_label("Metadata").fill("project=spring")
+    page.keyboard.press("Enter")
+    expect(page.locator(".card")).to_have_text([re.compile(r"film\.webm")])
+    page.go_back()
+    expect(page.locator(".card")).to_have_count(2)
+
+
+def test_a_line_of_the_transcript_seeks(page):
+    page.goto("/?query=a+cat&where=project%3Dspring")
+    page.locator(".card .open").click()
+    page.locator("#transcript").get_by_role("button", name="<b>quarterly results").click()
+    expect(page.locator("#position")).to_have_text(re.compile(r"0:0[89]"))
+
+
+def test_html_in_names_and_metadata_stays_text(page, site):
+    page.goto("/?query=galaxies+in+deep+space")
+    page.get_by_role("button", name=site.hostile).click()
+    expect(page.locator("#player-facts")).to_contain_text(f"{site.hostile}: {site.hostile}")
+    page.keyboard.press("s")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Library").click()
+    expect(page.locator("table")).to_contain_text(site.hostile)
+    assert page.locator("img[src=x]").count() == 0
+
+
+def test_no_match_and_the_library_explain_themselves(page):
+    page.goto("/?query=a+football+match+in+a+stadium")
+    expect(page.locator("h1")).to_have_text("No match")
+    expect(page.locator(".guesses .card")).to_have_count(3)
+    page.get_by_role("link", name="Library").click()
+    page.get_by_role("button", name="1 failed").click()
+    expect(page.locator("tbody tr")).to_have_text([re.compile("broken.mp4.*the file is empty")])
+    page.get_by_role("button", name="Index", exact=True).click()
+    expect(page.locator("main")).to_contain_text("0 indexed, 3 unchanged, 1 failed")
+
+
+def test_a_token_is_asked_for_and_an_empty_index_says_what_to_do(page, serve, tmp_path):
+    with serve(tmp_path / "index", "--token", "open sesame") as client:
+        page.goto(str(client.base_url))
+        page.get_by_label("Token").fill("open sesame")
+        page.keyboard.press("Enter")
+        expect(page.locator("main")).to_contain_text("vindex build FOLDER")

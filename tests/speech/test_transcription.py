@@ -1,0 +1,83 @@
+"""Whisper itself, on speech that is synthesised at known times."""
+
+import subprocess
+import threading
+
+import pytest
+
+import vindex
+from tests.support.forms import X264
+from tests.support.programs import program
+from vindex.indexer import transcription
+
+pytest.importorskip("faster_whisper")
+MODEL = "openai/whisper-base"
+PICTURE = "-f lavfi -i color=blue:s=64x36:r=5:d=60"
+MUSIC = "aevalsrc='0.2*sin(2*PI*t*220*pow(2,mod(floor(3*t)*7,12)/12))+0.1*sin(2*PI*t*110)':d=60"
+
+
+@pytest.fixture
+def say(tmp_path):
+    def speak(text):
+        path = tmp_path / f"{abs(hash(text))}.wav"
+        subprocess.run(
+            [program("espeak-ng"), "-v", "en-us", "-s", "140", "-w", path, text], check=True
+        )
+        return path
+
+    return speak
+
+
+def starts(library, words):
+    return [hit.start for hit in library.search(said=words)]
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "mp4", "ts"])
+def test_words_are_timed_on_any_track_although_the_sound_starts_late(
+    library, studio, say, tmp_path, suffix
+):
+    first, second = (
+        say("Good morning everyone, and welcome to the meeting."),
+        say("The weather is very nice today."),
+    )
+    inputs = f"{PICTURE} -f lavfi -i anullsrc=d=60 -itsoffset 3 -i {first} -i {second}"
+    path = studio.ffmpeg(
+        f"{inputs} -map 0 -map 1 -map 2 -map 3 -filter:a:2 adelay=41000 {X264} -c:a aac",
+        tmp_path / f"talk.{suffix}",
+    )
+    library.build(path)
+    assert starts(library, "good morning") == []
+    report = library.build(path, speech=MODEL, language="en")
+    assert (report.transcribed, report.seconds) == (1, 0)
+    assert starts(library, "good morning") == [pytest.approx(3, abs=1)]
+    assert starts(library, "the weather") == [pytest.approx(41, abs=1)]
+    assert library.build(path, speech=MODEL).transcribed == 0
+
+
+def test_music_gives_no_text(library, studio, tmp_path):
+    path = studio.ffmpeg(f'{PICTURE} -f lavfi -i "{MUSIC}" {X264}', tmp_path / "music.mp4")
+    assert library.build(path, speech=MODEL).transcribed == 1
+    assert library.transcript(path) == []
+
+
+def test_an_interrupted_transcription_resumes_and_repeats_nothing(
+    library, studio, say, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(transcription, "STRETCH_SECONDS", 32)
+    inputs = f"{PICTURE} -i {say('Good morning everyone, and welcome to the meeting.')}"
+    path = studio.ffmpeg(
+        f"{inputs} -af aresample=16000,apad=whole_dur=30,aloop=1:480000 {X264}",
+        tmp_path / "talk.mp4",
+    )
+    cancel = threading.Event()
+    with pytest.raises(vindex.CancelledError):
+        library.build(
+            path,
+            speech=MODEL,
+            cancel=cancel,
+            progress=lambda now: now.stage == "transcribing" and now.fraction and cancel.set(),
+        )
+    assert len(starts(library, "good morning")) == 1
+    library.build(path, speech=MODEL)
+    assert starts(library, "good morning") == pytest.approx([0, 30], abs=1)
+    assert library.transcript(path)[0].text.lower().startswith("good morning")

@@ -1,0 +1,91 @@
+"""Random histories of a library, held to a dictionary of what should be there."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+import vindex
+from tests.support.forms import QUERIES
+
+SUBJECTS = ("cat", "rocket", "coffee")
+names, subjects = st.sampled_from(["a.mp4", "b.mp4", "c.mp4", "d.mp4"]), st.sampled_from(SUBJECTS)
+
+
+def test_the_store_follows_the_model(shots, tmp_path):
+    class History(RuleBasedStateMachine):
+        @initialize()
+        def begin(self):
+            self.root = Path(tempfile.mkdtemp(dir=tmp_path))
+            (self.root / "notes.txt").touch()  # An empty root would mean an unplugged drive.
+            self.library = vindex.Library(self.root.with_suffix(".index"))
+            self.library.build(self.root)
+            self.model = {}  # name: (subject, asset id)
+
+        def existing(self, data):
+            return data.draw(st.sampled_from(sorted(self.model)))
+
+        @rule(name=names, subject=subjects)
+        def add_or_change(self, name, subject):
+            shutil.copy(shots[subject], self.root / name)
+            self.library.build(self.root)
+            asset_id = (
+                self.model[name][1]
+                if name in self.model
+                else self.library.asset(self.root / name).asset_id
+            )
+            self.model[name] = subject, asset_id
+
+        @precondition(lambda self: self.model)
+        @rule(data=st.data(), new=names)
+        def rename(self, data, new):
+            old = self.existing(data)
+            if new not in self.model or self.model[new][0] != self.model[old][0]:
+                (self.root / old).replace(self.root / new)
+                assert self.library.build(self.root).seconds == 0
+                self.model[new] = self.model.pop(old)
+
+        @precondition(lambda self: self.model)
+        @rule(data=st.data(), by_id=st.booleans())
+        def remove(self, data, by_id):
+            name = self.existing(data)
+            (self.root / name).unlink()
+            _, asset_id = self.model.pop(name)
+            assert (
+                self.library.remove(asset_id) if by_id else self.library.build(self.root).removed
+            ) == 1
+
+        @rule()
+        def reopen(self):
+            self.library.close()
+            self.library = vindex.Library(self.library.folder)
+
+        @invariant()
+        def agrees(self):
+            listed = {Path(asset.path).name: asset.asset_id for asset in self.library.assets()}
+            assert listed == {name: asset_id for name, (_, asset_id) in self.model.items()}
+            for subject in SUBJECTS:
+                found = [
+                    Path(path).name
+                    for hit in self.library.search(QUERIES[subject])
+                    for path in (hit.path, *hit.other_paths)
+                ]
+                assert sorted(found) == sorted(
+                    name for name, (shown, _) in self.model.items() if shown == subject
+                )
+            assert self.library.check() == []
+
+        def teardown(self):
+            self.library.close()
+
+    run_state_machine_as_test(History, settings=settings(max_examples=6, stateful_step_count=14))

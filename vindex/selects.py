@@ -1,0 +1,45 @@
+"""Moments that a caller hands back: to find more like them, or to export."""
+
+from collections.abc import Sequence
+
+from vindex import arguments
+from vindex.errors import VindexError
+from vindex.export.edit import Clip
+from vindex.query.engine import Engine, Example, content_of
+from vindex.query.searcher import Finding
+from vindex.records import Moment
+from vindex.store import Connection, assets, contents
+
+Span = Moment | tuple[str, float, float]  # an asset id, a start and an end
+
+
+def example(connection: Connection, span: Span) -> Example:
+    if isinstance(span, Moment):
+        span = span.asset_id, span.start, span.end
+    if not isinstance(span, tuple | list) or len(span) != 3:
+        raise VindexError("A moment is a search result, or (asset id, start, end).")
+    entry = assets.require(connection, arguments.name(span[0]))
+    content_of(entry)
+    return Example(entry, *arguments.span(span[1], span[2], entry.asset.duration or 0))
+
+
+def clips(
+    connection: Connection, engine: Engine, spans: Sequence[Span], handles: float
+) -> list[Clip]:
+    """Search results move onto their cuts. Times that the caller chose stay as they are."""
+    findings, results = [], {}
+    for index, span in enumerate(spans):
+        chosen = example(connection, span)
+        findings.append(Finding([chosen.entry], chosen.start, chosen.end, 0))
+        if isinstance(span, Moment):
+            results[index] = Finding(
+                [chosen.entry], chosen.start, chosen.end, span.score, span.said
+            )
+    results = dict(zip(results, engine.exact(connection, list(results.values())), strict=True))
+    made = []
+    for index, given in enumerate(findings):
+        one, [entry] = results.get(index, given), given.holders
+        start, end = max(0, one.start - handles), min(one.end + handles, entry.asset.duration or 0)
+        landmarks = contents.read_landmarks(connection, content_of(entry))
+        made.append(Clip(entry.asset, start, end, one.score or None, one.said, landmarks))
+    return made

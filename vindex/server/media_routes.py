@@ -1,0 +1,127 @@
+"""Pictures, footage and exports."""
+
+import contextlib
+import hashlib
+import mimetypes
+import shutil
+import tempfile
+import uuid
+import zipfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pydantic
+from fastapi import APIRouter, Query, Response
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse
+
+from vindex import limits
+from vindex.errors import VindexError
+from vindex.records import Moment
+from vindex.server.responses import returns_file
+from vindex.server.search_routes import Span
+from vindex.server.state import Shared
+
+router = APIRouter(tags=["media"], default_response_class=Response)
+
+_PREVIEW_SECONDS, _PREVIEWS_KEPT = 120, 50
+_CLIP_SECONDS = 3600  # in one export
+
+
+class Select(Span):
+    score: float = 0
+    said: str | None = None
+    exact: bool = pydantic.Field(
+        True, description="Move its ends onto cuts. Turn it off for points set by hand."
+    )
+
+
+class Export(pydantic.BaseModel, extra="forbid"):
+    moments: list[Select] = pydantic.Field(max_length=limits.HITS)
+    format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"]
+    handles: float = 0
+    map_path: dict[str, str] = {}
+
+
+@router.get("/thumbnails/{asset_id:path}", responses=returns_file("image/jpeg"))
+def get_thumbnail(
+    shared: Shared, asset_id: str, time: float = 0, size: Annotated[int, Query(le=1920)] = 480
+) -> Response:
+    picture = shared.library.thumbnail(shared.asset(asset_id).asset_id, time, size)
+    return Response(
+        picture, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=600"}
+    )
+
+
+@router.get("/media/{asset_id:path}", responses=returns_file("video/*"))
+def get_media(shared: Shared, asset_id: str) -> FileResponse:
+    """The indexed file, with range requests."""
+    path = shared.library.footage(shared.asset(asset_id).asset_id)
+    kind = mimetypes.guess_type(path)[0] or ""
+    # Whatever the file is called, a browser must never take it for a page.
+    return FileResponse(
+        path, media_type=kind if kind.startswith("video/") else "application/octet-stream"
+    )
+
+
+@router.get("/previews/{asset_id:path}", responses=returns_file("video/mp4"))
+def get_preview(shared: Shared, asset_id: str, start: float, end: float) -> FileResponse:
+    """Up to two minutes as H.264, for footage that browsers cannot play."""
+    if end - start > _PREVIEW_SECONDS:
+        raise VindexError(f"A preview may last {_PREVIEW_SECONDS} s, not {end - start:g}.")
+    source = shared.library.footage(shared.asset(asset_id).asset_id)
+    name = ascii((source, source.stat().st_mtime_ns, start, end))
+    path = shared.scratch / f"{hashlib.sha256(name.encode()).hexdigest()}.mp4"
+    if not path.exists():
+        draft = shared.scratch / uuid.uuid4().hex
+        with shared.transcoding():
+            shared.library.preview(asset_id, start, end, draft)
+        draft.replace(path)
+        with contextlib.suppress(FileNotFoundError):  # Another request is tidying too.
+            for old in sorted(shared.scratch.glob("*.mp4"), key=lambda one: one.stat().st_mtime)[
+                :-_PREVIEWS_KEPT
+            ]:
+                old.unlink()
+    return FileResponse(path, media_type="video/mp4")
+
+
+@router.post("/exports", responses=returns_file("application/octet-stream"))
+def export(shared: Shared, order: Export) -> FileResponse:
+    """A timeline, a table, or clips in a zip file."""
+    spans = [
+        Moment(
+            shared.asset(one.asset_id).asset_id, None, one.start, one.end, one.score, said=one.said
+        )
+        if one.exact
+        else (shared.asset(one.asset_id).asset_id, one.start, one.end)
+        for one in order.moments
+    ]
+    is_clips = order.format == "clips"
+    if (
+        is_clips
+        and sum(one.end - one.start + 2 * order.handles for one in order.moments) > _CLIP_SECONDS
+    ):
+        raise VindexError(f"The clips of one export may last {_CLIP_SECONDS // 60} minutes in all.")
+    folder = Path(tempfile.mkdtemp(dir=shared.scratch))
+    target = folder / f"selects.{'zip' if is_clips else order.format}"
+    try:
+        with shared.transcoding() if is_clips else contextlib.nullcontext():
+            files = shared.library.export(
+                spans,
+                folder if is_clips else target,
+                handles=order.handles,
+                map_path=order.map_path,
+            )
+        if is_clips:
+            with zipfile.ZipFile(target, "w") as archive:
+                for file in files:
+                    archive.write(file, file.name)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    return FileResponse(
+        target,
+        filename=target.name,
+        media_type="application/octet-stream",
+        background=BackgroundTask(shutil.rmtree, folder),
+    )

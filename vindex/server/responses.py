@@ -1,0 +1,35 @@
+"""JSON answers, and the status that each error has."""
+
+import json
+from typing import Any
+
+from starlette.responses import JSONResponse
+
+from vindex.errors import BusyError, NotFoundError, UnreadableError, VindexError
+from vindex.records import to_json
+
+_STATUS = {NotFoundError: 404, BusyError: 409, UnreadableError: 422, VindexError: 400}
+
+
+class Json(JSONResponse):
+    """Escaped to ASCII, exactly as the command line prints it: a file's name need not be UTF-8."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, default=to_json).encode()
+
+
+def failure(status: int, message: str, headers: Any = None) -> Json:
+    return Json({"error": message}, status, headers)
+
+
+def status_of(error: VindexError) -> int:
+    return next(status for kind, status in _STATUS.items() if isinstance(error, kind))
+
+
+def returns(model: Any, status: int = 200) -> dict[int | str, dict[str, Any]]:
+    """Describes an answer in the OpenAPI document, without converting it on every request."""
+    return {status: {"model": model}}
+
+
+def returns_file(media_type: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {media_type: {}}}}

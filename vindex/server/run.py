@@ -1,0 +1,52 @@
+"""Listens, until interrupted."""
+
+import contextlib
+import signal
+import socket
+import threading
+from collections.abc import Callable
+
+import uvicorn
+
+from vindex.errors import VindexError
+from vindex.server.app import create_app
+from vindex.server.config import Config
+from vindex.server.state import State
+
+
+def run(config: Config, say: Callable[[str], None]) -> None:
+    is_v6 = ":" in config.host
+    try:
+        listener = socket.create_server(
+            (config.host, config.port), family=socket.AF_INET6 if is_v6 else socket.AF_INET
+        )
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]
+        raise VindexError(
+            f"Cannot listen on {config.host}, port {config.port}: {reason}. Try another --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
+    # Uvicorn raises its signal again once it has stopped, and jobs must still be put away then.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        listener,
+        contextlib.closing(State(config)) as shared,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        threading.Thread(target=_warm, args=[shared], daemon=True).start()
+        host = f"[{config.host}]" if is_v6 else config.host
+        say(
+            f"Serving {shared.library.folder} at http://{host}:{listener.getsockname()[1]}/ "
+            "(Ctrl-C stops)"
+        )
+        settings = uvicorn.Config(
+            create_app(shared), log_level="warning", timeout_graceful_shutdown=2, ws="none"
+        )
+        uvicorn.Server(settings).run([listener])
+
+
+def _warm(shared: State) -> None:
+    """Load the models before the first visitor has to wait for them."""
+    with contextlib.suppress(VindexError):
+        for _ in range(2):
+            shared.library.search("a video", k=1)

@@ -1,0 +1,35 @@
+// Talking to the server.
+
+import { $ } from "./dom.js";
+
+export const url = (kind, assetId, parameters = {}) =>
+  `api/${kind}/${encodeURIComponent(assetId.toWellFormed())}?${new URLSearchParams(parameters)}`;
+
+export const thumbnail = (moment, size = 480) =>
+  url("thumbnails", moment.asset_id, { time: ((moment.start + moment.end) / 2).toFixed(2), size });
+
+export async function request(path, options) {
+  const response = await fetch(path, options);
+  if (response.status === 401 && !$("#sign-in").open) $("#sign-in").showModal();
+  if (!response.ok) throw new Error((await response.json()).error);
+  return response;
+}
+
+export const get = async (path, options) => (await request(path, options)).json();
+
+export const json = (body) => ({
+  method: "POST",
+  headers: { "Content-Type": "application/json" },
+  body: JSON.stringify(body),
+});
+
+$("#sign-in form").onsubmit = async (event) => {
+  event.preventDefault();
+  try {
+    const headers = { Authorization: `Bearer ${event.target.token.value}` };
+    await request("api/session", { method: "POST", headers });
+    location.reload();
+  } catch {
+    $("#sign-in .problem").textContent = "That is not the token.";
+  }
+};
