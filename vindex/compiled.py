@@ -19,7 +19,7 @@ from typing import Any
 from vindex.errors import VindexError
 from vindex.workers import python_command
 
-_FORMAT = 1  # Raise it when the exported graphs change.
+_FORMAT = 2  # Raise it when the exported graphs change.
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def run_compiler(compile_into: Callable[[str, Path], None]) -> None:
 def export(
     module: Any,
     inputs: dict[str, Any],
-    axes: dict[int, str],
+    axes: dict[str, dict[int, str]],
     path: Path,
     outputs: list[str] | None = None,
 ) -> None:
@@ -118,7 +118,7 @@ def export(
             raw,
             input_names=list(inputs),
             output_names=outputs,
-            dynamic_axes=dict.fromkeys(inputs, axes),
+            dynamic_axes=axes,
             opset_version=18,
             dynamo=False,  # Tracing takes a quarter of the time.
         )

@@ -1,5 +1,6 @@
 """How much of the machine this process may use."""
 
+import functools
 import math
 import os
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 _CGROUP_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
+@functools.cache
 def usable_cores() -> int:
     """Cores within this process's affinity mask and its container's CPU quota."""
     affinity = getattr(os, "sched_getaffinity", None)

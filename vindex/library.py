@@ -72,6 +72,7 @@ class Library:
         self.close()
 
     def close(self) -> None:
+        self._engine.close()
         self._workers.close()
         self._database.close()
 

@@ -38,11 +38,11 @@ def test_build_search_list_events_export_and_remove(root, tmp_path):
 
 
 def test_a_queries_file_is_answered_in_order(footage, tmp_path):
-    footage.save("pets", ("cat", 5), ("bricks", 5))
+    footage.save("pets", ("cat", 5), ("coffee", 5))
     footage.save("other", ("cat", 3))
     vindex("import", footage.folder, "--fps", 1)
     asked = [
-        {"query": "a brick wall"},
+        {"query": "a cup of coffee"},
         {"query": "a cat", "within": ["other"]},
         {"query": "a cat", "within": []},
     ]

@@ -40,7 +40,7 @@ def frames(name):
 def video_clips(path, **options):
     timeline = otio.adapters.read_from_file(str(path), **options)
     timeline = timeline if isinstance(timeline, otio.schema.Timeline) else timeline[0]
-    return list(timeline.video_tracks()[0].find_clips())
+    return timeline.video_tracks()[0].clone()
 
 
 @pytest.mark.parametrize("suffix", ["edl", "xml", "otio"])

@@ -17,6 +17,22 @@ distributed = pytest.importorskip("distributed")
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
+# Scripts that workers load as they start.
+DEADLY = """
+import os
+from vindex.indexer.extraction import LocalExtractor
+
+def survey(self, path, real=LocalExtractor.survey):
+    return os._exit(1) if path.endswith("long.mp4") else real(self, path)
+
+LocalExtractor.survey = survey
+"""
+OTHER_WEIGHTS = """
+from vindex.backbone import runtime
+
+runtime.Manifest = lambda real=runtime.Manifest, **values: real(**values | {"digest": "other"})
+"""
+
 
 class Cluster:
     def __init__(self, folder):
@@ -27,7 +43,7 @@ class Cluster:
         self.address = json.loads(wait_for(lambda: file.exists() and file.read_text()))["address"]
 
     def start(self, command, **environment):
-        settings = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1", **environment}
+        settings = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0", **environment}
         self.processes.append(
             subprocess.Popen(command, env=os.environ | settings, stderr=subprocess.DEVNULL)
         )
@@ -80,12 +96,7 @@ def test_a_cluster_builds_the_same_index_although_a_worker_is_killed(
 def test_a_file_that_kills_workers_is_marked_failed_and_the_run_goes_on(
     cluster, library, archive, tmp_path
 ):
-    (tmp_path / "deadly.py").write_text(
-        "import os\nfrom vindex.indexer.extraction import LocalExtractor as Local\nsurvey = "
-        "Local.survey\n"
-        "Local.survey = lambda self, path: os._exit(1) if path.endswith('long.mp4') else "
-        "survey(self, path)\n"
-    )
+    (tmp_path / "deadly.py").write_text(DEADLY)
     cluster.add_workers(
         2, nanny=True, DASK_DISTRIBUTED__WORKER__PRELOAD=json.dumps([str(tmp_path / "deadly.py")])
     )
@@ -131,11 +142,7 @@ def test_a_worker_without_the_footage_is_named_and_no_file_fails(cluster, librar
     ("change", "cause"),
     [
         ("import vindex\nvindex.__version__ = '9.9'", r"has vindex 9\.9"),
-        (
-            "from vindex.backbone import runtime\nreal = runtime.Manifest\nruntime.Manifest = "
-            "lambda **m: real(**m | {'digest': 'x'})",
-            "other weights",
-        ),
+        (OTHER_WEIGHTS, "other weights"),
     ],
     ids=["version", "model"],
 )

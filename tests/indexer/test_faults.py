@@ -124,11 +124,11 @@ def test_a_full_disk_stops_the_build_and_loses_nothing(archive, undisturbed, tmp
     script = """
         mkdir "$2/disk"; mount -t tmpfs -o size=16m none "$2/disk"
         export VINDEX_INDEX="$2/disk/index"
-        vindex build "$1/bricks.mp4"
+        vindex build "$1/galaxies.mp4"
         fallocate -l 150k "$2/disk/spare"
         cat /dev/zero > "$2/disk/filler" || rm "$2/disk/spare"
         vindex build "$1" || echo "status $?"
-        vindex search "a brick wall" -k 1
+        vindex search "galaxies in deep space" -k 1
         rm "$2/disk/filler"
         vindex build "$1" || cp -r "$VINDEX_INDEX" "$2/copy"
     """
@@ -136,7 +136,7 @@ def test_a_full_disk_stops_the_build_and_loses_nothing(archive, undisturbed, tmp
     assert "is full" in done.stderr
     assert "Traceback" not in done.stderr
     assert "status 1" in done.stdout
-    assert "bricks.mp4" in done.stdout
+    assert "galaxies.mp4" in done.stdout
     with vindex.Library(tmp_path / "copy") as library:
         assert everything(library) == undisturbed
 
@@ -144,12 +144,12 @@ def test_a_full_disk_stops_the_build_and_loses_nothing(archive, undisturbed, tmp
 def test_searches_during_a_build_see_whole_videos_and_a_second_writer_is_told(
     library, archive, undisturbed
 ):
-    library.build(archive / "bricks.mp4")
+    library.build(archive / "galaxies.mp4")
     [whole_hit, *_] = undisturbed[2][0]
     with building(archive, library.folder) as build:
         wait_for(lambda: workers_of(build.pid))
         build.send_signal(signal.SIGSTOP)
-        assert library.search("a brick wall")
+        assert library.search("galaxies in deep space")
         assert (
             f"process {build.pid}"
             in programs.vindex("build", archive, "--index", library.folder, status=1).stderr

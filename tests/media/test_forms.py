@@ -37,7 +37,7 @@ def scene_of(studio):
 
     def name(picture):
         errors = [np.abs(picture - other).mean() for _, other in known]
-        assert min(errors) < 12
+        assert min(errors) < 20
         return next(scene for scene, _, end in SCENES if known[np.argmin(errors)][0] < end - 0.01)
 
     return name

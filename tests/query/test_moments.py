@@ -39,9 +39,9 @@ def test_a_two_second_sight_in_an_hour_is_found(indexed, still):
 
 
 def test_a_still_feed_of_hours_is_one_hit_and_hides_no_other(indexed):
-    indexed(("coffee", 10), ("bricks", 4), ("cat", 10), name="other")
-    library = indexed(("bricks", 5 * 3600, True))
-    assert sorted(spans(library.search("a brick wall"))) == [(0, 5 * 3600), (10, 14)]
+    indexed(("coffee", 10), ("galaxies", 4), ("cat", 10), name="other")
+    library = indexed(("galaxies", 5 * 3600, True))
+    assert sorted(spans(library.search(QUERIES["galaxies"]))) == [(0, 5 * 3600), (10, 14)]
     assert library.search("an astronaut") == []
 
 

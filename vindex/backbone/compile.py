@@ -56,7 +56,9 @@ def compile_into(name: str, folder: Path) -> None:
     tokens = torch.tensor([ids + [padding] * (context - len(ids)) * text.needs_padding])
     dimension = text(tokens)[0].shape[-1]
     axes = {0: "batch"} if text.needs_padding else {0: "batch", 1: "token"}
-    compiled.export(text, {"tokens": tokens}, axes, folder / "text.onnx", ["sentence", "words"])
+    compiled.export(
+        text, {"tokens": tokens}, {"tokens": axes}, folder / "text.onnx", ["sentence", "words"]
+    )
 
     preprocess = model.visual.preprocess_cfg
     height, width = np.broadcast_to(preprocess["size"], 2).tolist()
@@ -76,7 +78,10 @@ def compile_into(name: str, folder: Path) -> None:
     examples = stills.views(width, height, crops=2)
     expected = image(torch.from_numpy(examples[1::2])).numpy()
     compiled.export(
-        image, {"pixels": torch.from_numpy(examples[:2])}, {0: "batch"}, folder / "image.onnx"
+        image,
+        {"pixels": torch.from_numpy(examples[:2])},
+        {"pixels": {0: "batch"}},
+        folder / "image.onnx",
     )
     del image
     _quantize_if_faithful(folder / "image.onnx", examples[::2], examples[1::2], expected)

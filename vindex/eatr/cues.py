@@ -19,7 +19,7 @@ TEXT_DIMENSION = 7 + len(_LIKENESS) + 4 * (1 + len(_SCALES))
 
 def _steps(mask: Tensor) -> Tensor:
     """(frame, frame): how far the column lies after the row."""
-    index = torch.arange(mask.shape[1], device=mask.device)
+    index = torch.arange(int(mask.shape[1]), device=mask.device)
     return index[None] - index[:, None]
 
 
@@ -59,7 +59,7 @@ def video_cues(distances: Tensor, mask: Tensor) -> Video:
     first = (steps == 0)[0].float().expand_as(present)
     last = present - _at_both_edges(present[..., None])[..., 1]
     features = torch.cat([3 * edges - 1, torch.stack([first, last, 3 * usual - 1], dim=-1)], dim=-1)
-    positions = ((steps[0] + 0.5) / mask.shape[1]).expand_as(present)
+    positions = ((steps[0] + 0.5) / int(mask.shape[1])).expand_as(present)
     return Video(features, positions, mask)
 
 

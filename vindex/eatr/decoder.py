@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -29,7 +30,7 @@ class Memory(NamedTuple):
 
     def mean(self, values: Tensor, start: Tensor, end: Tensor) -> Tensor:
         """For each slot, the mean of per-frame values between two positions, with soft ends."""
-        sharp = 4 * self.positions.shape[1]
+        sharp = 4 * int(self.positions.shape[1])
         at = self.positions[:, None]
         inside = ((at - start[..., None]) * sharp).sigmoid() * (
             (end[..., None] - at) * sharp
@@ -133,7 +134,7 @@ class DecoderLayer(nn.Module):
 
 
 class EdgePointer(nn.Module):
-    """For each slot, the log-probability of every (first frame, last frame), around its span.
+    """For each slot, the log-probability of every run of frames, in `triu_indices` order.
 
     At cuts it is sharp. In a single take it stays broad, which a regressed span cannot say.
     """
@@ -159,11 +160,17 @@ class EdgePointer(nn.Module):
         first = starts - start_pull.exp() * away[:, :, 0] - gathered + belongs / 4 + absent
         last = ends - end_pull.exp() * away[:, :, 1] + gathered + absent
         # Without a view on the length, doubt between two places would favour the span over both.
-        frame = torch.arange(memory.mask.shape[1], device=slots.device)
-        lengths = frame[None] - frame[:, None] + 1
-        misfit = (
-            lengths.float().clamp(min=1).log() - 2 - stretch[..., None]
-        ) ** 2 * length_pull.exp()[..., None]
-        logits = first[..., None] + last[..., None, :] - misfit + (lengths < 1) * MASKED
-        result: Tensor = logits.flatten(2).log_softmax(dim=-1).view_as(logits)
+        count = int(memory.mask.shape[1])
+        misfit = (torch.arange(1.0, count + 1, device=slots.device).log() - 2 - stretch) ** 2
+        terms = torch.cat([first, last, -misfit * length_pull.exp()], dim=-1)
+        result: Tensor = (terms @ _terms_of_spans(count).to(terms.device)).log_softmax(dim=-1)
         return result
+
+
+def _terms_of_spans(count: int) -> Tensor:
+    """Sums a span's three terms: those of its first frame, its last frame and its length."""
+    first, last = np.triu_indices(count)
+    table = np.eye(count, dtype=np.float32)
+    return torch.from_numpy(
+        np.concatenate([table[:, first], table[:, last], table[:, last - first]])
+    )

@@ -22,7 +22,9 @@ class SlotAttention(nn.Module):
     def forward(self, slots: Tensor, frames: Tensor, mask: Tensor) -> Tensor:
         keys, values = self.w1(self.frame_norm(frames)), self.w3(frames)  # eq. 4
         for _ in range(self.iterations):
-            scores = keys @ self.w2(self.slot_norm(slots)).transpose(1, 2) * keys.shape[-1] ** -0.5
+            scores = (
+                keys @ self.w2(self.slot_norm(slots)).transpose(1, 2) * int(keys.shape[-1]) ** -0.5
+            )
             # Softmax over slots, not frames, so that slots compete for each frame (eq. 5).
             attention = scores.softmax(dim=-1) * mask[..., None]  # (batch, frame, slot)
             weights = attention / (attention.sum(dim=1, keepdim=True) + 1e-8)

@@ -28,14 +28,15 @@ def mlp(*widths: int) -> nn.Sequential:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
     """(batch, head, position, channel) in; heads joined on the way out."""
-    scores = query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5
+    scores = query @ key.transpose(-1, -2) * int(query.shape[-1]) ** -0.5
     if mask is not None:
         scores = scores + (~mask)[:, None, None] * MASKED
-    return torch.matmul(scores.softmax(dim=-1), value).transpose(1, 2).flatten(2)
+    read = torch.matmul(scores.softmax(dim=-1), value).transpose(1, 2)
+    return read.reshape(-1, int(read.shape[1]), int(read.shape[2] * read.shape[3]))
 
 
 def split_heads(values: Tensor, heads: int) -> Tensor:
-    _, length, width = values.shape
+    length, width = map(int, values.shape[1:])  # As plain numbers, they export as constants.
     return values.reshape(-1, length, heads, width // heads).transpose(1, 2)
 
 

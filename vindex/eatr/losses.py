@@ -81,11 +81,11 @@ def moment_loss(spans: Tensor, confidence: Tensor, pairs: Match, config: LossCon
     return config.confidence * surprise + span_loss(spans, pairs, config)
 
 
-def edge_loss(edges: Tensor, pairs: Match) -> Tensor:
-    """The negative log-likelihood of each moment's first and last frame."""
-    length = edges.shape[-1]
+def edge_loss(edges: Tensor, pairs: Match, length: int) -> Tensor:
+    """The negative log-likelihood of each moment's run of frames."""
     first, stop = (to_edges(pairs.truth) * length).round().long().unbind(dim=-1)
-    return -_mean(edges[pairs.example, pairs.slot, first, stop - 1])
+    earlier = first * length - first * (first - 1) // 2  # runs that start before it
+    return -_mean(edges[pairs.example, pairs.slot, earlier + stop - 1 - first])
 
 
 def overall_loss(prediction: Prediction, targets: Targets, config: LossConfig) -> Tensor:
@@ -100,5 +100,5 @@ def overall_loss(prediction: Prediction, targets: Targets, config: LossConfig) -
         pairs = match(spans, targets.moments, config, confidence)
         loss = loss + moment_loss(spans, confidence, pairs, config)
     if prediction.edges is not None:
-        loss = loss + config.edges * edge_loss(prediction.edges, pairs)
+        loss = loss + config.edges * edge_loss(prediction.edges, pairs, inside.shape[1])
     return loss

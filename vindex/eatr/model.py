@@ -30,7 +30,7 @@ class Prediction(NamedTuple):
     spans: Tensor  # (layer, batch, slot, 2)
     confidence: Tensor  # (layer, batch, slot), as logits
     saliency: Tensor  # (batch, frame)
-    edges: Tensor | None  # (batch, slot, first frame, last frame); aligned models only
+    edges: Tensor | None  # (batch, slot, run of frames); aligned models only
 
 
 class EaTR(nn.Module):
@@ -116,7 +116,9 @@ class EaTR(nn.Module):
             places = torch.cat([places, torch.zeros_like(words)], dim=1)
         for layer in self.encoder:
             tokens = layer(tokens, places, mask)
-        return Memory(tokens[:, : video.mask.shape[1]], frame_places, video.positions, video.mask)
+        return Memory(
+            tokens[:, : int(video.mask.shape[1])], frame_places, video.positions, video.mask
+        )
 
     def _sine(self, positions: Tensor) -> Tensor:
         return sine(positions, self.config.width, self.config.aligned)

@@ -9,8 +9,20 @@ import torch
 from vindex import compiled
 from vindex.errors import VindexError
 from vindex.grounder import weights
-from vindex.grounder.network import EventGraph, MomentGraph
+from vindex.grounder.network import EventGraph, MomentGraph, PlainnessGraph
 from vindex.video import WINDOW
+
+# The backbone's dimension is free, so one compiled grounder serves them all.
+_FREE_AXES = {
+    "distances": {0: "window"},
+    "mask": {0: "window"},
+    "slots": {0: "window"},
+    "stored": {0: "window", 2: "dimension"},
+    "centred": {0: "event", 1: "dimension"},
+    "bank": {0: "sentence", 1: "dimension"},
+    "probe": {0: "dimension"},
+    "mean": {0: "dimension"},
+}
 
 
 @torch.no_grad()
@@ -22,19 +34,32 @@ def compile_into(_: str, folder: Path) -> None:
             "with "
             "`vindex predict`. An index needs the default grounder or a fine-tuned copy of it."
         )
-    inputs = {
-        "distances": torch.rand(2, WINDOW, WINDOW),
-        "mask": torch.ones(2, WINDOW, dtype=torch.bool),
-        "slots": torch.rand(2, model.config.slots, model.config.width),
-        "evidence": torch.rand(2, WINDOW),
+    mask, slots = (
+        torch.ones(2, WINDOW, dtype=torch.bool),
+        torch.rand(2, model.config.slots, model.config.width),
+    )
+    reference = {"bank": torch.rand(3, 4), "spread": torch.tensor(0.5)}
+    query = {"probe": torch.rand(4), "mean": torch.rand(4)}
+    graphs = {
+        "events": (EventGraph(model), {"distances": torch.rand(2, WINDOW, WINDOW), "mask": mask}),
+        "plainness": (PlainnessGraph(), {"centred": torch.rand(2, 4), **reference}),
+        "moments": (
+            MomentGraph(model),
+            {
+                "stored": torch.ones(2, WINDOW, 4, dtype=torch.int8),
+                "mask": mask,
+                "slots": slots,
+                **query,
+                **reference,
+            },
+        ),
     }
-    for name, graph, count in (
-        ("events", EventGraph(model), 2),
-        ("moments", MomentGraph(model), 4),
-    ):
-        names = list(inputs)[:count]
+    for name, (graph, inputs) in graphs.items():
         compiled.export(
-            graph.eval(), {n: inputs[n] for n in names}, {0: "window"}, folder / f"{name}.onnx"
+            graph.eval(),
+            inputs,
+            {key: _FREE_AXES.get(key, {}) for key in inputs},
+            folder / f"{name}.onnx",
         )
     shape = [model.config.slots, model.config.width]
     (folder / "notes.json").write_text(json.dumps({"ranker": notes["ranker"], "slots": shape}))

@@ -1,10 +1,14 @@
-"""The two graphs that the product runs, as torch modules around one EaTR."""
+"""The graphs that the product runs, as torch modules around one EaTR."""
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from vindex.eatr import cues
 from vindex.eatr.model import EaTR
 from vindex.eatr.spans import to_edges
+from vindex.grounder.proposals import Proposer, clues, plainness
+from vindex.video import WINDOW
 
 
 class EventGraph(nn.Module):
@@ -16,20 +20,50 @@ class EventGraph(nn.Module):
 
     def forward(self, distances: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         slots = self.model.find_slots(cues.video_cues(distances, mask))
-        return slots, to_edges(self.model.event_spans(slots)) * mask.shape[1]
+        return slots, to_edges(self.model.event_spans(slots)) * WINDOW
+
+
+class PlainnessGraph(nn.Module):
+    """At indexing: the clues to an event's score that need no query."""
+
+    def forward(self, centred: Tensor, bank: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
+        return plainness(centred, bank, spread)
 
 
 class MomentGraph(nn.Module):
-    """At search: from stored slots, the chance of a moment at each (first frame, last frame)."""
+    """At search: from stored frames and slots to proposals.
+
+    All of the arithmetic is in here, because NumPy's idle BLAS threads would spin on the cores.
+    """
 
     def __init__(self, model: EaTR) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.proposer = model, Proposer()
+        self._diagonal = torch.eye(WINDOW)
 
-    def forward(self, distances: Tensor, mask: Tensor, slots: Tensor, evidence: Tensor) -> Tensor:
+    def forward(
+        self,
+        stored: Tensor,
+        mask: Tensor,
+        slots: Tensor,
+        probe: Tensor,
+        mean: Tensor,
+        bank: Tensor,
+        spread: Tensor,
+    ) -> tuple[Tensor, ...]:
+        frames = stored.float()
+        # The products hold each frame's length too, so the frames themselves need no normalising.
+        products = frames @ frames.transpose(1, 2)
+        scales = (products * self._diagonal).sum(dim=-1).clamp(min=1e-12).rsqrt()
+        distances = (1 - products * scales[:, None] * scales[..., None]) / spread
+        similarity = (probe[None] @ frames.flatten(0, 1).T).reshape(-1, WINDOW) * scales
+        evidence = (similarity - (mean * probe).sum()) * mask
         sentence = cues.sentence_cues(distances, evidence, mask)
         prediction = self.model.ground(cues.video_cues(distances, mask), slots, sentence)
         assert prediction.edges is not None
-        return (prediction.edges.exp() * prediction.confidence[-1].sigmoid()[..., None, None]).sum(
-            dim=1
-        )
+        beliefs = (prediction.confidence[-1].sigmoid()[:, None] @ prediction.edges.exp())[:, 0]
+        spans, belief = self.proposer.pick(beliefs, mask)
+        inside = self.proposer.inside[spans]  # (window, proposal, frame)
+        looks = functional.normalize(inside * scales[:, None] @ frames, dim=-1)
+        found = clues(inside, belief, looks - mean, evidence, probe, bank, spread)
+        return self.proposer.first[spans], self.proposer.stop[spans], belief, looks, found

@@ -1,82 +1,69 @@
-"""From the decoder's beliefs about a window to a few separate spans, and their scores."""
+"""From the decoder's beliefs about a window to separate spans, and the clues to their scores."""
 
-import functools
-from dataclasses import dataclass
+import torch
+from torch import Tensor
 
-import numpy as np
-from numpy.typing import NDArray
-
-from vindex.grounder.reference import Reference, Vectors, unit
+from vindex.grounder import FULL_LENGTH, LEAST_BELIEF, MOST_OVERLAP
 from vindex.video import WINDOW
 
-MOST_PER_WINDOW = 8
-MOST_OVERLAP = 0.25  # of the shorter of two moments; more makes them one
-_LEAST_BELIEF = 1e-4
-_POOLING_TEMPERATURE = 0.5
-_FIRST, _LAST = np.triu_indices(WINDOW)
-CLUES = ("pooled", "peak", "hubness", "belief", "length", "distinctness")
+_MOST_PER_WINDOW = 8
+_POOLING_TEMPERATURE = _HUB_TEMPERATURE = 0.5
 
 
-@dataclass(frozen=True)
-class Proposals:
-    window: NDArray[np.int64]  # an index into the batch
-    first: NDArray[np.int64]
-    stop: NDArray[np.int64]
-    looks: Vectors  # the pooled frames of each
-    clues: Vectors  # (proposal, clue), in the order of CLUES
+def plainness(centred: Tensor, bank: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
+    """How well footage fits sentences in general, and how far it lies from the mean of footage."""
+    fits = centred @ bank.T / _HUB_TEMPERATURE
+    peak = fits.amax(dim=-1, keepdim=True)
+    hubness = _HUB_TEMPERATURE * (peak[..., 0] + (fits - peak).exp().mean(dim=-1).log())
+    return hubness, ((centred * centred).sum(dim=-1) / spread).sqrt()
 
 
-@functools.cache
-def _span_tables() -> tuple[Vectors, NDArray[np.bool_]]:
-    """For each two spans: the worth of answering one for the other, and if they clash."""
-    first, stop = _FIRST.astype(np.int8), (_LAST + 1).astype(np.int8)
-    shared = (np.minimum.outer(stop, stop) - np.maximum.outer(first, first)).clip(0)
-    length = stop - first
-    iou = shared / (np.add.outer(length, length) - shared).astype(np.float32)
-    # Under 0.3 an answer is wrong, and from 0.8 it is right; but exactly right is better still.
-    worth = 0.75 * ((iou - 0.3) / 0.5).clip(0, 1) + 0.25 * np.square(np.square(iou))
-    return worth, shared > np.float32(MOST_OVERLAP) * np.minimum.outer(length, length)
+class Proposer:
+    """Picks the spans of best expected overlap, not the likeliest ones.
 
-
-def propose(
-    beliefs: Vectors,
-    frames: Vectors,
-    evidence: Vectors,
-    mask: NDArray[np.bool_],
-    probe: Vectors,
-    reference: Reference,
-) -> Proposals:
-    """`beliefs` is (window, first frame, last frame): the chance that a moment lies just there.
-
-    The answer is the span of best expected overlap, not the likeliest one: where edges are vague,
-    that is the span that is least often wrong.
+    Where edges are vague, those are the spans that are least often wrong.
     """
-    worth, clashes = _span_tables()
-    expected = beliefs[:, _FIRST, _LAST] @ worth * mask[:, _LAST]
-    rows, picks = np.arange(len(expected)), []
-    for turn in range(MOST_PER_WINDOW):
-        best = expected.argmax(axis=1)
-        belief = expected[rows, best]
-        keep = (belief > _LEAST_BELIEF) | (turn == 0)
-        picks.append((rows[keep], best[keep], belief[keep]))
-        expected *= ~clashes[best]
-    window, span, belief = (np.concatenate(part) for part in zip(*picks, strict=True))
-    first, stop = _FIRST[span], _LAST[span] + 1
 
-    inside = (np.arange(WINDOW) >= first[:, None]) & (np.arange(WINDOW) < stop[:, None])
-    weights = np.zeros((len(frames), MOST_PER_WINDOW, WINDOW), np.float32)
-    turns = np.repeat(np.arange(MOST_PER_WINDOW), [len(rows) for rows, _, _ in picks])
-    weights[window, turns] = inside
-    looks = unit((weights @ frames)[window, turns])
-    centred = looks - reference.mean
-    boost = np.exp(evidence.clip(-20, 20) / _POOLING_TEMPERATURE)[window]
-    belief = belief.clip(_LEAST_BELIEF, 0.95)
-    clues = [
-        centred @ probe,
-        _POOLING_TEMPERATURE * np.log((boost * inside).sum(axis=1) / (stop - first)),
-        reference.hubness(centred),
-        np.log(belief),
-        np.log((stop - first).clip(max=8)),
-        reference.distinctness(centred),
-    ]
-    return Proposals(window, first, stop, looks, np.stack(clues, axis=1).astype(np.float32))
+    def __init__(self) -> None:
+        self.first, last = torch.triu_indices(WINDOW, WINDOW)
+        self.stop, lengths = last + 1, last + 1 - self.first
+        shared = (
+            torch.minimum(self.stop, self.stop[:, None])
+            - torch.maximum(self.first, self.first[:, None])
+        ).clamp(min=0)
+        iou = shared / (lengths + lengths[:, None] - shared)
+        # Under 0.3 an answer is wrong, and from 0.8 it is right; but exactly right is better still.
+        self._worth = 0.75 * ((iou - 0.3) / 0.5).clamp(0, 1) + 0.25 * iou**4
+        self._apart = shared <= MOST_OVERLAP * torch.minimum(lengths, lengths[:, None])
+        frame = torch.arange(WINDOW)
+        self.inside = ((frame >= self.first[:, None]) & (frame < self.stop[:, None])).float()
+        self._ends_at = (frame[:, None] == last).float()
+
+    def pick(self, beliefs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """(window, proposal): which spans, and the worth that is expected of each."""
+        expected, picks = beliefs @ self._worth * (mask.float() @ self._ends_at), []
+        for _ in range(_MOST_PER_WINDOW):
+            picks.append(expected.max(dim=1))
+            expected = expected * self._apart[picks[-1].indices]
+        return torch.stack([one.indices for one in picks], 1), torch.stack(
+            [one.values for one in picks], 1
+        )
+
+
+def clues(
+    inside: Tensor,
+    belief: Tensor,
+    centred: Tensor,
+    evidence: Tensor,
+    probe: Tensor,
+    bank: Tensor,
+    spread: Tensor,
+) -> Tensor:
+    """(window, proposal, clue), in the order of CLUES."""
+    lengths, boost = inside.sum(dim=-1), (evidence.clamp(-20, 20) / _POOLING_TEMPERATURE).exp()
+    peak = _POOLING_TEMPERATURE * ((inside * boost[:, None]).sum(dim=-1) / lengths).log()
+    hubness, distinctness = plainness(centred, bank, spread)
+    sureness, length = belief.clamp(LEAST_BELIEF, 0.95).log(), lengths.clamp(max=FULL_LENGTH).log()
+    return torch.stack(
+        [(centred * probe).sum(dim=-1), peak, hubness, sureness, length, distinctness], dim=-1
+    )

@@ -17,10 +17,9 @@ Vectors = NDArray[np.float32]
 _GENERIC_SHARE = 0.5  # of the mean sentence, taken off a query so that bland footage stops winning
 _WHITENING, _WHITENING_FLOOR = 0.25, 3.0
 _DEVIATION_POWER = 0.75
-_HUB_TEMPERATURE = 0.5
 _PICTURE_EVIDENCE = 6.0  # what a frame scores against itself, as a perfect caption might
 # How the estimate from text and six stills compares with real footage, for the default backbone.
-_STILLS_TO_FOOTAGE_SPREAD, _STILLS_TO_FOOTAGE_VARIANCE = 1.0, 1.0
+_STILLS_TO_FOOTAGE_SPREAD, _STILLS_TO_FOOTAGE_VARIANCE = 1.37, 1.6
 
 
 def generic_sentences() -> list[str]:
@@ -52,16 +51,9 @@ class Reference:
     def of_stills(cls, stills: Vectors, sentences: Vectors) -> "Reference":
         """Without reference footage, take it to vary as sentences do, around the stills' mean."""
         shape, seen = np.cov(sentences.T), np.cov(stills.T)
-        covariance = (
-            shape * _STILLS_TO_FOOTAGE_VARIANCE * (seen * shape).sum() / (shape * shape).sum()
-        )
-        # Drop what sentences can tell apart, which is what these few photographs happen to show.
-        damping = 0.05 * np.trace(shape) / len(shape) * np.eye(len(shape))
-        mean = stills.mean(axis=0)
-        subject = shape @ np.linalg.solve(shape + damping, mean)
-        return cls._of(
-            mean - subject, covariance, _STILLS_TO_FOOTAGE_SPREAD * np.trace(seen), sentences
-        )
+        scale = _STILLS_TO_FOOTAGE_VARIANCE * (seen * shape).sum() / (shape * shape).sum()
+        spread = _STILLS_TO_FOOTAGE_SPREAD * np.trace(seen)
+        return cls._of(stills.mean(axis=0), scale * shape, spread, sentences)
 
     @classmethod
     def _of(cls, mean: Any, covariance: Any, spread: float, sentences: Vectors) -> "Reference":
@@ -93,7 +85,7 @@ class Reference:
 
     def sentence_probes(self, sentences: Vectors) -> Vectors:
         """A probe's product with a centred frame is the evidence that the frame shows it."""
-        directions = (sentences - _GENERIC_SHARE * self.mean_sentence) @ self.whitening
+        directions = _times(sentences - _GENERIC_SHARE * self.mean_sentence, self.whitening)
         return _scaled(directions, self.covariance, self.usual_deviation)
 
     def picture_probe(self, picture: Vectors) -> Vectors:
@@ -101,27 +93,21 @@ class Reference:
         direction = centred @ self.whitening @ self.whitening
         return np.asarray(_PICTURE_EVIDENCE * direction / (direction @ centred), np.float32)
 
-    def hubness(self, centred: Vectors) -> Vectors:
-        """How well footage fits sentences in general. Where that is high, a match counts less."""
-        scaled = centred @ self.bank.T / _HUB_TEMPERATURE
-        peak = scaled.max(axis=-1)
-        result: Vectors = _HUB_TEMPERATURE * (
-            peak + np.log(np.exp(scaled - peak[..., None]).mean(axis=-1))
-        )
-        return result
-
-    def distinctness(self, centred: Vectors) -> Vectors:
-        """How far from the mean of footage, where 1 is usual for a frame."""
-        result: Vectors = np.linalg.norm(centred, axis=-1) / np.sqrt(self.spread)
-        return result
-
     def distances(self, frames: Vectors) -> Vectors:
         """Between all frames of each window, where 1 is the distance between unrelated frames."""
         return np.asarray((1 - frames @ frames.swapaxes(-1, -2)) / self.spread, np.float32)
 
 
+def _times(vectors: Vectors, symmetric: Vectors) -> Vectors:
+    """For one query, `@` would wake BLAS threads that then spin for longer than a search takes."""
+    result: Vectors = np.vecdot(vectors[:, None], symmetric)
+    return result
+
+
 def _deviations(directions: Vectors, covariance: Vectors) -> Vectors:
-    result: Vectors = np.sqrt((directions @ covariance * directions).sum(axis=-1, keepdims=True))
+    result: Vectors = np.sqrt(
+        (_times(directions, covariance) * directions).sum(axis=-1, keepdims=True)
+    )
     return result
 
 

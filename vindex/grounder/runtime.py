@@ -2,15 +2,15 @@
 
 import functools
 import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vindex import compiled, limits
 from vindex.errors import NotFoundError, VindexError
-from vindex.grounder import proposals
+from vindex.grounder import CLUES, FULL_LENGTH, LEAST_BELIEF
 from vindex.grounder.reference import Reference, Vectors
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
@@ -36,66 +36,91 @@ def event_dimension(dimension: int) -> int:
     return (dimension // 16 + 1) * 16
 
 
+def worth_keeping(belief: Vectors) -> Mask:
+    """Of (window, proposal), best first."""
+    return (belief > LEAST_BELIEF) | (np.arange(belief.shape[1]) == 0)
+
+
+@dataclass(frozen=True)
+class Proposals:
+    window: NDArray[np.int64]  # an index into the batch
+    first: NDArray[np.int64]
+    stop: NDArray[np.int64]
+    looks: Vectors  # the pooled frames of each
+    logits: Vectors
+
+
 class Grounder:
     """Safe to call from many threads. Frames come as (window, frame, dimension), with a mask."""
 
     def __init__(self, weights: bytes, reference: Reference, models: compiled.ModelFolder) -> None:
         self.reference = reference
-        self._folder = models.compiled(
+        folder = models.compiled(
             "vindex.grounder.compile",
             "grounder",
             "Preparing the grounder for this machine, once.",
             weights,
         )
-        notes = json.loads((self._folder / "notes.json").read_bytes())
+        notes = json.loads((folder / "notes.json").read_bytes())
+        self._graph = functools.cache(
+            lambda name: compiled.session(folder / f"{name}.onnx", threads=1)
+        )
+        self._bank = {"bank": reference.bank, "spread": reference.spread}
         self._slots = notes["slots"]
         *ranker, self._offset = notes["ranker"]
         self._ranker = np.array(ranker, np.float32)
-        self._weight = dict(zip(proposals.CLUES, ranker, strict=True))
+        self._weight = dict(zip(CLUES, ranker, strict=True))
         # Logits for each deviation of evidence.
         self.gain: float = self._weight["pooled"] + self._weight["peak"]
 
-    @functools.cached_property
-    def _events(self) -> Any:
-        return compiled.session(self._folder / "events.onnx", threads=1)
-
-    @functools.cached_property
-    def _moments(self) -> Any:
-        return compiled.session(self._folder / "moments.onnx", threads=1)
-
     def find_slots(self, distances: Vectors, mask: Mask) -> tuple[Vectors, Vectors]:
         """Slots, and the (first, stop) frames of their events."""
-        slots, spans = self._events.run(None, {"distances": distances, "mask": mask})
+        slots, spans = self._graph("events").run(None, {"distances": distances, "mask": mask})
         return slots, spans
 
     def ground(
-        self, frames: Vectors, mask: Mask, slots: Vectors, probe: Vectors
-    ) -> tuple[proposals.Proposals, Vectors]:
-        """Moments, and the logit of each one's score."""
-        evidence = (frames @ probe - self.reference.mean @ probe) * mask
+        self, frames: NDArray[np.int8], mask: Mask, slots: Vectors, probe: Vectors
+    ) -> Proposals:
+        """On one core, so that threads can share a shortlist. Frames may have any scale."""
         inputs = {
-            "distances": self.reference.distances(frames),
+            "stored": frames,
             "mask": mask,
             "slots": slots.reshape(-1, *self._slots),
+            "probe": probe,
+            "mean": self.reference.mean,
         }
-        [beliefs] = self._moments.run(None, inputs | {"evidence": evidence})
-        found = proposals.propose(beliefs, frames, evidence, mask, probe, self.reference)
-        return found, found.clues @ self._ranker + self._offset
+        first, stop, belief, looks, clues = self._graph("moments").run(None, inputs | self._bank)
+        kept = worth_keeping(belief)
+        return Proposals(
+            kept.nonzero()[0],
+            first[kept],
+            stop[kept],
+            looks[kept],
+            clues[kept] @ self._ranker + self._offset,
+        )
 
     def event_vectors(self, looks: Vectors) -> Vectors:
-        """Their product with `event_probe` is the logit of each, were it surely a moment."""
+        """Vectors whose product with `event_probe` orders events as the ranker would."""
         centred, dimension = looks - self.reference.mean, looks.shape[1]
-        bias = self._weight["hubness"] * self.reference.hubness(centred) + self._weight[
-            "distinctness"
-        ] * (self.reference.distinctness(centred) - 1)
+        hubness, distinctness = (
+            self._graph("plainness").run(None, {"centred": centred} | self._bank)
+            if len(looks)
+            else (0, 0)
+        )
+        bias = self._weight["hubness"] * hubness + self._weight["distinctness"] * (distinctness - 1)
         vectors = np.zeros((len(looks), event_dimension(dimension)), np.float32)
         vectors[:, :dimension], vectors[:, dimension] = centred, bias * _BIAS_SCALE
         return vectors
 
-    def event_probe(self, probe: Vectors) -> tuple[Vectors, float]:
-        """The probe for event vectors, and what to add to its products."""
+    def event_probe(self, probe: Vectors) -> Vectors:
         padded = np.zeros(event_dimension(len(probe)), np.float32)
         padded[: len(probe)], padded[len(probe)] = self.gain * probe, 1 / _BIAS_SCALE
-        return padded, self._offset + self._weight["distinctness"] + self._weight[
-            "length"
-        ] * np.log(8)
+        return padded
+
+    def event_logits(self, products: Vectors, lengths: NDArray[np.int64]) -> Vectors:
+        """What events would score, were they surely moments."""
+        fixed = self._offset + self._weight["distinctness"]
+        return np.asarray(
+            products + fixed + self._weight["length"] * np.log(lengths.clip(max=FULL_LENGTH)),
+            np.float32,
+        )

@@ -1,6 +1,7 @@
 """`build` and `add`: compare the disk with the index, and do only what differs."""
 
 import contextlib
+import importlib.util
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 
 from vindex import arguments
 from vindex.backbone import DEFAULT_SPEECH_MODEL
-from vindex.errors import NotFoundError, UnreadableError
+from vindex.errors import NotFoundError, UnreadableError, VindexError
 from vindex.indexer import scan
 from vindex.indexer.extraction import Extractor, LocalExtractor
 from vindex.indexer.ledger import ClaimLedger, Details, Ledger
@@ -75,26 +76,8 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
         files |= {file.path: file for file in found}
     report.warnings += [Problem(path, reason) for path, reason in scanner.unreadable.items()]
 
-    new, changed, subtitled = [], [], []
     with connection.begin():
-        for path, file in files.items():
-            stamp, subtitle_stamp, offline, failure = known.get(path, (None, None, False, None))
-            if stamp != file.stamp or (failure and options.retry_failed):
-                if options.settle_seconds and scan.changed_within(file, options.settle_seconds):
-                    continue
-                if path in known:
-                    changed.append(file)
-                elif ignored.get(path) != (file.stamp,):
-                    new.append(file)
-                continue
-            if offline:
-                failure = ledger.set_online(path)
-            if failure:
-                report.failed.append(Problem(path, failure))
-            else:
-                report.unchanged += 1
-            if subtitle_stamp != file.subtitle_stamp:
-                subtitled.append(file)
+        new, changed, subtitled = _compare(files, known, ignored, ledger, report, options)
     _index(writer, ledger, report, new, changed, options)
     _read_subtitles(writer, report, [*subtitled, *new, *changed])
 
@@ -102,8 +85,13 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
         ledger.settle_unseen(known.keys() - files.keys())
         for path in ignored.keys() - files.keys():
             assets.stop_ignoring(connection, path)
-        for digest, path in contents.staged_paths(connection).items():
-            if (entry := assets.at_path(connection, path)) and entry.stamp:
+        staged = contents.staged_paths(connection)
+        folders = {os.path.dirname(path) for path in files} if staged else set()
+        for digest, path in staged.items():
+            # What is left of a file that was dealt with, or of one that is gone, is of no more use.
+            if (path in files and not ledger.awaits(files[path])) or (
+                not os.path.exists(path) and os.path.dirname(path) in folders
+            ):
                 contents.discard_pieces(connection, digest)
         contents.remove_unused(connection)
     writer.compact()
@@ -138,6 +126,37 @@ def missing(path: str) -> NotFoundError:
     )
 
 
+def _compare(
+    files: dict[str, File],
+    known: dict[str, Any],
+    ignored: dict[str, Any],
+    ledger: Ledger,
+    report: Report,
+    options: Options,
+) -> tuple[list[File], list[File], list[File]]:
+    """The files that are new, those that changed, and those whose subtitles alone did."""
+    new, changed, subtitled = [], [], []
+    for path, file in files.items():
+        stamp, subtitle_stamp, offline, failure = known.get(path, (None, None, False, None))
+        if stamp != file.stamp or (failure and options.retry_failed):
+            if options.settle_seconds and scan.changed_within(file, options.settle_seconds):
+                ledger.postpone(file)
+            elif path in known:
+                changed.append(file)
+            elif ignored.get(path) != (file.stamp,):
+                new.append(file)
+            continue
+        if offline:
+            failure = ledger.set_online(path)
+        if failure:
+            report.failed.append(Problem(path, failure))
+        else:
+            report.unchanged += 1
+        if subtitle_stamp != file.subtitle_stamp:
+            subtitled.append(file)
+    return new, changed, subtitled
+
+
 def _index(
     writer: Writer,
     ledger: Ledger,
@@ -150,6 +169,11 @@ def _index(
         return
     extractor: Extractor
     if options.scheduler:
+        if not importlib.util.find_spec("distributed"):
+            raise VindexError(
+                "--scheduler needs the cluster extra. In a checkout of vindex: pip install "
+                '".[cluster]"'
+            )
         from vindex.indexer.cluster import ClusterExtractor
 
         extractor = ClusterExtractor(options.scheduler, writer.backbone, options.device)

@@ -1,78 +1,80 @@
-"""Runs extraction on a Dask cluster. Each of its workers holds one `LocalExtractor`."""
+"""Sends the pipeline's tasks to a Dask cluster. Needs the `cluster` extra."""
 
 import contextlib
 import os
-import threading
-from collections.abc import Callable
+import time
+from collections import deque
 from concurrent.futures import Future
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
-from vindex import __version__, folders
+import distributed
+
+from vindex import __version__
 from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.cores import usable_cores
 from vindex.errors import UnreachableError, UnreadableError, VindexError
-from vindex.indexer.extraction import LocalExtractor
+from vindex.indexer.cluster_worker import Outcome, Terms, work
 from vindex.media.records import Segment, Survey
 from vindex.store.contents import Piece
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _CENSUS_SECONDS, _PATIENCE_SECONDS = 10, 2, 120
 _TASKS_PER_THREAD = 2
 
-_lock = threading.Lock()
-_extractors: dict[tuple[str, str | None], tuple[Backbone, LocalExtractor]] = {}  # in each worker
+
+@dataclass(eq=False)
+class _Task:
+    step: str
+    path: str
+    arguments: tuple[Any, ...]
+    result: "Future[Any]" = field(default_factory=Future)
+    alone: bool = False
 
 
 class ClusterExtractor:
     def __init__(self, address: str, backbone: Backbone, device: str | None) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise VindexError(
-                "--scheduler needs the cluster extra. In a checkout of vindex: pip install "
-                '".[cluster]"'
-            ) from None
         self._address = address
-        self._terms = (__version__, backbone.name, backbone.manifest.digest, device)
+        self._terms = Terms(__version__, backbone.name, backbone.manifest.digest, device)
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except (OSError, ValueError) as error:
             raise VindexError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
-        try:
-            self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-            self._check_workers()
-        except TimeoutError:
-            self.close()
-            raise VindexError(
-                f"The scheduler at {address} has no workers. Start some: dask worker {address}"
-            ) from None
-        except BaseException:
-            self.close()
-            raise
-        self._threads, self._submitted = 1, 0
+        self._executor = self._client.get_executor(pure=False)
+        self._running: set[_Task] = set()
+        # Dask blames every task of a worker that dies, so each suspect gets a trial of its own.
+        self._suspects: deque[_Task] = deque()
+        self._workers: dict[str, int] = {}  # address to threads
+        self._counted, self._staffed = 0.0, time.monotonic()
 
     @property
     def capacity(self) -> int:
-        return _TASKS_PER_THREAD * self._threads + 1
+        if self._suspects or any(task.alone for task in self._running.copy()):
+            return 0
+        return _TASKS_PER_THREAD * sum(self._workers.values())
 
     def survey(self, path: str) -> "Future[Survey | None]":
-        return self._submit(path, "survey")
+        return self._submit(_Task("survey", path, ()))
 
     def features(self, path: str, segment: Segment) -> "Future[Piece]":
-        return self._submit(path, "features", segment)
+        return self._submit(_Task("features", path, (segment,)))
 
     def check(self) -> None:
         if self._client.status != "running":
             raise self._lost()
+        if time.monotonic() > self._counted + _CENSUS_SECONDS:
+            try:
+                self._count_workers()
+            except OSError:
+                raise self._lost() from None
+        if self._suspects and not self._running:
+            self._submit(self._suspects.popleft())
 
     def close(self) -> None:
         with contextlib.suppress(TimeoutError, OSError):
             self._client.close(timeout=1)
 
-    def _check_workers(self) -> None:
+    def _count_workers(self) -> None:
         def installed() -> str:  # Nested, so that it travels by value to a worker without vindex.
             try:
                 import vindex
@@ -80,81 +82,60 @@ class ClusterExtractor:
                 return "no vindex"
             return f"vindex {vindex.__version__}"
 
-        for worker, has in self._client.run(installed).items():
-            if has != f"vindex {__version__}":
-                raise VindexError(
-                    f"The worker at {worker} has {has}, and this is vindex {__version__}."
-                )
+        workers, self._counted = self._client.nthreads(), time.monotonic()
+        if joined := list(workers.keys() - self._workers.keys()):
+            with contextlib.suppress(KeyError):  # It has left again.
+                for worker, has in self._client.run(
+                    installed, workers=joined, on_error="ignore"
+                ).items():
+                    if has != f"vindex {__version__}":
+                        raise VindexError(
+                            f"The worker at {worker} has {has}, and this is vindex {__version__}."
+                        )
+        self._workers, self._staffed = workers, self._counted if workers else self._staffed
+        if self._counted > self._staffed + _PATIENCE_SECONDS:
+            raise VindexError(
+                f"The scheduler has had no workers for {_PATIENCE_SECONDS} s. Start some: dask "
+                f"worker {self._address}"
+            )
 
-    def _submit(self, path: str, step: str, *arguments: Any) -> "Future[Any]":
-        self.check()
-        if self._submitted % 64 == 0:  # Workers come and go.
-            self._threads = max(1, sum(self._client.nthreads().values()))
-        self._submitted += 1
-        result: Future[Any] = Future()
-        remote = self._client.submit(_work, self._terms, step, path, *arguments, pure=False)
-        remote.add_done_callback(lambda done: self._deliver(done, path, result))
-        return result
+    def _submit(self, task: _Task) -> "Future[Any]":
+        if self._client.status != "running":
+            raise self._lost()
+        self._running.add(task)
+        remote = self._executor.submit(work, self._terms, task.step, task.path, *task.arguments)
+        remote.add_done_callback(lambda done: self._deliver(task, done))
+        return task.result
 
-    def _deliver(self, remote: Any, path: str, result: "Future[Any]") -> None:
-        import distributed
-
+    def _deliver(self, task: _Task, remote: "Future[Outcome]") -> None:
         try:
             outcome = remote.result()
+            if isinstance(outcome.error, UnreachableError) and os.access(task.path, os.R_OK):
+                raise VindexError(
+                    f"The worker at {outcome.worker} cannot read {task.path} ({outcome.error}). "
+                    "Mount the footage there, at the same path."
+                )
+            if outcome.error:
+                raise outcome.error
+            task.result.set_result(outcome.value)
         except distributed.KilledWorker:
-            outcome = UnreadableError("every worker that read it died")
+            if task.alone:
+                task.result.set_exception(UnreadableError("every worker that read it died"))
+            else:
+                task.alone = True
+                self._suspects.append(task)
+        except VindexError as error:
+            task.result.set_exception(error)
         except Exception as error:
-            outcome = (
-                self._lost()
-                if self._client.status != "running"
-                else VindexError(f"The cluster failed: {error!r}")
+            is_lost = self._client.status != "running"
+            task.result.set_exception(
+                self._lost() if is_lost else VindexError(f"The cluster failed: {error!r}")
             )
         finally:
-            remote.release()
-        if isinstance(outcome, UnreachableError) and os.access(
-            path, os.R_OK
-        ):  # Only the worker cannot.
-            outcome = VindexError(
-                f"The worker at {outcome.__notes__[0]} cannot read {path} ({outcome}). Mount the "
-                "footage there, at the same path."
-            )
-        deliver: Callable[[Any], None] = (
-            result.set_exception if isinstance(outcome, Exception) else result.set_result
-        )
-        deliver(outcome)
+            self._running.discard(task)
 
     def _lost(self) -> VindexError:
         return VindexError(
             f"Lost the scheduler at {self._address}. What was indexed is kept, and the next build "
             "goes on from there."
-        )
-
-
-def _work(terms: tuple[str, str, str, str | None], step: str, path: str, *arguments: Any) -> Any:
-    """On a worker. Errors are returned, since Dask would log a bad file as a fault of its own."""
-    import distributed
-
-    worker, (version, model, digest, device) = distributed.get_worker(), terms
-    try:
-        if version != __version__:
-            raise VindexError(f"it has vindex {__version__}, not {version}")
-        with _lock:
-            if (model, device) not in _extractors:
-                backbone = Backbone(model, ModelFolder(Path(folders.default_models())))
-                _extractors[model, device] = (
-                    backbone,
-                    LocalExtractor(backbone, device, min(worker.state.nthreads, usable_cores())),
-                )
-        backbone, extractor = _extractors[model, device]
-        if backbone.manifest.digest != digest:
-            raise VindexError(f"its {model} has other weights")
-        return getattr(extractor, step)(path, *arguments).result()
-    except UnreachableError as error:
-        error.add_note(worker.address)
-        return error
-    except UnreadableError as error:
-        return error
-    except VindexError as error:
-        return VindexError(
-            f"The worker at {worker.address} cannot be used: {str(error).rstrip('.')}."
         )

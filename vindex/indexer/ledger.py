@@ -46,6 +46,7 @@ class Ledger:
 
     def __init__(self, connection: Connection, report: Report) -> None:
         self._connection, self._report = connection, report
+        self._awaited: set[int] = set()  # sizes of files that are left for the next build
         self._released: set[int] = set()  # contents that may have lost their last asset
 
     def attach(self, file: File, content: int) -> None:
@@ -65,8 +66,17 @@ class Ledger:
             self._report.indexed += 1
         self._record(here, file, content, None)
 
+    def postpone(self, file: File) -> None:
+        """It may turn out to be a file that is missing elsewhere, so such a one is kept too."""
+        self._awaited.add(file.size)
+
+    def awaits(self, file: File) -> bool:
+        return file.size in self._awaited
+
     def fail(self, file: File, error: UnreadableError) -> None:
         here = assets.at_path(self._connection, file.path)
+        if isinstance(error, UnreachableError):
+            self.postpone(file)
         if isinstance(error, UnreachableError) and here and here.content:
             self.set_offline(here, str(error))
             return
@@ -89,10 +99,10 @@ class Ledger:
             except (FileNotFoundError, NotADirectoryError):
                 if entry.anchor not in reachable:
                     reachable[entry.anchor] = _has_files(entry.anchor)
-                if reachable[entry.anchor] and not os.path.islink(str(entry.file)):
-                    self._remove(entry)
-                else:
+                if not reachable[entry.anchor] or os.path.islink(str(entry.file)):
                     self.set_offline(entry, None)
+                elif entry.size not in self._awaited:
+                    self._remove(entry)
             except OSError as error:
                 self.set_offline(entry, str(error.strerror).lower())
 

@@ -1,6 +1,7 @@
 """Takes files through survey, features and publication, a bounded number of tasks at a time."""
 
 import dataclasses
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -62,10 +63,14 @@ class Pipeline:
             if not self._waiting and not self._surveys_flying:
                 self._waiting.extend(later)
                 later.clear()
+            self._extractor.check()
             self._submit()
+            if (
+                not self._flying and not self._extractor.capacity
+            ):  # A cluster has no workers just now.
+                time.sleep(0.2)
             for future in wait(self._flying, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 self._flying.pop(future)(future)
-            self._extractor.check()
             self._writer.observer.report(self._progress)
 
     def _submit(self) -> None:

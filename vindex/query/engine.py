@@ -4,11 +4,13 @@ import contextlib
 import dataclasses
 import threading
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from vindex.cores import usable_cores
 from vindex.errors import UnreadableError, VindexError
 from vindex.grounder.reference import Reference, Vectors, unit
 from vindex.grounder.runtime import event_dimension
@@ -51,6 +53,10 @@ class Engine:
         self._folder, self._models, self._workers = folder, models, workers
         self._lock = threading.Lock()
         self._nearest: dict[str, Nearest] = {}
+        self._threads = ThreadPoolExecutor(usable_cores(), "vindex-ground")
+
+    def close(self) -> None:
+        self._threads.shutdown()
 
     def search(self, connection: Connection, request: Request) -> Hits:
         current, subject, count = (
@@ -58,7 +64,9 @@ class Engine:
             request.subject,
             request.offset + request.k,
         )
-        searcher = Searcher(connection, current, self._nearest_for(current), request.allowed)
+        searcher = Searcher(
+            connection, current, self._nearest_for(current), request.allowed, self._threads
+        )
         if subject is None:
             findings = searcher.heard(str(request.allowed.said), count)
         else:

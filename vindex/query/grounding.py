@@ -2,17 +2,19 @@
 
 import itertools
 from collections.abc import Iterable
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.grounder.reference import Vectors, unit
-from vindex.grounder.runtime import Grounder
-from vindex.store import Connection, contents, packing
+from vindex.cores import usable_cores
+from vindex.grounder.reference import Vectors
+from vindex.grounder.runtime import Grounder, Proposals
+from vindex.store import Connection, contents
 from vindex.video import STRIDE, WINDOW, window_count
 
 Key = tuple[int, int]  # content, window
-_BATCH = 16
+_LEAST_BATCH, _BATCH = 2, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,10 @@ class Candidate:
 class Grounding:
     """One query's candidates so far."""
 
-    def __init__(self, connection: Connection, grounder: Grounder, probe: Vectors) -> None:
+    def __init__(
+        self, connection: Connection, grounder: Grounder, probe: Vectors, threads: Executor
+    ) -> None:
+        self._threads = threads
         self._connection, self._grounder, self._probe = connection, grounder, probe
         self.frames: dict[int, int] = {}  # the length of each content that has been met
         self.grounded: set[Key] = set()
@@ -39,6 +44,16 @@ class Grounding:
     def windows_over(self, content: int, first: int, stop: int) -> list[Key]:
         last = min(window_count(self.frames[content]) - 1, (stop - 1) // STRIDE)
         return [(content, window) for window in range(max(0, first // STRIDE - 1), last + 1)]
+
+    def rivals(self, seed: Candidate) -> list[Key]:
+        """The windows that see all of a candidate, and those that it runs into."""
+        over = self.windows_over(seed.content, seed.first, seed.stop)
+        return [
+            (content, window)
+            for content, window in over
+            if window in seed.continues
+            or window * STRIDE <= seed.first < seed.stop <= window * STRIDE + WINDOW
+        ]
 
     def window_around(self, content: int, frame: int) -> Key:
         return content, min(
@@ -58,17 +73,24 @@ class Grounding:
 
     def ground(self, keys: Iterable[Key]) -> None:
         fresh = sorted(set(keys) - self.grounded)
-        for at in range(0, len(fresh), _BATCH):
-            self._ground(fresh[at : at + _BATCH])
+        size = min(_BATCH, max(_LEAST_BATCH, -(-len(fresh) // usable_cores())))
+        for at in range(0, len(fresh), size * usable_cores()):  # a bounded number in memory
+            share = fresh[at : at + size * usable_cores()]
+            batches = [share[first : first + size] for first in range(0, len(share), size)]
+            started = [self._start(batch) for batch in batches]
+            for batch, (windows, future) in zip(batches, started, strict=True):
+                self._keep(batch, windows, future.result())
         self.grounded.update(fresh)
         self._candidates.sort(key=lambda one: (-round(one.logit, 4), one.content, one.first))
 
-    def _ground(self, keys: list[Key]) -> None:
+    def _start(self, keys: list[Key]) -> tuple[contents.Windows, "Future[Proposals]"]:
         windows = contents.read_windows(self._connection, keys, len(self._probe))
         mask = np.arange(WINDOW) < windows.lengths[:, None]
-        found, logits = self._grounder.ground(
-            unit(packing.unpack(windows.features)), mask, windows.slots, self._probe
+        return windows, self._threads.submit(
+            self._grounder.ground, windows.features, mask, windows.slots, self._probe
         )
+
+    def _keep(self, keys: list[Key], windows: contents.Windows, found: Proposals) -> None:
         times = (
             windows.edges[found.window, frames].tolist() for frames in (found.first, found.stop)
         )
@@ -77,7 +99,7 @@ class Grounding:
             found.first.tolist(),
             found.stop.tolist(),
             *times,
-            logits.tolist(),
+            found.logits.tolist(),
             found.looks,
         )
         for row, first, stop, start, end, logit, look in zip(*columns, strict=True):

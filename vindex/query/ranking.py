@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.grounder.proposals import MOST_OVERLAP
+from vindex.grounder import MOST_OVERLAP
 from vindex.grounder.reference import Vectors
 from vindex.grounder.runtime import Grounder
 from vindex.query.grounding import Candidate

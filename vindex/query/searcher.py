@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,7 +12,7 @@ from vindex.grounder.runtime import Grounder
 from vindex.query.grounding import Grounding
 from vindex.query.ranking import Ranking
 from vindex.query.shortlist import leads
-from vindex.query.visual import best_hits
+from vindex.query.visual import VisualSearch
 from vindex.records import DEFAULT_MIN_SCORE
 from vindex.store import Connection, assets, filters, speech
 from vindex.store.assets import Entry
@@ -37,7 +38,12 @@ class Finding:
 
 class Searcher:
     def __init__(
-        self, connection: Connection, settings: Settings, nearest: Nearest, allowed: Filter
+        self,
+        connection: Connection,
+        settings: Settings,
+        nearest: Nearest,
+        allowed: Filter,
+        threads: Executor,
     ) -> None:
         self._connection, self._settings, self._nearest, self._allowed = (
             connection,
@@ -45,6 +51,7 @@ class Searcher:
             nearest,
             allowed,
         )
+        self._threads = threads
         self._holders = functools.cache(self._find_holders)
 
     def seen(
@@ -64,18 +71,22 @@ class Searcher:
                 return any(one.cue.start < stop and first < one.cue.end for one in said(content))
             return wanted is None or wanted(content, first, stop)
 
-        event_probe, offset = grounder.event_probe(probe)
-        hits = best_hits(
+        event_probe = grounder.event_probe(probe)
+        search = VisualSearch(
             leads(
-                self._connection, self._settings, self._nearest, event_probe, offset, self._allowed
+                self._connection,
+                self._settings,
+                self._nearest,
+                grounder,
+                event_probe,
+                self._allowed,
             ),
-            Grounding(self._connection, grounder, probe),
+            Grounding(self._connection, grounder, probe, self._threads),
             Ranking(self._connection, grounder, event_probe),
-            count,
-            math.log(max(min_score, 1e-300) / max(1 - min_score, 1e-300)),
             is_wanted,
-            exhaustive,
         )
+        least = math.log(max(min_score, 1e-300) / max(1 - min_score, 1e-300))
+        hits = search.best_of_all(count) if exhaustive else search.best(count, least)
         holders = assets.holding(self._connection, {hit.content for hit in hits}, self._allowed)
         findings: list[Finding] = []
         for hit in hits:

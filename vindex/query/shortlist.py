@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vindex.grounder.reference import Vectors
+from vindex.grounder.runtime import Grounder
 from vindex.store import Connection, events, filters, packing
 from vindex.store.filters import Filter
 from vindex.store.nearest import Found, Nearest, best_of
@@ -31,8 +32,8 @@ def leads(
     connection: Connection,
     settings: Settings,
     nearest: Nearest,
+    grounder: Grounder,
     probe: Vectors,
-    offset: float,
     allowed: Filter,
 ) -> Iterator[Lead]:
     """Best first, for as long as the caller wants more."""
@@ -48,7 +49,10 @@ def leads(
     while True:
         found = search(count)
         fresh = ~np.isin(found.ids, given)
-        ids, logits = found.ids[fresh], found.scores[fresh] + offset
+        firsts, stops = events.frames_of(found.ids[fresh])
+        logits = grounder.event_logits(found.scores[fresh], stops - firsts)
+        order = np.argsort(-logits, kind="stable")
+        ids, logits = found.ids[fresh][order], logits[order]
         owners = events.content_of(ids)
         lengths = filters.permitted(
             connection, allowed if narrow is None else Filter(), np.unique(owners).tolist()

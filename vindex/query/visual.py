@@ -1,64 +1,68 @@
-"""Searches the pictures: grounds the best leads until no other could change the answer."""
+"""Searches the pictures: grounds the best leads until no other is likely to change the answer."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from vindex.query.grounding import Grounding, Key
 from vindex.query.ranking import Hit, Ranking
 from vindex.query.shortlist import Lead
 
 _FIRST_WINDOWS, _WINDOWS_PER_HIT = 4, 1.2
-_MOST_ROUNDS = 3  # once there are enough hits
-_SLACK = 0.0  # logits by which a moment may beat its best event
+_MOST_ROUNDS = 4  # once there are enough hits
+_SLACK = 0.1  # logits by which a moment may beat its best event
 
 
-def best_hits(
-    leads: Iterator[Lead],
-    grounding: Grounding,
-    ranking: Ranking,
-    count: int,
-    least_logit: float,
-    wanted: Callable[[int, int, int], bool],
-    exhaustive: bool = False,
-) -> list[Hit]:
-    """Up to `count`. Some may be under `least_logit`, but no effort is spent on finding those."""
-    batch, hits, rounds = round(_FIRST_WINDOWS + _WINDOWS_PER_HIT * count), list[Hit](), 0
-    while True:
-        floor = least_logit if grounding.grounded else float("-inf")
-        if len(hits) == count and not exhaustive:
-            floor, rounds = max(floor, hits[-1].seed.logit), rounds + 1
-        keys: set[Key] = set()
-        for lead in leads:
-            if exhaustive:
-                grounding.frames[lead.content] = lead.frames
-                keys.update(grounding.windows_over(lead.content, lead.first, lead.stop))
-                continue
-            if lead.logit + _SLACK < floor:
-                break
-            if wanted(lead.content, lead.first, lead.stop) and not any(
-                _holds(hit, lead) for hit in hits
-            ):
-                grounding.frames[lead.content] = lead.frames
-                keys.add(grounding.window_around(lead.content, (lead.first + lead.stop) // 2))
-                keys -= grounding.grounded
-                if len(keys) >= batch:
-                    break
-        is_last = len(keys) < batch or rounds + 1 >= _MOST_ROUNDS or exhaustive
-        # Every window that sees a hit has its say, so a score does not depend on the shortlist.
+@dataclass
+class VisualSearch:
+    leads: Iterator[Lead]
+    grounding: Grounding
+    ranking: Ranking
+    wanted: Callable[[int, int, int], bool]  # content, first frame, stop
+
+    def best(self, count: int, least_logit: float) -> list[Hit]:
+        """Some may be under `least_logit`, but no effort is spent on finding those."""
+        batch, hits, rounds = round(_FIRST_WINDOWS + _WINDOWS_PER_HIT * count), list[Hit](), 0
+        keys = self._next_windows(batch, -math.inf, hits)
         while keys:
-            grounding.ground(keys)
-            hits = list(
-                itertools.islice(
-                    ranking.hits(grounding.candidates(), grounding.frames, wanted), count
-                )
-            )
-            keys = {
-                key
-                for hit in hits
-                for key in grounding.windows_over(hit.content, hit.seed.first, hit.seed.stop)
-            } - grounding.grounded
-        if is_last:
-            return hits
+            hits = self._ground(keys, count)
+            is_full = len(hits) == count
+            rounds += is_full
+            floor = max(least_logit, hits[-1].seed.logit) if is_full else least_logit
+            keys = self._next_windows(batch, floor, hits) if rounds < _MOST_ROUNDS else set()
+            if len(keys) < batch:
+                # Every window that sees a hit has its say, so no score depends on the shortlist.
+                keys.update(key for hit in hits for key in self.grounding.rivals(hit.seed))
+                keys -= self.grounding.grounded
+        return hits
+
+    def best_of_all(self, count: int) -> list[Hit]:
+        """Without a shortlist."""
+        keys: set[Key] = set()
+        for lead in self.leads:
+            self.grounding.frames[lead.content] = lead.frames
+            keys.update(self.grounding.windows_over(lead.content, lead.first, lead.stop))
+        return self._ground(keys, count)
+
+    def _ground(self, keys: set[Key], count: int) -> list[Hit]:
+        self.grounding.ground(keys)
+        ranked = self.ranking.hits(self.grounding.candidates(), self.grounding.frames, self.wanted)
+        return list(itertools.islice(ranked, count))
+
+    def _next_windows(self, batch: int, floor: float, hits: list[Hit]) -> set[Key]:
+        keys: set[Key] = set()
+        while len(keys) < batch and (lead := next(self.leads, None)):
+            if lead.logit + _SLACK < floor:
+                self.leads = itertools.chain([lead], self.leads)  # The floor may yet fall.
+                break
+            if not any(_holds(hit, lead) for hit in hits) and self.wanted(
+                lead.content, lead.first, lead.stop
+            ):
+                self.grounding.frames[lead.content] = lead.frames
+                key = self.grounding.window_around(lead.content, (lead.first + lead.stop) // 2)
+                keys |= {key} - self.grounding.grounded
+        return keys
 
 
 def _holds(hit: Hit, lead: Lead) -> bool:

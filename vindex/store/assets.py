@@ -14,6 +14,7 @@ from vindex.errors import NotFoundError
 from vindex.records import Asset, State
 from vindex.store import filters
 from vindex.store.contents import FOOTAGE_COLUMNS, footage_of
+from vindex.store.database import driver
 from vindex.store.filters import Filter, Selection
 from vindex.store.schema import assets, contents, ignored, tags
 from vindex.store.sets import among
@@ -158,11 +159,9 @@ def ignored_under(connection: Connection, root: str) -> dict[str, tuple[str]]:
 
 
 def _under(connection: Connection, statement: str, root: str) -> dict[str, Any]:
-    # On the driver's own cursor: a build in which nothing has changed is little more than this.
-    driver: Any = connection.connection.driver_connection
     stem = os.fsencode(root.rstrip(os.sep))
     bounds = (stem, stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1]))
-    rows = driver.execute(
+    rows = driver(connection).execute(
         f"{statement} WHERE path = ? UNION ALL {statement} WHERE path >= ? AND path < ?", bounds
     )
     return {os.fsdecode(row[0]): row[1:] for row in rows}

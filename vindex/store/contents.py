@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, exists, select
 
 from vindex.store import packing
+from vindex.store.database import driver
 from vindex.store.packing import Packed
 from vindex.store.schema import assets, blocks, contents, landmarks, pieces
 from vindex.store.sets import among
@@ -36,7 +37,7 @@ class Piece:
 class Windows:
     """Windows side by side, padded to full length."""
 
-    features: Packed  # (window, frame)
+    features: NDArray[np.int8]  # (window, frame, dimension), each frame on its own scale
     edges: NDArray[np.float64]  # (window, frame + 1), in seconds
     lengths: NDArray[np.int64]
     slots: NDArray[np.float32]  # (window, slot * width)
@@ -99,15 +100,14 @@ def read_windows(
 ) -> Windows:
     """`keys` are (content, window)."""
     layout = packing.layout(dimension)
-    features = np.zeros((len(keys), WINDOW), layout)
+    features = np.zeros((len(keys), WINDOW, dimension), np.int8)
     edges = np.zeros((len(keys), WINDOW + 1))
     lengths, slots = np.zeros(len(keys), np.int64), []
-    driver: Any = connection.connection.driver_connection  # A search makes dozens of these reads.
     for index, (content, window) in enumerate(keys):
-        rows = driver.execute(_WINDOW_BLOCKS, (content, window, window + 1)).fetchall()
+        rows = driver(connection).execute(_WINDOW_BLOCKS, (content, window, window + 1)).fetchall()
         slots.append(np.frombuffer(rows[0][1], "<f2"))
         for at, (times, _, data) in zip((0, STRIDE), rows, strict=False):
-            block = np.frombuffer(data, layout)
+            block = np.frombuffer(data, layout)["values"]
             lengths[index] = stop = at + len(block)
             features[index, at:stop] = block
             edges[index, at : stop + 1] = np.frombuffer(times, "<f8")

@@ -8,7 +8,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy
 from sqlalchemy import Connection, Engine
@@ -38,6 +38,11 @@ _NETWORK_FUSE = (
     "fuse.gcsfuse",
     "fuse.gvfs",
 )
+
+
+def driver(connection: Connection) -> sqlite3.Connection:
+    """For pragmas, and for the few reads so frequent that SQLAlchemy's own time would show."""
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
 class Database:
@@ -81,7 +86,7 @@ class Database:
                 engine = _engine(self._connect_writer, "BEGIN IMMEDIATE")
                 cleanup.callback(engine.dispose)
                 connection = cleanup.enter_context(engine.connect())
-                raw: Any = connection.connection.driver_connection
+                raw = driver(connection)
                 with connection.begin():
                     if self._version(connection) != migrations.revisions()[-1]:
                         migrations.upgrade(connection)
@@ -123,6 +128,7 @@ class Database:
     def _connect_writer(self) -> sqlite3.Connection:
         connection = _connect((self.folder / FILE).as_uri())
         for pragma in (
+            "page_size = 16384",  # holds a block of features; it counts only for a new file
             "journal_mode = WAL",
             "synchronous = NORMAL",
             "journal_size_limit = 67108864",

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from vindex.store import packing
+from vindex.store.database import driver
 from vindex.store.packing import Packed
 from vindex.store.schema import contents, event_pages
 from vindex.store.sets import among
@@ -20,6 +21,11 @@ _CONTENT_SHIFT = _FIRST_BITS + _LENGTH_BITS
 _COLUMNS = select(event_pages.c.content, event_pages.c.bounds, event_pages.c.vectors).order_by(
     event_pages.c.content, event_pages.c.first
 )
+_AROUND = (
+    "SELECT content, bounds, vectors FROM event_pages "
+    "WHERE content = ? AND first < ? AND stop > ? ORDER BY first"
+)
+_NEWEST = select(func.max(contents.c.id))
 
 
 @dataclass(frozen=True)
@@ -67,9 +73,9 @@ def read_around(
     connection: Connection, content: int, first: int, stop: int, dimension: int
 ) -> Events:
     """At least the events that touch these frames."""
-    page = event_pages.c
-    near = _COLUMNS.where(page.content == content, page.first < stop, page.stop > first)
-    return _joined(connection.execute(near).all(), dimension)
+    return _joined(
+        driver(connection).execute(_AROUND, (content, stop, first)).fetchall(), dimension
+    )
 
 
 def read_after(
@@ -87,7 +93,7 @@ def count(connection: Connection, after: int = 0) -> int:
 
 
 def newest_content(connection: Connection) -> int:
-    return connection.scalar(select(func.max(contents.c.id))) or 0
+    return connection.scalar(_NEWEST) or 0
 
 
 def _joined(rows: Any, dimension: int) -> Events:

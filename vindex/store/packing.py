@@ -24,9 +24,9 @@ def unpack(packed: Packed) -> NDArray[np.float32]:
 
 
 def products(packed: Packed, probe: NDArray[np.float32]) -> NDArray[np.float32]:
-    """`unpack(packed) @ probe`, a cache-sized part at a time."""
+    """`unpack(packed) @ probe`, a cache-sized part at a time, on this thread alone."""
     result = np.empty(len(packed), np.float32)
     for at in range(0, len(packed), 512):
-        result[at : at + 512] = packed["values"][at : at + 512].astype(np.float32) @ probe
+        result[at : at + 512] = np.vecdot(packed["values"][at : at + 512].astype(np.float32), probe)
     result *= packed["scale"]
     return result

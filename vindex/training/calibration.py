@@ -9,9 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
 from vindex.eatr.model import EaTR
+from vindex.grounder import CLUES
 from vindex.grounder.network import EventGraph, MomentGraph
-from vindex.grounder.proposals import CLUES, propose
 from vindex.grounder.reference import Vectors
+from vindex.grounder.runtime import worth_keeping
 from vindex.training.simulate import Simulator
 from vindex.video import WINDOW
 
@@ -76,17 +77,22 @@ def _trials(model: EaTR, simulator: Simulator, random: np.random.Generator) -> I
     mask = np.asarray(frames.any(axis=-1))
     distances, masks = torch.from_numpy(reference.distances(frames)), torch.from_numpy(mask)
     slots, _ = EventGraph(model)(distances, masks)
+    graph, fixed = MomentGraph(model), (reference.mean, reference.bank, reference.spread)
     for clip in order:
-        video, first, stop = places.get(clip, (-1, 0, 1))
+        video, true_first, true_stop = places.get(clip, (-1, 0, 1))
         for probe in random.permutation(simulator.probes[clip])[:_QUERIES_PER_CLIP]:
             evidence = (frames @ probe - reference.mean @ probe) * mask
             best = np.argsort(-(evidence[:, 1:] + evidence[:, :-1]).max(axis=1))[:_SHORTLIST]
-            beliefs = MomentGraph(model)(
-                distances[best], masks[best], slots[best], torch.from_numpy(evidence[best])
+            found = graph(
+                torch.from_numpy(frames[best]),
+                masks[best],
+                slots[best],
+                *map(torch.from_numpy, (probe, *fixed)),
             )
-            found = propose(
-                beliefs.numpy(), frames[best], evidence[best], mask[best], probe, reference
+            first, stop, belief, _, clues = (values.numpy() for values in found)
+            shared = (np.minimum(stop, true_stop) - np.maximum(first, true_first)).clip(0)
+            iou = shared / (np.maximum(stop, true_stop) - np.minimum(first, true_first))
+            yield (
+                clues[worth_keeping(belief)],
+                (iou * (best[:, None] == video))[worth_keeping(belief)],
             )
-            shared = (np.minimum(found.stop, stop) - np.maximum(found.first, first)).clip(0)
-            union = np.maximum(found.stop, stop) - np.minimum(found.first, first)
-            yield found.clues, shared / union * (best[found.window] == video)

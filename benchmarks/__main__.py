@@ -1,0 +1,45 @@
+"""python -m benchmarks [SECTION...]"""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+import vindex
+from benchmarks.measure import Bench
+
+SECTIONS = (
+    "indexing",
+    "upkeep",
+    "searching",
+    "serving",
+    "speech",
+    "cluster",
+    "quality",
+    "ablation",
+    "gpu",
+)
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(SECTIONS)}")
+parser.add_argument(
+    "--kit", type=Path, default=Path("../shared"), help="the folder that holds data/ and tools/"
+)
+parser.add_argument(
+    "--work",
+    type=Path,
+    default=Path(tempfile.gettempdir(), "vindex-benchmarks"),
+    help="about 20 GB",
+)
+parser.add_argument("--rounds", type=int, default=1, help="how often each long run is repeated")
+options = parser.parse_args()
+if unknown := set(options.sections) - set(SECTIONS):
+    parser.error(f"no such section: {', '.join(unknown)}")
+options.work.mkdir(parents=True, exist_ok=True)
+with vindex.Library(options.work / "unused") as library:
+    library.fetch()  # A first download is no part of any figure.
+for section in options.sections or SECTIONS:
+    print(f"\n== {section}", flush=True)
+    importlib.import_module(f"benchmarks.{section}").main(
+        Bench(options.kit.resolve(), options.work.resolve(), options.rounds)
+    )

@@ -1,0 +1,155 @@
+"""Search, cold and warm, and whatever else must not grow with the library."""
+
+import contextlib
+import importlib.util
+import itertools
+import shutil
+import statistics
+import time
+from unittest import mock
+
+import vindex
+from benchmarks import large
+from benchmarks.measure import VINDEX, alternating, run, show
+from vindex.query import shortlist
+
+
+def main(bench):
+    queries = [row["query"] for row in bench.lines("reels/queries.jsonl")[5::17]]
+    with contextlib.ExitStack() as stack:
+        libraries = {
+            hours: stack.enter_context(vindex.Library(large.index(bench, hours)))
+            for hours in (10, 100, 1000)
+        }
+        show("index size", f"{libraries[1000].status().disk_bytes / 1e9:.1f} MB an hour")
+        _cold(bench, queries)
+        _warm(bench, libraries, queries)
+        _agreement(libraries, queries)
+        _writes(bench, libraries)
+
+
+def _plain_index(bench, hours):
+    source = large.features(bench, hours)
+    return bench.made(
+        f"plain-{hours}h",
+        lambda folder: run(*bench.tool("plain_pipeline"), "import", source, "--index", folder),
+    )
+
+
+def _cold(bench, queries):
+    for hours in (10, 1000):
+        sides = {
+            "plain": (bench.tool("plain_pipeline"), _plain_index(bench, hours)),
+            "ours": (VINDEX, large.index(bench, hours)),
+        }
+        seconds = alternating(
+            {
+                name: lambda query, side=side: run(*side[0], "search", query, "--index", side[1])
+                for name, side in sides.items()
+            },
+            queries[:3],
+        )
+        show(
+            f"cold search, {hours:,} h",
+            f"{seconds['plain'] / seconds['ours']:.1f}x ({seconds['plain']:.1f} s, "
+            f"{seconds['ours']:.2f} s)",
+        )
+
+
+def _warm(bench, libraries, queries):
+    import torch
+
+    specification = importlib.util.spec_from_file_location(
+        "plain", bench.tool("plain_pipeline")[-1]
+    )
+    plain = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(plain)
+    answers = plain.search(
+        _plain_index(bench, 1000), ({"query": query} for query in itertools.cycle(queries)), 10
+    )
+    contenders = {hours: library.search for hours, library in libraries.items()}
+    for library in libraries.values():  # The baseline holds its index in memory. This is the same.
+        run("cat", *library.folder.iterdir())
+    with torch.inference_mode():
+        # The pause lets the baseline's threads stop spinning before vindex is timed.
+        contenders |= {"plain": lambda _: next(answers), "pause": lambda _: time.sleep(0.1)}
+        alternating(contenders, ["warming up", "and once more"])
+        seconds = alternating(contenders, queries)
+    times = f"{1000 * seconds['plain']:.0f} ms, {1000 * seconds[1000]:.0f} ms"
+    show("warm search, 1,000 h", f"{seconds['plain'] / seconds[1000]:.1f}x ({times})")
+    show(
+        "warm search, 1,000 h against 100 h and 10 h",
+        f"{seconds[1000] / seconds[100]:.2f}x, {seconds[1000] / seconds[10]:.2f}x the time",
+    )
+    filters = {
+        "3 assets": {"within": ["v00001", "v00002", "v00003"]},
+        "1% by metadata": {"where": {"project": 7}},
+        "10% by metadata": {"where": {"project": list(range(10))}},
+        "half by metadata": {"where": {"half": 1}},
+    }
+    for name, chosen in filters.items():
+        seconds = alternating(
+            {
+                hours: lambda query, one=libraries[hours], chosen=chosen: one.search(
+                    query, **chosen
+                )
+                for hours in (10, 1000)
+            },
+            queries[:30],
+        )
+        show(
+            f"filtered to {name}",
+            f"{1000 * seconds[10]:.0f} ms on 10 h, {1000 * seconds[1000]:.0f} ms on 1,000 h",
+        )
+
+
+def _agreement(libraries, queries):
+    def shared(found, truth):
+        return statistics.mean(
+            len({*one} & {*other}) / 10 for one, other in zip(found, truth, strict=True)
+        )
+
+    def top(hours, count, k=10, **options):
+        return [
+            libraries[hours].search(query, k, min_score=0, **options)[:10]
+            for query in queries[:count]
+        ]
+
+    show(
+        "first ten against every window, 10 h",
+        f"{shared(top(10, 30), top(10, 30, exhaustive=True)):.1%} the same",
+    )
+    show(
+        "first ten against every window, 100 h",
+        f"{shared(top(100, 6), top(100, 6, exhaustive=True)):.1%} the same",
+    )
+    # Every window of 1,000 hours takes minutes. This scans every event, and grounds ten times as many.
+    with mock.patch.object(shortlist, "_EXACT_EVENTS", 10**9):
+        deep = top(1000, 20, k=200, min_duration=0)
+    show("first ten against a deep search, 1,000 h", f"{shared(top(1000, 20), deep):.1%} the same")
+
+
+def _writes(bench, libraries):
+    video = shutil.copy(bench.kit / "data/footage/big_buck_bunny.mp4", bench.work)
+    steps = {
+        "add": lambda library: library.add(video, asset_id="new"),
+        "export": lambda library: library.export(
+            library.search("a rabbit", within="new", min_score=0), bench.work / "cut.xml"
+        ),
+        "status": lambda library: library.status(),
+        "remove": lambda library: library.remove("new"),
+    }
+    seconds = alternating(
+        {
+            (name, hours): lambda _, step=step, hours=hours: step(libraries[hours])
+            for name, step in steps.items()
+            for hours in (10, 1000)
+        },
+        range(5),
+    )
+    for name in steps:
+        show(
+            f"{name}, 1,000 h against 10 h",
+            f"{seconds[name, 1000] / seconds[name, 10]:.2f}x the time "
+            f"({1000 * seconds[name, 10]:.0f} ms on 10 h)",
+        )

@@ -1,0 +1,110 @@
+"""The HTTP API against the Python call, and under load during a build."""
+
+import collections
+import contextlib
+import re
+import shutil
+import statistics
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+import vindex
+from benchmarks import large
+from benchmarks.measure import VINDEX, alternating, show
+
+CLIENTS, LOAD_SECONDS = 16, 60
+
+
+@contextlib.contextmanager
+def serving(index, root):
+    with subprocess.Popen(
+        [*VINDEX, "serve", "--index", index, "--port", "0", "--root", root],
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            with httpx.Client(
+                base_url=re.search(r"http://\S+", server.stderr.readline())[0],
+                timeout=60,
+                trust_env=False,
+            ) as client:
+                yield client
+        finally:
+            server.terminate()
+
+
+def main(bench):
+    queries, root = (
+        [row["query"] for row in bench.lines("reels/queries.jsonl")[::13]],
+        bench.kit / "data/reels/videos",
+    )
+    for hours in (10, 1000):
+        index = large.index(bench, hours)
+        with serving(index, root) as client, vindex.Library(index) as library:
+            contenders = {
+                "python": library.search,
+                "http": lambda query: client.get(
+                    "/api/search", params={"query": query}
+                ).raise_for_status(),
+            }
+            seconds = alternating(contenders, queries)
+            show(
+                f"one client against Python, {hours:,} h",
+                f"{seconds['http'] / seconds['python']:.2f}x the time "
+                f"({1000 * seconds['http']:.0f} ms)",
+            )
+            paths = (
+                "status",
+                "assets",
+                "assets/v00007",
+                "events/v00007",
+                "relevance/v00007?query=a+dog",
+            )
+            seconds = alternating(
+                {
+                    path: lambda _, path=path: client.get(f"/api/{path}").raise_for_status()
+                    for path in paths
+                },
+                range(9),
+            )
+            show(
+                "  other endpoints, ms",
+                ", ".join(
+                    f"{path.partition('?')[0]} {1000 * value:.0f}"
+                    for path, value in seconds.items()
+                ),
+            )
+
+    with serving(shutil.copytree(large.index(bench, 100), bench.fresh("index")), root) as client:
+        job, end = (
+            client.post("/api/jobs", json={"path": str(root)}).json(),
+            time.monotonic() + LOAD_SECONDS,
+        )
+
+        def keep_asking(number):
+            answers = []
+            while time.monotonic() < end:
+                answers.append(
+                    client.get(
+                        "/api/search",
+                        params={"query": queries[(number + len(answers)) % len(queries)]},
+                    )
+                )
+            return answers
+
+        with ThreadPoolExecutor(CLIENTS) as threads:
+            answers = [
+                answer for some in threads.map(keep_asking, range(CLIENTS)) for answer in some
+            ]
+        statuses, state = (
+            dict(collections.Counter(answer.status_code for answer in answers)),
+            client.get(f"/api/jobs/{job['id']}").json()["state"],
+        )
+        wait = statistics.median(answer.elapsed.total_seconds() for answer in answers)
+        show(
+            f"{CLIENTS} clients for a minute during a build",
+            f"statuses {statuses}, median {wait:.1f} s; the build is {state}",
+        )

@@ -1,0 +1,65 @@
+"""What runs on a Dask worker: one `LocalExtractor`, and so one model, for all of its tasks."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+import vindex
+from vindex import folders
+from vindex.backbone.runtime import Backbone
+from vindex.compiled import ModelFolder
+from vindex.cores import usable_cores
+from vindex.errors import UnreadableError, VindexError
+from vindex.indexer.extraction import LocalExtractor
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a worker must share with the writer."""
+
+    version: str
+    model: str
+    digest: str
+    device: str | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An error is returned, not raised, since Dask would log a bad file as a fault of its own."""
+
+    worker: str
+    value: Any = None
+    error: VindexError | None = None
+
+
+_lock = threading.Lock()
+_extractors: dict[Terms, LocalExtractor] = {}
+
+
+def work(terms: Terms, step: str, *arguments: Any) -> Outcome:
+    worker = distributed.get_worker()
+    try:
+        extractor = _extractor(terms, min(worker.state.nthreads, usable_cores()))
+        return Outcome(worker.address, getattr(extractor, step)(*arguments).result())
+    except UnreadableError as error:
+        return Outcome(worker.address, error=error)
+    except VindexError as error:
+        return Outcome(
+            worker.address,
+            error=VindexError(f"The worker at {worker.address} cannot be used. {error}"),
+        )
+
+
+def _extractor(terms: Terms, cores: int) -> LocalExtractor:
+    with _lock:
+        if terms not in _extractors:
+            if terms.version != vindex.__version__:
+                raise VindexError(f"It has vindex {vindex.__version__}, not {terms.version}.")
+            backbone = Backbone(terms.model, ModelFolder(Path(folders.default_models())))
+            if backbone.manifest.digest != terms.digest:
+                raise VindexError(f"Its {terms.model} has other weights.")
+            _extractors[terms] = LocalExtractor(backbone, terms.device, cores)
+        return _extractors[terms]
