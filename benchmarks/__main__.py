@@ -36,8 +36,9 @@ options = parser.parse_args()
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"no such section: {', '.join(unknown)}")
 options.work.mkdir(parents=True, exist_ok=True)
-with vindex.Library(options.work / "unused") as library:
-    library.fetch()  # A first download is no part of any figure.
+if options.sections != ["gpu"]:  # which downloads nothing
+    with vindex.Library(options.work / "unused") as library:
+        library.fetch()  # A first download is no part of any figure.
 for section in options.sections or SECTIONS:
     print(f"\n== {section}", flush=True)
     importlib.import_module(f"benchmarks.{section}").main(

@@ -1,8 +1,12 @@
+import json
 import shutil
 from pathlib import Path
 
 import numpy as np
+import open_clip
 import pytest
+import safetensors.torch
+import torch
 from hypothesis import HealthCheck, settings
 
 import vindex
@@ -23,6 +27,31 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SMALL_CLIP = {
+    "embed_dim": 40,
+    "custom_text": True,
+    "vision_cfg": {
+        "image_size": 96,
+        "layers": 1,
+        "width": 64,
+        "patch_size": 16,
+        "pool_type": "avg",
+    },
+    "text_cfg": {
+        "context_length": 16,
+        "width": 32,
+        "heads": 2,
+        "layers": 1,
+        "no_causal_mask": True,
+        "pool_type": "last",
+    },
+}
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("there is no CUDA device")
+
 
 @pytest.fixture(autouse=True)
 def never_the_users_own_index(tmp_path, monkeypatch):
@@ -32,6 +61,17 @@ def never_the_users_own_index(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def backbone():
     return Backbone(DEFAULT_MODEL, ModelFolder(Path(folders.default_models())))
+
+
+@pytest.fixture(scope="session")
+def untrained_model(tmp_path_factory):
+    """An open_clip model's folder. It is of another shape than CLIP, and needs no download."""
+    folder = tmp_path_factory.mktemp("model")
+    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": SMALL_CLIP}))
+    torch.manual_seed(0)
+    weights = open_clip.create_model(f"local-dir:{folder}", load_weights=False).state_dict()
+    safetensors.torch.save_file(weights, folder / "open_clip_model.safetensors")
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -14,9 +14,10 @@ from vindex import arguments, folders, selects
 from vindex.backbone import DEFAULT_MODEL
 from vindex.compiled import ModelFolder
 from vindex.cores import usable_cores
-from vindex.errors import NotFoundError, VindexError
+from vindex.errors import BusyError, NotFoundError, VindexError
 from vindex.export import write
-from vindex.indexer import build, editing, importing, ledger, writer
+from vindex.indexer import build, editing, importing, ledger, transcription, writer
+from vindex.indexer.options import options_of
 from vindex.models import Models
 from vindex.options import Building, Filters, Indexing, Names, PathLike, Writing
 from vindex.query import overview
@@ -78,9 +79,9 @@ class Library:
 
     def fetch(self, model: str = DEFAULT_MODEL, speech: bool | str = False) -> Path:
         """Download and prepare models now, so that nothing touches the network later."""
-        writer.fetch(
-            self._models, arguments.name(model), build.options_of({"speech": speech}).speech
-        )
+        writer.fetch(self._models, arguments.name(model))
+        if whisper := options_of({"speech": speech}).speech:
+            transcription.whisper_folder(self._models.folder, whisper)
         return self._models.folder.path
 
     def build(self, paths: Names, **options: Unpack[Building]) -> Report:
@@ -98,7 +99,11 @@ class Library:
         cancel = options.get("cancel") or threading.Event()
         while not cancel.is_set():
             began = time.monotonic()
-            report = self._build(paths, options, _WATCH_SETTLE_SECONDS)
+            try:
+                report = self._build(paths, options, _WATCH_SETTLE_SECONDS)
+            except BusyError:  # Another writer has its turn.
+                cancel.wait(interval)
+                continue
             options["retry_failed"] = False
             # Looking for changes in a huge library must not become all that the disks do.
             pause = interval if report.seconds else max(interval, 4 * (time.monotonic() - began))
@@ -120,7 +125,7 @@ class Library:
         file, details, chosen = (
             arguments.path(path),
             _details(metadata, master, timecode),
-            build.options_of(options),
+            options_of(options),
         )
         name = None if asset_id is None else arguments.asset_id(asset_id)
         if not os.path.isfile(file):
@@ -306,7 +311,7 @@ class Library:
     def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
         arguments.known(options, Building)
         roots = [arguments.path(path) for path in arguments.several("paths", paths)]
-        chosen = build.options_of(options, settle_seconds)
+        chosen = options_of(options, settle_seconds)
         if not roots:
             raise VindexError("Give at least one file or folder to index.")
         for root in itertools.filterfalse(os.path.exists, roots):

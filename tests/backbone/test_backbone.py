@@ -14,7 +14,6 @@ TEXTS = [
     "  A Man's   dog, 42 times!? ",
     "caf\u00e9 \u201cquoted\u201d \u65c5\u884c \U0001f389",
 ]
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 @pytest.fixture(scope="module")
@@ -54,24 +53,16 @@ def test_a_frames_vector_does_not_depend_on_its_batch(backbone, views):
     assert np.array_equal(backbone.embed_views(views)[2], backbone.embed_views(views[2:3])[0])
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda:0", marks=needs_cuda)])
 def test_the_torch_tower_matches_and_halves_its_batch_when_memory_runs_out(
-    backbone, views, expected, device
+    backbone, views, expected
 ):
     def cramped(_, inputs):
         if len(inputs[0]) > 2:
             raise torch.OutOfMemoryError
 
-    tower = AcceleratedTower(backbone, device)
+    tower = AcceleratedTower(backbone, "cpu")
     tower.tower.register_forward_pre_hook(cramped)
     assert (tower.embed(views) * expected).sum(axis=1).min() > 0.999
-
-
-@needs_cuda
-def test_an_index_built_on_a_gpu_has_the_cpus_times(library, studio, tmp_path):
-    library.add(studio["long_gop.mp4"], device="cuda")
-    [hit] = library.search("a rocket on a launch pad", exact=True)
-    assert (hit.start, hit.end) == (3.32, 6.68)
 
 
 @pytest.mark.parametrize("name", ["tpu", "cuda:99"])

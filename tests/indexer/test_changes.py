@@ -108,6 +108,18 @@ def test_an_unplugged_root_deletes_nothing_and_returns_for_free(built, root, lea
     assert (report.unchanged, report.seconds, set(states(built).values())) == (2, 0, {"indexed"})
 
 
+def test_a_copy_does_not_take_the_place_of_an_unplugged_file(built, root, tmp_path):
+    cat = built.asset(root / "cat.mp4")
+    backup = shutil.copy(cat.path, tmp_path)
+    root.rename(root.with_name("away"))
+    built.build([root, backup])
+    assert (built.asset(cat.asset_id).path, built.asset(cat.asset_id).state) == (
+        cat.path,
+        "offline",
+    )
+    assert built.search("a cat")[0].path == backup
+
+
 def test_an_unmounted_share_inside_a_library_deletes_nothing(library, root, shots):
     script = (
         'mkdir "$1/nas"; mount -t tmpfs none "$1/nas"; cp "$2" "$1/nas"; vindex build "$1" '

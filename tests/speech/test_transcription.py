@@ -38,7 +38,7 @@ def test_words_are_timed_on_any_track_although_the_sound_starts_late(
 ):
     first, second = (
         say("Good morning everyone, and welcome to the meeting."),
-        say("The weather is very nice today."),
+        say("Thank you very much for coming here today."),
     )
     inputs = f"{PICTURE} -f lavfi -i anullsrc=d=60 -itsoffset 3 -i {first} -i {second}"
     path = studio.ffmpeg(
@@ -50,7 +50,7 @@ def test_words_are_timed_on_any_track_although_the_sound_starts_late(
     report = library.build(path, speech=MODEL, language="en")
     assert (report.transcribed, report.seconds) == (1, 0)
     assert starts(library, "good morning") == [pytest.approx(3, abs=1)]
-    assert starts(library, "the weather") == [pytest.approx(41, abs=1)]
+    assert starts(library, "thank you") == [pytest.approx(41, abs=1)]
     assert library.build(path, speech=MODEL).transcribed == 0
 
 

@@ -105,6 +105,15 @@ def test_the_check_notices_missing_rows(library, root, table):
     assert len(library.check()) == 1
 
 
+def test_an_open_library_follows_an_index_that_is_made_anew(library, root):
+    library.build(root)
+    assert library.search("a cat")
+    shutil.rmtree(library.folder)
+    with vindex.Library(library.folder) as other:
+        other.build(root / "space")
+    assert not library.search("a cat")
+
+
 def test_a_file_that_is_no_database_is_named_as_damage(library):
     library.folder.mkdir()
     (library.folder / FILE).write_bytes(b"not a database" * 100)

@@ -38,7 +38,7 @@ def event_dimension(dimension: int) -> int:
 
 def worth_keeping(belief: Vectors) -> Mask:
     """Of (window, proposal), best first."""
-    return (belief > LEAST_BELIEF) | (np.arange(belief.shape[1]) == 0)
+    return np.logical_or(belief > LEAST_BELIEF, np.arange(belief.shape[1]) == 0)
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Proposals:
     first: NDArray[np.int64]
     stop: NDArray[np.int64]
     looks: Vectors  # the pooled frames of each
+    beliefs: Vectors  # the overlap with a true moment that the decoder expects
     logits: Vectors
 
 
@@ -96,6 +97,7 @@ class Grounder:
             first[kept],
             stop[kept],
             looks[kept],
+            belief[kept],
             clues[kept] @ self._ranker + self._offset,
         )
 

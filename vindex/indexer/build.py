@@ -3,58 +3,21 @@
 import contextlib
 import importlib.util
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
-from vindex import arguments
-from vindex.backbone import DEFAULT_SPEECH_MODEL
-from vindex.errors import NotFoundError, UnreadableError, VindexError
+from vindex.errors import NotFoundError, VindexError
 from vindex.indexer import scan
 from vindex.indexer.extraction import Extractor, LocalExtractor
 from vindex.indexer.ledger import ClaimLedger, Details, Ledger
+from vindex.indexer.options import Options
 from vindex.indexer.pipeline import Pipeline
 from vindex.indexer.scan import File, Scanner
+from vindex.indexer.subtitle_files import read_subtitles
+from vindex.indexer.transcription import transcribe
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
-from vindex.store import assets, contents, speech
-from vindex.workers import WorkerPool
-
-
-@dataclass(frozen=True)
-class Options:
-    include: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    retry_failed: bool = False
-    settle_seconds: float = 0.0  # A file that changed this recently is left for next time.
-    confine: Sequence[str] | None = None
-    device: str | None = None
-    scheduler: str | None = None
-    speech: str | None = None  # a Whisper model
-    language: str | None = None
-
-
-def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options:
-    def patterns(values: Any) -> list[str]:
-        return [arguments.name(pattern) for pattern in arguments.several("A pattern", values)]
-
-    def optional(value: Any) -> str | None:
-        return arguments.name(value) if value else None
-
-    wanted, confine = given.get("speech"), given.get("confine")
-    if confine is not None:
-        confine = [arguments.path(folder) for folder in arguments.several("confine", confine)]
-    return Options(
-        include=patterns(given.get("include", ())),
-        exclude=patterns(given.get("exclude", ())),
-        retry_failed=bool(given.get("retry_failed")),
-        settle_seconds=settle_seconds,
-        confine=confine,
-        device=optional(given.get("device")),
-        scheduler=optional(given.get("scheduler")),
-        speech=DEFAULT_SPEECH_MODEL if wanted is True else optional(wanted),
-        language=optional(given.get("language")),
-    )
+from vindex.store import assets, contents
 
 
 def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
@@ -79,7 +42,7 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
     with connection.begin():
         new, changed, subtitled = _compare(files, known, ignored, ledger, report, options)
     _index(writer, ledger, report, new, changed, options)
-    _read_subtitles(writer, report, [*subtitled, *new, *changed])
+    read_subtitles(writer, report, [*subtitled, *new, *changed])
 
     with connection.begin():
         ledger.settle_unseen(known.keys() - files.keys())
@@ -95,7 +58,7 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
                 contents.discard_pieces(connection, digest)
         contents.remove_unused(connection)
     writer.compact()
-    _transcribe(writer, report, list(files), options)
+    transcribe(writer, report, list(files), options)
     return report
 
 
@@ -112,17 +75,17 @@ def add(
         if content:
             ledger.attach(file, content)
     _index(writer, ledger, report, [] if content else [file], [], options)
-    _read_subtitles(writer, report, [file])
+    read_subtitles(writer, report, [file])
     with connection.begin():
         ledger.collect()
     writer.compact()
-    _transcribe(writer, report, [path], options)
+    transcribe(writer, report, [path], options)
 
 
 def missing(path: str) -> NotFoundError:
     return NotFoundError(
-        f"There is no file or folder at {path}. Check the spelling, and that its drive is plugged "
-        "in."
+        f"There is no file or folder at {path}. "
+        "Check the spelling, and that its drive is plugged in."
     )
 
 
@@ -171,8 +134,8 @@ def _index(
     if options.scheduler:
         if not importlib.util.find_spec("distributed"):
             raise VindexError(
-                "--scheduler needs the cluster extra. In a checkout of vindex: pip install "
-                '".[cluster]"'
+                "--scheduler needs the cluster extra. "
+                'In a checkout of vindex: pip install ".[cluster]"'
             )
         from vindex.indexer.cluster import ClusterExtractor
 
@@ -181,40 +144,4 @@ def _index(
         extractor = LocalExtractor(writer.backbone, options.device)
     with contextlib.closing(extractor):
         Pipeline(writer, extractor, ledger, report).run(new, changed)
-
-
-def _read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
-    with contextlib.closing(WorkerPool(1)) as reader:
-        for file in files:
-            with writer.connection.begin():
-                writer.observer.pause()
-                entry = assets.at_path(writer.connection, file.path)
-                if entry is None or entry.subtitle_stamp == file.subtitle_stamp:
-                    continue
-                speech.remove_subtitle_files(writer.connection, entry.number)
-                problem = None
-                for path in file.subtitles:
-                    name = ascii(os.path.basename(path))
-                    try:
-                        speech.add(
-                            writer.connection,
-                            name,
-                            reader.call("vindex.media.subtitles:read_file", path),
-                            asset=entry.number,
-                        )
-                    except UnreadableError as error:
-                        problem = f"the subtitles in {name} were not read: {error}"
-                        report.warnings.append(Problem(path, f"subtitles not read: {error}"))
-                assets.update(
-                    writer.connection,
-                    entry.number,
-                    subtitle_stamp=file.subtitle_stamp,
-                    subtitle_problem=problem,
-                )
-
-
-def _transcribe(writer: Writer, report: Report, paths: list[str], options: Options) -> None:
-    if options.speech:
-        from vindex.indexer.transcription import transcribe
-
-        transcribe(writer, report, paths, options.speech, options.language, options.device)
+    report.warnings += extractor.warnings

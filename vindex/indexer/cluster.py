@@ -15,6 +15,7 @@ from vindex.backbone.runtime import Backbone
 from vindex.errors import UnreachableError, UnreadableError, VindexError
 from vindex.indexer.cluster_worker import Outcome, Terms, work
 from vindex.media.records import Segment, Survey
+from vindex.records import Problem
 from vindex.store.contents import Piece
 
 _CONNECT_SECONDS, _CENSUS_SECONDS, _PATIENCE_SECONDS = 10, 2, 120
@@ -41,6 +42,7 @@ class ClusterExtractor:
         except (OSError, ValueError) as error:
             raise VindexError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
         self._executor = self._client.get_executor(pure=False)
+        self.warnings: list[Problem] = []
         self._running: set[_Task] = set()
         # Dask blames every task of a worker that dies, so each suspect gets a trial of its own.
         self._suspects: deque[_Task] = deque()
@@ -117,6 +119,7 @@ class ClusterExtractor:
                 )
             if outcome.error:
                 raise outcome.error
+            self.warnings[:] = self.warnings or outcome.warnings
             task.result.set_result(outcome.value)
         except distributed.KilledWorker:
             if task.alone:

@@ -1,6 +1,7 @@
 """What runs on a Dask worker: one `LocalExtractor`, and so one model, for all of its tasks."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from vindex.compiled import ModelFolder
 from vindex.cores import usable_cores
 from vindex.errors import UnreadableError, VindexError
 from vindex.indexer.extraction import LocalExtractor
+from vindex.records import Problem
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Outcome:
 
     worker: str
     value: Any = None
+    warnings: Sequence[Problem] = ()
     error: VindexError | None = None
 
 
@@ -43,7 +46,9 @@ def work(terms: Terms, step: str, *arguments: Any) -> Outcome:
     worker = distributed.get_worker()
     try:
         extractor = _extractor(terms, min(worker.state.nthreads, usable_cores()))
-        return Outcome(worker.address, getattr(extractor, step)(*arguments).result())
+        return Outcome(
+            worker.address, getattr(extractor, step)(*arguments).result(), extractor.warnings
+        )
     except UnreadableError as error:
         return Outcome(worker.address, error=error)
     except VindexError as error:

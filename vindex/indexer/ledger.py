@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vindex.errors import UnreachableError, UnreadableError, VindexError
-from vindex.indexer.scan import File, current_stamp
+from vindex.indexer.scan import File, stamp_of
 from vindex.media.timecode import Timecode
 from vindex.records import Problem, Report
 from vindex.store import Connection, assets, contents
@@ -194,14 +194,18 @@ class ClaimLedger(Ledger):
 
 
 def _has_left(entry: Entry, arrival: File) -> bool:
-    stamp = current_stamp(str(entry.file))
-    if stamp is None:
-        return True
     # A rename keeps the size and modification time, so the arrival has the ones that were noted.
     noted = str(entry.stamp).split()[:2]
-    return entry.stamp is None or (
-        noted != stamp.split()[:2] and noted == arrival.stamp.split()[:2]
-    )
+    is_renamed = noted == arrival.stamp.split()[:2]
+    try:
+        return entry.stamp is None or (
+            is_renamed and noted != stamp_of(os.stat(str(entry.file))).split()[:2]
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        # With its drive unplugged, a mere copy elsewhere does not take its place.
+        return is_renamed or _has_files(entry.anchor)
+    except OSError:
+        return False
 
 
 def _shared_ending(one: str, other: str) -> int:

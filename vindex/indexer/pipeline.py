@@ -38,12 +38,8 @@ class Pipeline:
     def __init__(
         self, writer: Writer, extractor: Extractor, ledger: Ledger, report: Report
     ) -> None:
-        self._writer, self._extractor, self._ledger, self._report = (
-            writer,
-            extractor,
-            ledger,
-            report,
-        )
+        self._writer, self._extractor = writer, extractor
+        self._ledger, self._report = ledger, report
         self._connection = writer.connection
         self._waiting: deque[File] = deque()
         self._segments: deque[tuple[_Job, Segment]] = deque()
@@ -65,10 +61,8 @@ class Pipeline:
                 later.clear()
             self._extractor.check()
             self._submit()
-            if (
-                not self._flying and not self._extractor.capacity
-            ):  # A cluster has no workers just now.
-                time.sleep(0.2)
+            if not self._flying and not self._extractor.capacity:
+                time.sleep(0.2)  # A cluster has no workers just now.
             for future in wait(self._flying, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 self._flying.pop(future)(future)
             self._writer.observer.report(self._progress)
@@ -104,26 +98,23 @@ class Pipeline:
             elif survey.digest in self._jobs:
                 self._jobs[survey.digest].files.append(file)
             else:
-                job = self._jobs[survey.digest] = _Job(survey, [file])
-                staged = {
-                    piece.first: piece
-                    for piece in contents.staged(
-                        self._connection, survey.digest, self._writer.settings.dimension
-                    )
-                }
-                self._advance(file, _SURVEY_SHARE)
-                for segment in survey.segments:
-                    piece = staged.get(segment.first)
-                    if (
-                        piece
-                        and len(piece.features) == len(segment.wanted)
-                        and segment is not survey.segments[-1]
-                    ):
-                        self._take(job, piece)
-                    else:
-                        self._segments.append((job, segment))
-                return None
+                return self._begin(_Job(survey, [file]))
         return self._advance(file, 1, files=1)
+
+    def _begin(self, job: _Job) -> None:
+        """Queue the segments that no earlier build has finished."""
+        survey, dimension = job.survey, self._writer.settings.dimension
+        self._jobs[survey.digest] = job
+        self._advance(job.files[0], _SURVEY_SHARE)
+        staged = contents.staged(self._connection, survey.digest, dimension)
+        done = {(piece.first, len(piece.features)): piece for piece in staged}
+        *earlier, last = survey.segments
+        for segment in earlier:
+            if piece := done.get((segment.first, len(segment.wanted))):
+                self._take(job, piece)
+            else:
+                self._segments.append((job, segment))
+        self._segments.append((job, last))  # Always, since a result is what publishes a video.
 
     def _extracted(self, job: _Job, future: "Future[Piece]") -> None:
         if not self._is_live(job):

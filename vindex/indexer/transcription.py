@@ -9,6 +9,7 @@ from pathlib import Path
 from vindex.backbone import devices
 from vindex.compiled import ModelFolder
 from vindex.errors import UnreadableError, VindexError
+from vindex.indexer.options import Options
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents, speech
@@ -33,14 +34,9 @@ def whisper_folder(models: ModelFolder, name: str) -> Path:
     return models.compiled("vindex.speech.compile", name, notice)
 
 
-def transcribe(
-    writer: Writer,
-    report: Report,
-    paths: Sequence[str],
-    model: str,
-    language: str | None,
-    device: str | None,
-) -> None:
+def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
+    if not options.speech:
+        return
     connection, due = writer.connection, dict[int, tuple[Entry, float]]()
     with connection.begin():
         for entry in filter(None, (assets.at_path(connection, path) for path in paths)):
@@ -50,8 +46,8 @@ def transcribe(
                     due[entry.content] = entry, heard
     if not due:
         return
-    folder = str(whisper_folder(writer.models.folder, model))
-    where = next((one for one in devices.resolve(device) if one.startswith("cuda")), "cpu")
+    folder = str(whisper_folder(writer.models.folder, options.speech))
+    where = next((one for one in devices.resolve(options.device) if one.startswith("cuda")), "cpu")
     total, done = sum((entry.asset.duration or 0) - heard for entry, heard in due.values()), 0.0
     with contextlib.closing(WorkerPool(1, _STALL_SECONDS)) as listener:
         for number, (content, (entry, start)) in enumerate(due.items()):
@@ -67,7 +63,7 @@ def transcribe(
                     task = (
                         folder,
                         where,
-                        language,
+                        options.language,
                         entry.file,
                         landmarks,
                         start,

@@ -167,13 +167,9 @@ def prepare(
         return writer
 
 
-def fetch(models: Models, model: str, speech: str | None) -> None:
+def fetch(models: Models, model: str) -> None:
     reference = Reference.from_bytes(reference_for(models.backbone(canonical_model(model))))
     Grounder(_read_weights(DEFAULT_GROUNDER), reference, models.folder)
-    if speech:
-        from vindex.indexer.transcription import whisper_folder
-
-        whisper_folder(models.folder, speech)
 
 
 def _read_weights(source: str) -> bytes:

@@ -22,9 +22,11 @@ _NOISY_BLOCKS = 3  # enough for a security camera's clock
 _NEAR_SECONDS = 0.5
 
 
-def samples(path: str, segment: Segment, size: tuple[int, int]) -> Iterator[Sample | None]:
+def samples(
+    path: str, segment: Segment, size: tuple[int, int], gpu: int | None = None
+) -> Iterator[Sample | None]:
     """Worker task. Yields one sample for each frame of the segment. `size` is width, height."""
-    with Source(path) as source:
+    with Source(path, gpu) as source:
         packets = source.packets_from(segment.landmark)
         painter = Painter(source.stream.sample_aspect_ratio)
         last_frame, embedded = None, None

@@ -85,7 +85,15 @@ def _decoded(
             early.append(packet)
             if clock.end <= start and len(early) < 600:
                 continue
+        # Of the frames before the one on screen at the start, only references are needed.
+        first = max(
+            (time for time in times[-len(early) :] if time <= start + _EPSILON and not depth),
+            default=-1,
+        )
         for fed in [*early, *([None] if packet is None else [])]:
+            codec.skip_frame = (
+                "NONREF" if fed is not None and times[fed.pts or 0] < first else "DEFAULT"
+            )
             with contextlib.suppress(av.FFmpegError):
                 for frame in codec.decode(fed):
                     frames.append(frame)
@@ -97,16 +105,12 @@ def _decoded(
 
 def exact_times(
     path: str, landmarks: Landmarks, times: list[float], duration: float
-) -> Iterator[list[float] | None]:
+) -> Iterator[list[float]]:
     """Worker task. Moves each time onto the cut beside it or, with none, the nearest frame."""
-    moved = {}
-    for time in times:
-        if time not in moved:
-            moved[time] = (
-                time if time <= 0 or time >= duration else _nearest_cut(path, landmarks, time)
-            )
-            yield None
-    yield [moved[time] for time in times]
+    yield [
+        _nearest_cut(path, landmarks, time) if 0 < time < duration - _EPSILON else time
+        for time in times
+    ]
 
 
 def _nearest_cut(path: str, landmarks: Landmarks, time: float) -> float:

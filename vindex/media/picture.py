@@ -49,11 +49,17 @@ class Painter:
     def rgb(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         if frame.rotation % 180:
             width, height = height, width
-        is_hdr = frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+        is_pq = frame.color_trc == ColorTrc.SMPTE2084
+        is_hdr = is_pq or frame.color_trc == ColorTrc.ARIB_STD_B67
         has_alpha = (
             any(part.is_alpha for part in frame.format.components) or frame.format.has_palette
         )
         layout = "rgb48le" if is_hdr else "rgba" if has_alpha else "rgb24"
+        turns = round(frame.rotation / 90)
+        if frame.format.name == "cuda":
+            from vindex.media.on_device import shrink
+
+            frame = shrink(frame)
         shrinks_far = frame.height >= 3 * height
         scaled = self._scaler(width, height).reformat(
             frame,
@@ -65,10 +71,10 @@ class Painter:
         )
         pixels = scaled.to_ndarray()
         if is_hdr:
-            pixels = _tone_map(pixels, frame.color_trc == ColorTrc.SMPTE2084)
+            pixels = _tone_map(pixels, is_pq)
         elif has_alpha:  # Over mid grey, so that neither black nor white artwork vanishes.
             pixels = 128 + (pixels[..., :3] - np.float32(128)) * (pixels[..., 3:] / np.float32(255))
-        return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
+        return np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
 
     def views(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         """(view, height, width, rgb): the picture without its black bars."""

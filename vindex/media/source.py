@@ -12,6 +12,7 @@ import av
 import av.format
 import av.stream
 import numpy as np
+from av.codec.hwaccel import HWAccel
 
 from vindex import limits
 from vindex.errors import UnreadableError
@@ -39,9 +40,9 @@ class NotVideoError(UnreadableError):
 class Source:
     """The main video stream of a file. `path` is absolute: `take:2.mp4` reads as a protocol."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.container = _open(path)
+    def __init__(self, path: str, gpu: int | None = None) -> None:
+        self.path, self._gpu = path, gpu
+        self.container = _open(path, gpu)
         try:
             self.stream = _main_stream(self.container)
         except BaseException:
@@ -86,7 +87,7 @@ class Source:
             # Some files have no usable index. Counting from the start always works.
             indexes = [stream.index for stream in others]
             self.container.close()
-            self.container = _open(self.path)
+            self.container = _open(self.path, self._gpu)
             self.stream = _main_stream(self.container)
             others = tuple(self.container.streams[index] for index in indexes)
         packets = self.demux(self.stream, *others)
@@ -161,10 +162,16 @@ def landmark_before(landmarks: Landmarks, time: float) -> Landmarks:
     return landmarks[index : index + 1]
 
 
-def _open(path: str) -> av.container.InputContainer:
+def _open(path: str, gpu: int | None) -> av.container.InputContainer:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+    # A codec that NVDEC lacks is decoded by the CPU. Other frames stay on the device.
+    nvdec = (
+        None
+        if gpu is None
+        else HWAccel("cuda", gpu, allow_software_fallback=True, is_hw_owned=True)
+    )
     try:
-        return av.open(path, container_options=options, metadata_errors="replace")
+        return av.open(path, container_options=options, hwaccel=nvdec, metadata_errors="replace")
     except (av.FFmpegError, OSError):
         with open(path, "rb") as file:  # If this fails too, the file is not to blame.
             is_empty = not file.read(1)

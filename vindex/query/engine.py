@@ -2,8 +2,8 @@
 
 import contextlib
 import dataclasses
+import functools
 import threading
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,7 @@ from vindex.store.assets import Entry
 from vindex.store.filters import Filter
 from vindex.store.nearest import Nearest
 from vindex.store.settings import Settings
+from vindex.video import Landmarks
 from vindex.workers import WorkerPool
 
 _GUESSES = 3
@@ -96,24 +97,28 @@ class Engine:
 
     def exact(self, connection: Connection, findings: list[Finding]) -> list[Finding]:
         """Boundaries of a file that cannot be read just now stay as they were indexed."""
-        result, by_file = list(findings), defaultdict(list)
-        for index, finding in enumerate(findings):
-            if not finding.said and (path := finding.holders[0].file_as_indexed()):
-                by_file[path].append(index)
-        for path, indexes in by_file.items():
-            entry = findings[indexes[0]].holders[0]
-            times = [
-                time for index in indexes for time in (findings[index].start, findings[index].end)
-            ]
-            with contextlib.suppress(UnreadableError):
-                landmarks = contents.read_landmarks(connection, content_of(entry))
-                moved = self._workers.call(
-                    "vindex.media.frames:exact_times", path, landmarks, times, entry.asset.duration
-                )
-                for index, start, end in zip(indexes, moved[::2], moved[1::2], strict=True):
-                    if start < end:
-                        result[index] = dataclasses.replace(findings[index], start=start, end=end)
-        return result
+
+        def moved(finding: Finding, landmarks: Landmarks) -> Finding:
+            entry, times = finding.holders[0], [finding.start, finding.end]
+            if not finding.said and (path := entry.file_as_indexed()):
+                with contextlib.suppress(UnreadableError):
+                    times = self._workers.call(
+                        "vindex.media.frames:exact_times",
+                        path,
+                        landmarks,
+                        times,
+                        entry.asset.duration,
+                    )
+            return (
+                dataclasses.replace(finding, start=times[0], end=times[1])
+                if times[0] < times[1]
+                else finding
+            )
+
+        read = functools.cache(lambda content: contents.read_landmarks(connection, content))
+        marks = [read(content_of(finding.holders[0])) for finding in findings]
+        with ThreadPoolExecutor(usable_cores(), "vindex-exact") as threads:
+            return list(threads.map(moved, findings, marks))
 
     def _probe(
         self,

@@ -26,6 +26,7 @@ class Candidate:
     end: float
     logit: float
     look: Vectors
+    belief: float
     continues: tuple[int, ...]  # the neighbouring windows that it runs into
 
 
@@ -101,8 +102,9 @@ class Grounding:
             *times,
             found.logits.tolist(),
             found.looks,
+            found.beliefs.tolist(),
         )
-        for row, first, stop, start, end, logit, look in zip(*columns, strict=True):
+        for row, first, stop, start, end, logit, look, belief in zip(*columns, strict=True):
             content, window = keys[row]
             base = window * STRIDE
             runs_on = (
@@ -111,5 +113,7 @@ class Grounding:
             )
             continues = tuple(itertools.compress((window - 1, window + 1), runs_on))
             self._candidates.append(
-                Candidate(content, base + first, base + stop, start, end, logit, look, continues)
+                Candidate(
+                    content, base + first, base + stop, start, end, logit, look, belief, continues
+                )
             )

@@ -16,7 +16,8 @@ from vindex.store import Connection, contents, events, packing
 # ends it once it has cost _WORST_DIP. Both are in deviations of evidence; a dip's, times seconds.
 _SUSTAINED, _MARGIN, _WORST_DIP = 45, 0.8, 4.0
 _FIRST_REACH = 96
-_CONTINUATION = 0.25  # the distance within which an adjoining span is more of the same
+# An adjoining span within this distance is more of the same, unless the decoder is sure of it.
+_CONTINUATION, _SURE = 0.25, 0.4
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Ranking:
                 yield Hit(seed.content, first, stop, start, end, seed)
 
     def _continues(self, seed: Candidate, first: int, stop: int, look: Vectors) -> bool:
-        adjoins = seed.first <= stop and first <= seed.stop
+        adjoins = seed.first <= stop and first <= seed.stop and seed.belief < _SURE
         return adjoins and bool(
             1 - seed.look @ look < _CONTINUATION * self._grounder.reference.spread
         )

@@ -49,6 +49,7 @@ class Database:
     def __init__(self, folder: Path, wait: float) -> None:
         self.folder, self._wait = folder, wait
         self._readers = _engine(self._connect_reader, "BEGIN")
+        self._inode: int | None = None
 
     def close(self) -> None:
         self._readers.dispose()
@@ -57,7 +58,7 @@ class Database:
     def snapshot(self) -> Iterator[Connection]:
         """One unchanging view of the index, whatever a writer commits meanwhile."""
         with self._plain_errors():
-            if (self.folder / FILE).is_file():
+            if self._exists():
                 with self._readers.begin() as connection:
                     version = self._version(connection)
                     if version == migrations.revisions()[-1]:
@@ -78,7 +79,7 @@ class Database:
         """The one connection that may write. Each `with connection.begin()` is a transaction."""
         with self._plain_errors():
             _refuse_network(self.folder)
-            if (self.folder / FILE).is_file():
+            if self._exists():
                 with self._readers.begin() as reader:
                     self._version(reader)  # A newer index is refused before anything is touched.
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -94,11 +95,21 @@ class Database:
                 raw.execute("PRAGMA foreign_keys = ON")
                 # SQLite deletes its log files when a writer is the last to close, and a user who
                 # may only read the folder cannot make them again. So a reader closes last.
+                self._exists()
                 with self._readers.begin() as reader:
                     self._version(reader)
                 yield connection
                 raw.execute("PRAGMA busy_timeout = 0")  # A busy reader only postpones this.
                 raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _exists(self) -> bool:
+        """If the index was deleted and made anew, the connections to the old one are dropped."""
+        file = self.folder / FILE
+        inode = file.stat().st_ino if file.is_file() else None
+        if inode != self._inode:
+            self._inode = inode
+            self._readers.dispose()
+        return inode is not None
 
     def _version(self, connection: Connection) -> str | None:
         if not connection.exec_driver_sql(

@@ -53,7 +53,7 @@ class Simulator:
         if timeline is None or (
             length > 12 and self._is_one_moving_shot(timeline.frames, _SCENE_CHANGE)
         ):
-            timeline = (self.take if random.random() < 0.8 else self.visits)(length, random)
+            timeline = (self.take if random.random() < 0.72 else self.visits)(length, random)
         shown = [clip for clip, _, _ in timeline.appearances]
         if random.random() < 0.2:  # a sentence that is absent, but fits better than most
             rivals = random.integers(len(self._owners), size=random.choice([1, 8, 40]))
@@ -138,16 +138,28 @@ class Simulator:
 
     def visits(self, length: int, random: np.random.Generator) -> Timeline:
         """A scene that barely moves, into which subjects come plainly, some more than once."""
-        scene, *cast = random.choice(len(self.clips), random.integers(2, 5), replace=False).tolist()
-        frames = np.tile(random.choice(self.clips[scene].frames), (length, 1))
-        appearances, at, presence = [], int(random.integers(length)) // 2, random.uniform(0.2, 0.8)
-        while at < length:
-            clip = random.choice(cast)
-            stop = min(length, at + int(np.clip(random.lognormal(np.log(6), 0.7), 2, 30)))
-            shot = random.choice(self.clips[clip].frames) + self._motion(stop - at, random)
-            frames[at:stop] += np.float32(presence) * (shot - frames[at:stop])
-            appearances.append((clip, at, stop))
-            at = stop + 3 + int(random.exponential(14))
+        scene, *cast = random.choice(
+            len(self.clips), random.choice([2, 2, 3, 4]), replace=False
+        ).tolist()
+        # The empty scene may itself fit the sentence well: it is where such things happen.
+        hint = np.float32(max(0, random.uniform(-0.5, 1.5))) * self._looks[cast[0]]
+        frames = np.tile(unit(random.choice(self.clips[scene].frames) + hint), (length, 1))
+        presence, liveliness = random.uniform(0.15, 0.7), random.uniform(0.1, 0.6)
+        appearances, at = [], int(random.integers(-8, max(1, length // 2)))
+        while at < length or not appearances:
+            clip, first = random.choice(cast), min(max(0, at), length - 1)
+            stop = min(
+                length, max(first + 1, at + int(np.clip(random.lognormal(np.log(9), 0.7), 2, 32)))
+            )
+            subject = (
+                self._looks[clip]
+                + random.uniform(0, 0.6) * self._looks[random.integers(len(self.clips))]
+            )
+            shares = np.full((stop - first, 1), presence * random.uniform(0.7, 1.3))
+            shares[[0, -1]] *= random.uniform(0.5, 1, (2, 1))  # half in the picture
+            frames[first:stop] += shares * subject + liveliness * self._motion(stop - first, random)
+            appearances.append((clip, first, stop))
+            at = stop + 3 + int(random.exponential(9))
         return Timeline(self._seen(unit(frames), random), appearances)
 
     def _motion(self, length: int, random: np.random.Generator) -> Vectors:

@@ -1,0 +1,75 @@
+"""`build` against the baseline when both have the GPU. Then the CUDA tests."""
+
+import json
+import statistics
+import subprocess
+import sys
+
+import open_clip
+import safetensors.torch
+import torch
+
+import vindex
+from benchmarks.indexing import speed_library
+from benchmarks.measure import VINDEX, run, show
+from vindex.backbone import DEFAULT_MODEL
+
+# The baseline, unchanged but for where its model comes from and where it runs.
+PLAIN = """
+import runpy, sys, open_clip
+script, name = sys.argv.pop(1), sys.argv.pop(1)
+model = open_clip.create_model(name, device="cuda").eval()
+on_gpu = model.encode_image
+model.encode_image = lambda pixels, **options: on_gpu(pixels.cuda(), **options).cpu()
+open_clip.create_model = lambda *_, **__: model
+runpy.run_path(script, run_name="__main__")
+"""
+
+
+def main(bench):
+    if not torch.cuda.is_available():
+        show("skipped", "there is no CUDA device")
+        return
+    # Speed does not depend on the weights, and with random ones nothing needs downloading.
+    name, ratios = f"local-dir:{bench.made('random-clip', _random_weights)}", []
+    with vindex.Library(bench.fresh("index")) as library:
+        library.fetch(name)
+    for kind in sorted(speed_library(bench).iterdir()):
+        plain = run(
+            sys.executable,
+            "-c",
+            PLAIN,
+            bench.tool("plain_pipeline")[-1],
+            name,
+            "build",
+            kind,
+            "--index",
+            bench.fresh("index"),
+        )
+        ours = run(
+            *VINDEX,
+            "build",
+            kind,
+            "--model",
+            name,
+            "--device",
+            "cuda",
+            "--index",
+            bench.fresh("index"),
+        )
+        ratios.append(plain.seconds / ours.seconds)
+        show(kind.name, f"{ratios[-1]:.1f}x ({plain.seconds:.0f} s, {ours.seconds:.1f} s)")
+    show(
+        f"geometric mean, on {torch.cuda.get_device_name()}",
+        f"{statistics.geometric_mean(ratios):.1f}x",
+    )
+    subprocess.run([sys.executable, "-m", "pytest", "-m", "cuda"], check=True)
+
+
+def _random_weights(folder):
+    (folder / "open_clip_config.json").write_text(
+        json.dumps({"model_cfg": open_clip.get_model_config(DEFAULT_MODEL)})
+    )
+    safetensors.torch.save_file(
+        open_clip.create_model(DEFAULT_MODEL).state_dict(), folder / "open_clip_model.safetensors"
+    )

@@ -1,0 +1,38 @@
+"""Keeps the words of the subtitle files beside each video current."""
+
+import contextlib
+import os
+
+from vindex.errors import UnreadableError
+from vindex.indexer.scan import File
+from vindex.indexer.writer import Writer
+from vindex.records import Problem, Report
+from vindex.store import assets, speech
+from vindex.workers import WorkerPool
+
+
+def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
+    connection = writer.connection
+    with contextlib.closing(WorkerPool(1)) as reader:
+        for file in files:
+            writer.observer.pause()
+            with connection.begin():
+                entry = assets.at_path(connection, file.path)
+                if entry is None or entry.subtitle_stamp == file.subtitle_stamp:
+                    continue
+                speech.remove_subtitle_files(connection, entry.number)
+                problem = None
+                for path in file.subtitles:
+                    name = ascii(os.path.basename(path))
+                    try:
+                        cues = reader.call("vindex.media.subtitles:read_file", path)
+                        speech.add(connection, name, cues, asset=entry.number)
+                    except UnreadableError as error:
+                        problem = f"the subtitles in {name} were not read: {error}"
+                        report.warnings.append(Problem(path, f"subtitles not read: {error}"))
+                assets.update(
+                    connection,
+                    entry.number,
+                    subtitle_stamp=file.subtitle_stamp,
+                    subtitle_problem=problem,
+                )
