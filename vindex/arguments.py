@@ -34,7 +34,7 @@ def text(name: str, value: object, longest: int) -> str:
 
 def _encodable(name: str, value: str) -> str:
     try:
-        if b"\0" not in os.fsencode(value):
+        if b"\0" not in value.encode(errors="surrogateescape"):
             return value
     except UnicodeError:
         pass

@@ -1,11 +1,13 @@
 """A tiny untrained open_clip model of another shape. It shows that nothing assumes CLIP's."""
 
 import pytest
+from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 import vindex
 from vindex.backbone import stills
 from vindex.backbone.accelerated import AcceleratedTower
 from vindex.backbone.runtime import Backbone
+from vindex.backbone.tokenizer import portable_tokenizer
 from vindex.compiled import ModelFolder
 
 
@@ -32,3 +34,18 @@ def test_half_precision_on_a_gpu_gives_the_cpus_vectors(untrained_model):
         AcceleratedTower(backbone, device).embed(views) for device in ("cpu", "cuda:0")
     )
     assert (on_cpu * on_gpu).sum(axis=1).min() > 0.999
+
+
+def test_a_hosted_tokenizer_cleans_text_but_not_its_special_tokens(tmp_path):
+    words = {"</s>": 1, "a": 2, "cat": 3, "sits": 4, "?": 5}
+    hosted = Tokenizer(models.WordLevel(words, unk_token="?"))
+    hosted.pre_tokenizer = pre_tokenizers.Whitespace()
+    hosted.add_tokens([AddedToken("</s>", normalized=True)])
+    hosted.save(str(tmp_path / "tokenizer.json"))
+    (tmp_path / "tokenizer_config.json").write_text('{"pad_token": "</s>"}')
+    config = {"hf_tokenizer_name": "any", "tokenizer_kwargs": {"clean": "canonicalize"}}
+    tokenizer, padding = portable_tokenizer(f"local-dir:{tmp_path}", config)
+    assert (Tokenizer.from_str(tokenizer.to_str()).encode("A cat,  sits!").ids, padding) == (
+        [2, 3, 4],
+        1,
+    )

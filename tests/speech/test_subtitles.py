@@ -82,6 +82,17 @@ def test_other_formats_and_embedded_tracks_give_the_same_words(library, talk, st
     assert library.transcript(hit.asset_id)[0].text == "Now for the quarterly"
 
 
+def test_webvtt_notes_names_and_tags_are_not_speech(library, talk):
+    (talk / "film.en.srt").unlink()
+    (talk / "film.vtt").write_text(
+        "WEBVTT\n\nSTYLE\n::cue { color: red }\n\n00:01.000 --> 00:03.000\n<v Ann>the quarterly\n\n"
+        "NOTE a comment\n\nsecond\n00:03.500 --> 00:06.000 align:start\n"
+        "<00:04.000><c>results</c> &amp; more\n"
+    )
+    library.build(talk)
+    assert library.search(said="quarterly results")[0].said == "the quarterly results & more"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_an_edited_file_in_any_usual_encoding_updates_the_index_without_decoding(
     library, talk, encoding

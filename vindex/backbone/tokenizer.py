@@ -60,7 +60,10 @@ def _hosted(source: str) -> tuple[Tokenizer, int]:
             return Path(source, name)
         return Path(huggingface_hub.hf_hub_download(source, name))
 
-    tokenizer = Tokenizer.from_file(str(file("tokenizer.json")))
+    definition = json.loads(file("tokenizer.json").read_bytes())
+    for added in definition["added_tokens"]:
+        added["normalized"] = False  # Cleaned like text, "</s>" would match every word's first "s".
+    tokenizer = Tokenizer.from_str(json.dumps(definition))
     token = json.loads(file("tokenizer_config.json").read_bytes()).get("pad_token") or "<pad>"
     return tokenizer, tokenizer.token_to_id(
         token if isinstance(token, str) else token["content"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -65,8 +66,16 @@ def read_file(path: str) -> Iterator[tuple[Cue, ...]]:
     text = charset_normalizer.from_path(path).best()
     if text is None:
         raise UnreadableError("it is not text")
+    lines = "\n".join(str(text).splitlines()).lstrip()
+    if lines.startswith("WEBVTT"):  # pysubs2 would take its notes and cue names for speech.
+        with av.open(io.BytesIO(lines.encode()), "r", "webvtt") as container:
+            tracks = TextTracks(container)
+            for packet in container.demux():
+                tracks.add(packet, offset=0)
+        yield next(iter(tracks.cues(origin=0)), ())
+        return
     try:
-        events = pysubs2.SSAFile.from_string("\n".join(str(text).splitlines()))
+        events = pysubs2.SSAFile.from_string(lines)
     except (pysubs2.exceptions.Pysubs2Error, ValueError) as error:
         raise UnreadableError(f"it is not SubRip, WebVTT or ASS ({error})") from None
     yield _tidy(

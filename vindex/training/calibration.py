@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from vindex.eatr.model import EaTR
 from vindex.grounder import CLUES
@@ -42,18 +42,10 @@ def fit_ranker(model: EaTR, simulators: Sequence[Simulator], seed: int) -> list[
     real, right = clues[..., -1] > 0, overlaps >= 0.5
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        """Each proposal's chance of being right, and the right one's of coming first."""
-        logits = np.where(real, clues @ weights, -100)
-        each = np.logaddexp(0, logits).sum() - logits[right].sum()
-        total = logsumexp(logits, axis=1, keepdims=True)
-        answerable = right.any(axis=1, keepdims=True)
-        first = (total * right).sum() - logits[right].sum()
-        slope = (
-            expit(logits)
-            - right
-            + answerable * (np.exp(logits - total) * right.sum(axis=1, keepdims=True) - right)
-        )
-        return (each + first) / len(trials), np.einsum("qp,qpc->c", slope, clues) / len(trials)
+        """Logistic regression on whether a proposal is right."""
+        logits = clues[real] @ weights
+        surprise = np.logaddexp(0, logits).sum() - logits[right[real]].sum()
+        return surprise / len(trials), (expit(logits) - right[real]) @ clues[real] / len(trials)
 
     weights = minimize(loss, np.zeros(len(CLUES) + 1), jac=True, method="L-BFGS-B").x
     logits = np.where(real, clues @ weights, -np.inf)
