@@ -84,7 +84,7 @@ def _events_alone(index, rows):
                 )
                 overlaps[scope].append(overlap(*times, row["spans"]) * is_right[best])
     return {
-        f"{scope}_r1_{iou}": round(100 * np.mean(np.array(values) >= iou / 100), 1)
+        f"{scope}_r1_{iou}": round(100 * float(np.mean(np.array(values) >= iou / 100)), 1)
         for scope, values in overlaps.items()
         for iou in (50, 70)
     }

@@ -10,7 +10,7 @@ from vindex.store import assets
 from vindex.store.database import Database
 
 FEED = (
-    "-an -t 120 -vf scale=1280:720,fps=15,noise=alls=6:allf=t "
+    "-an -t 60 -vf scale=1280:720,fps=15,noise=alls=6:allf=t "
     "-c:v libx264 -preset veryfast -g 30 -b:v 2M"
 ).split()
 

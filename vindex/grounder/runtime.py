@@ -38,7 +38,7 @@ def event_dimension(dimension: int) -> int:
 
 def worth_keeping(belief: Vectors) -> Mask:
     """Of (window, proposal), best first."""
-    return np.logical_or(belief > LEAST_BELIEF, np.arange(belief.shape[1]) == 0)
+    return np.asarray(np.logical_or(belief > LEAST_BELIEF, np.arange(belief.shape[1]) == 0))
 
 
 @dataclass(frozen=True)

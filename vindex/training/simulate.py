@@ -145,7 +145,10 @@ class Simulator:
         hint = np.float32(max(0, random.uniform(-0.5, 1.5))) * self._looks[cast[0]]
         frames = np.tile(unit(random.choice(self.clips[scene].frames) + hint), (length, 1))
         presence, liveliness = random.uniform(0.15, 0.7), random.uniform(0.1, 0.6)
-        appearances, at = [], int(random.integers(-8, max(1, length // 2)))
+        appearances, at = (
+            list[tuple[int, int, int]](),
+            int(random.integers(-8, max(1, length // 2))),
+        )
         while at < length or not appearances:
             clip, first = random.choice(cast), min(max(0, at), length - 1)
             stop = min(
