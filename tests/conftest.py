@@ -26,6 +26,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+torch.set_num_threads(1)  # Tests run side by side, where spare threads only spin.
 
 SMALL_CLIP = {
     "embed_dim": 40,

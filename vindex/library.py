@@ -14,7 +14,7 @@ from vindex import arguments, folders, selects
 from vindex.backbone import DEFAULT_MODEL
 from vindex.compiled import ModelFolder
 from vindex.cores import usable_cores
-from vindex.errors import BusyError, NotFoundError, VindexError
+from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
 from vindex.export import write
 from vindex.indexer import build, editing, importing, ledger, transcription, writer
 from vindex.indexer.options import options_of
@@ -101,7 +101,7 @@ class Library:
             began = time.monotonic()
             try:
                 report = self._build(paths, options, _WATCH_SETTLE_SECONDS)
-            except BusyError:  # Another writer has its turn.
+            except (BusyError, CancelledError):  # Another writer has its turn, or this is the end.
                 cancel.wait(interval)
                 continue
             options["retry_failed"] = False

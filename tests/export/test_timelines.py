@@ -96,9 +96,8 @@ def test_fcpxml_has_exact_fractions_on_frame_boundaries(library, tmp_path):
         )
         assert (start / frame, offset, (length * 25).denominator) == (frames(name)[0], at, 1)
         at += length
-    clips = [
-        clip for clip in video_clips(path) if clip.name
-    ]  # The reader rounds rates, leaving gaps.
+    track = video_clips(path)
+    clips = [clip for clip in track if clip.name]  # The reader rounds rates, leaving gaps.
     assert [clip.name for clip in clips] == list(ROCKETS)
     assert (
         clips[0].source_range.start_time.value,
