@@ -29,7 +29,7 @@ def main(bench):
     for kind in sorted(speed_library(bench).iterdir()):
         limit = _limit(kind)  # It also brings the files into the cache, for both alike.
         costs = [
-            run(*command, "build", kind, "--index", bench.fresh("index"), watch_memory=True)
+            run(*command, "build", kind, "--index", bench.fresh("index"), memory_every=0.5)
             for _ in range(bench.rounds)
             for command in (bench.tool("plain_pipeline"), VINDEX)
         ]

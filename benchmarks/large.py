@@ -3,7 +3,7 @@
 import numpy as np
 
 import vindex
-from benchmarks.measure import show, timed
+from benchmarks.measure import run, show, timed
 from vindex.grounder.reference import unit
 
 VIDEOS_PER_HOUR = 6
@@ -54,3 +54,7 @@ def index(bench, hours):
 
     source = features(bench, hours)
     return bench.made(f"index-{hours}h", make)
+
+
+def into_page_cache(folder):
+    run("cat", folder / "index.sqlite", *folder.glob("*.faiss"))

@@ -47,12 +47,12 @@ class Cost:
     megabytes: float  # the peak, over the process and all of its children, sharing counted once
 
 
-def run(*command, watch_memory=False):
+def run(*command, memory_every=None):
     began, peak = time.perf_counter(), 0
     with psutil.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
-        while watch_memory and process.poll() is None:
+        while memory_every and process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 peak = max(
                     peak,
@@ -61,7 +61,7 @@ def run(*command, watch_memory=False):
                         for one in (process, *process.children(recursive=True))
                     ),
                 )
-                process.wait(0.5)
+                process.wait(memory_every)
         if process.wait():
             raise RuntimeError(f"{command} ended with status {process.returncode}")
     return Cost(time.perf_counter() - began, peak / 1e6)

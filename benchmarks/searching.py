@@ -68,8 +68,8 @@ def _warm(bench, libraries, queries):
         _plain_index(bench, 1000), ({"query": query} for query in itertools.cycle(queries)), 10
     )
     contenders = {hours: library.search for hours, library in libraries.items()}
-    for library in libraries.values():  # The baseline holds its index in memory. This is the same.
-        run("cat", *library.folder.iterdir())
+    for library in libraries.values():
+        large.into_page_cache(library.folder)  # as the baseline holds its index in memory
     with torch.inference_mode():
         # The pause lets the baseline's threads stop spinning before vindex is timed.
         contenders |= {"plain": lambda _: next(answers), "pause": lambda _: time.sleep(0.1)}

@@ -43,6 +43,7 @@ def main(bench):
     )
     for hours in (10, 1000):
         index = large.index(bench, hours)
+        large.into_page_cache(index)  # or whoever asks first would read the disk for the other
         with serving(index, root) as client, vindex.Library(index) as library:
             contenders = {
                 "python": library.search,

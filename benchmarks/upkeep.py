@@ -62,7 +62,7 @@ def main(bench):
             folder / f"{name}.mp4",
             "--index",
             bench.fresh("index"),
-            watch_memory=True,
+            memory_every=0.05,
         )
         for name in ("moving", "still", "1h", "10h")
     }

@@ -18,8 +18,9 @@ from vindex.indexer.scan import File, current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.records import Segment, Survey
 from vindex.records import Progress, Report
-from vindex.store import contents, speech
+from vindex.store import contents, packing, speech
 from vindex.store.contents import Piece
+from vindex.store.packing import Packed
 
 _SURVEY_SHARE = 0.1  # of a file's work, for the progress display
 _VIDEOS_BETWEEN_COMPACTIONS = 200
@@ -31,7 +32,9 @@ class _Job:
 
     survey: Survey
     files: list[File]
-    pieces: dict[int, Piece] = field(default_factory=dict)
+    features: Packed  # filled in as its segments finish
+    finished: int = 0
+    damaged: list[int] = field(default_factory=list)  # frames
 
 
 class Pipeline:
@@ -98,7 +101,8 @@ class Pipeline:
             elif survey.digest in self._jobs:
                 self._jobs[survey.digest].files.append(file)
             else:
-                return self._begin(_Job(survey, [file]))
+                layout = packing.layout(self._writer.settings.dimension)
+                return self._begin(_Job(survey, [file], np.empty(len(survey.edges) - 1, layout)))
         return self._advance(file, 1, files=1)
 
     def _begin(self, job: _Job) -> None:
@@ -136,7 +140,7 @@ class Pipeline:
             )
             self._report.seconds += seconds
             self._progress = dataclasses.replace(self._progress, seconds_done=self._report.seconds)
-            if len(job.pieces) < len(job.survey.segments):
+            if job.finished < len(job.survey.segments):
                 contents.stage(self._connection, job.survey.digest, file.path, piece)
                 return
             self._publish(job)
@@ -145,18 +149,12 @@ class Pipeline:
             self._writer.compact(busy=True)
 
     def _publish(self, job: _Job) -> None:
-        survey, pieces = job.survey, [job.pieces.pop(first) for first in sorted(job.pieces)]
-        footage = survey.footage
-        damaged = next(
-            (piece.damaged_frame for piece in pieces if piece.damaged_frame is not None), None
-        )
-        if damaged is not None and not footage.damage:
-            footage = dataclasses.replace(
-                footage, damage=f"damaged near {survey.edges[damaged]:.0f} s"
-            )
-        features = np.concatenate([piece.features for piece in pieces])
+        survey, footage = job.survey, job.survey.footage
+        if job.damaged and not footage.damage:
+            where = survey.edges[min(job.damaged)]
+            footage = dataclasses.replace(footage, damage=f"damaged near {where:.0f} s")
         content = self._writer.publish(
-            survey.digest, footage, features, survey.edges, survey.landmarks
+            survey.digest, footage, job.features, survey.edges, survey.landmarks
         )
         for number, cues in enumerate(survey.cues):
             speech.add(self._connection, f"track {number + 1}", cues, content=content)
@@ -169,10 +167,11 @@ class Pipeline:
         return self._jobs.get(job.survey.digest) is job
 
     def _take(self, job: _Job, piece: Piece) -> None:
-        job.pieces[piece.first] = piece
-        self._advance(
-            job.files[0], (1 - _SURVEY_SHARE) * len(piece.features) / (len(job.survey.edges) - 1)
-        )
+        job.features[piece.first : piece.first + len(piece.features)] = piece.features
+        job.finished += 1
+        if piece.damaged_frame is not None:
+            job.damaged.append(piece.damaged_frame)
+        self._advance(job.files[0], (1 - _SURVEY_SHARE) * len(piece.features) / len(job.features))
 
     def _advance(self, file: File, share: float, files: int = 0) -> None:
         now = self._progress

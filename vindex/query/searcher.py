@@ -1,5 +1,6 @@
 """One search, from a probe or spoken words to moments, within one snapshot of the index."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -104,7 +105,8 @@ class Searcher:
 
     def heard(self, words: str, count: int, score: float = 1.0) -> list[Finding]:
         """Exact words have no better or worse, so they come in the order of indexing."""
-        narrow = filters.narrow(self._connection, self._allowed, _FEW_EVENTS)
+        others = dataclasses.replace(self._allowed, said=None)
+        narrow = filters.narrow(self._connection, others, _FEW_EVENTS)
         if narrow is None:
             spoken: Iterable[Spoken] = speech.find(self._connection, words)
         else:
