@@ -11,7 +11,7 @@ import torch
 
 import vindex
 from benchmarks.indexing import speed_library
-from benchmarks.measure import VINDEX, run, show
+from benchmarks.measure import VINDEX, ffmpeg, run, show
 from vindex.backbone import DEFAULT_MODEL
 
 # The baseline, unchanged but for where its model comes from and where it runs.
@@ -34,36 +34,29 @@ def main(bench):
     name, ratios = f"local-dir:{bench.made('random-clip', _random_weights)}", []
     with vindex.Library(bench.fresh("index")) as library:
         library.fetch(name)
+
+    def build(folder):
+        options = ["--model", name, "--device", "cuda", "--index", bench.fresh("index")]
+        return [*VINDEX, "build", folder, *options]
+
+    baseline = [sys.executable, "-c", PLAIN, bench.tool("plain_pipeline")[-1], name]
     for kind in sorted(speed_library(bench).iterdir()):
-        plain = run(
-            sys.executable,
-            "-c",
-            PLAIN,
-            bench.tool("plain_pipeline")[-1],
-            name,
-            "build",
-            kind,
-            "--index",
-            bench.fresh("index"),
-        )
-        ours = run(
-            *VINDEX,
-            "build",
-            kind,
-            "--model",
-            name,
-            "--device",
-            "cuda",
-            "--index",
-            bench.fresh("index"),
-        )
+        plain = run(*baseline, "build", kind, "--index", bench.fresh("index"))
+        ours = run(*build(kind))
         ratios.append(plain.seconds / ours.seconds)
         show(kind.name, f"{ratios[-1]:.1f}x ({plain.seconds:.0f} s, {ours.seconds:.1f} s)")
+    hours = bench.made("two-hours", lambda folder: _loop(speed_library(bench), folder))
+    seconds = run(*build(hours)).seconds
+    show("two hours of web_h264", f"{seconds:.0f} s, {7200 / seconds:.0f}x real time")
     show(
         f"geometric mean, on {torch.cuda.get_device_name()}",
         f"{statistics.geometric_mean(ratios):.1f}x",
     )
-    subprocess.run([sys.executable, "-m", "pytest", "-m", "cuda"], check=True)
+    subprocess.run([sys.executable, "-m", "pytest", "-m", "cuda", "-n", "4"], check=True)
+
+
+def _loop(library, folder):
+    ffmpeg("-stream_loop", 17, "-i", library / "web_h264/film.mp4", "-c", "copy", folder / "a.mp4")
 
 
 def _random_weights(folder):

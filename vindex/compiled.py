@@ -19,7 +19,7 @@ from typing import Any
 from vindex.errors import VindexError
 from vindex.workers import python_command
 
-_FORMAT = 2  # Raise it when the exported graphs change.
+_FORMAT = 3  # Raise it when the exported graphs change.
 
 
 @dataclass(frozen=True)

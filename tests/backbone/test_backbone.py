@@ -56,12 +56,13 @@ def test_a_frames_vector_does_not_depend_on_its_batch(backbone, views):
 def test_the_torch_tower_matches_and_halves_its_batch_when_memory_runs_out(
     backbone, views, expected
 ):
-    def cramped(_, inputs):
-        if len(inputs[0]) > 2:
-            raise torch.OutOfMemoryError
+    def cramped(pixels):
+        if len(pixels) > 2:
+            raise RuntimeError("CUDA out of memory.")
+        return roomy(pixels)
 
     tower = AcceleratedTower(backbone, "cpu")
-    tower.tower.register_forward_pre_hook(cramped)
+    roomy, tower.tower = tower.tower, cramped
     assert (tower.embed(views) * expected).sum(axis=1).min() > 0.999
 
 

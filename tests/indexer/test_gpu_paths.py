@@ -2,23 +2,27 @@
 
 import numpy as np
 import pytest
+import torch
 
 import vindex
-from vindex.backbone import devices
+from tests.support.forms import FORMS
+from vindex.backbone import devices, stills
+from vindex.backbone.accelerated import AcceleratedTower
+from vindex.backbone.runtime import Backbone
 from vindex.backbone.stills import FOLDER
+from vindex.compiled import ModelFolder
+from vindex.media.decode import samples
 from vindex.media.on_device import shrink
 from vindex.media.picture import Painter
 from vindex.media.source import Source
+from vindex.media.survey import survey
 
 
 @pytest.fixture
-def full_hd(studio, tmp_path):
-    making = f"-loop 1 -i {FOLDER / 'coffee.jpg'} -t 0.2 -vf scale=1920:1080:out_color_matrix=bt709"
-    return str(
-        studio.ffmpeg(
-            f"{making} -pix_fmt yuv420p -colorspace bt709 -preset ultrafast", tmp_path / "hd.mp4"
-        )
-    )
+def ultra_hd(studio, tmp_path):
+    making = f"-loop 1 -i {FOLDER / 'coffee.jpg'} -t 0.2 -vf scale=3840:2160:out_color_matrix=bt709"
+    encoding = "-pix_fmt yuv420p -colorspace bt709 -preset ultrafast"
+    return str(studio.ffmpeg(f"{making} {encoding}", tmp_path / "uhd.mp4"))
 
 
 def first_frame(path, gpu=None):
@@ -27,24 +31,40 @@ def first_frame(path, gpu=None):
 
 
 def difference(one, other):
-    return np.abs(
-        Painter().views(one, 224, 224).astype(int) - Painter().views(other, 224, 224)
-    ).mean()
+    views = (Painter().views(frame, 224, 224).astype(int) for frame in (one, other))
+    return np.abs(np.subtract(*views)).mean()
 
 
 @pytest.mark.parametrize("layout", ["nv12", "p010le"])
-def test_shrinking_keeps_the_picture_and_its_colours(full_hd, layout):
-    frame = first_frame(full_hd)
+def test_shrinking_keeps_the_picture_and_its_colours(ultra_hd, layout):
+    frame = first_frame(ultra_hd)
     small = shrink(frame.reformat(format=layout))
     assert (small.width, small.height) == (960, 540)
     assert difference(small, frame) < 2.5
 
 
 @pytest.mark.cuda
-def test_nvdec_gives_the_cpus_picture(full_hd):
-    frame = first_frame(full_hd, gpu=0)
+def test_nvdec_gives_the_cpus_picture(ultra_hd):
+    frame = first_frame(ultra_hd, gpu=0)
     assert frame.format.name == "cuda"
-    assert difference(frame, first_frame(full_hd)) < 2.5
+    assert difference(frame, first_frame(ultra_hd)) < 2.5
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", FORMS)
+def test_nvdec_samples_every_form_as_the_cpu_does(studio, name):
+    path = str(studio[name])
+    [segment] = next(filter(None, survey(path))).segments
+    on_cpu, on_gpu = (pictures(path, segment, gpu) for gpu in (None, 0))
+    assert np.abs(on_cpu - on_gpu).mean(axis=(1, 2, 3, 4)).max() < 4
+
+
+def pictures(path, segment, gpu):
+    found = []
+    for sample in filter(None, samples(path, segment, (96, 96), gpu)):
+        assert not sample.damaged
+        found.append(found[-1] if sample.views is None else sample.views.astype(int))
+    return np.array(found)
 
 
 @pytest.mark.cuda
@@ -61,14 +81,31 @@ def test_an_index_built_on_a_gpu_has_the_cpus_times_and_vectors(studio, untraine
     assert np.corrcoef(curves[0][:, 1], curves[1][:, 1])[0, 1] > 0.95
 
 
+@pytest.mark.cuda
+def test_a_gpu_that_is_short_of_memory_takes_smaller_batches(untrained_model):
+    backbone = Backbone(f"local-dir:{untrained_model}", ModelFolder(untrained_model / "compiled"))
+    tower, views = AcceleratedTower(backbone, "cuda:0"), stills.views(*backbone.size, crops=2)
+    expected = tower.embed(views)
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + (4 << 20)
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+    try:
+        vectors = tower.embed(views)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > 0
+    assert (vectors * expected).sum(axis=1).min() > 0.999
+
+
 def test_when_nvdec_fails_the_cpu_decodes_and_the_user_is_told_once(library, root, monkeypatch):
-    on_cpu = devices.lanes
-    monkeypatch.setattr(devices, "resolve", lambda _: ["cuda:99"])
-    monkeypatch.setattr(devices, "lanes", lambda backbone, _, cores: on_cpu(backbone, [], cores))
+    monkeypatch.setattr(devices, "nvdec_sessions", lambda *_: [99, 99])
     report = library.build(root)
-    assert (report.indexed, report.failed, ["NVDEC" in one.reason for one in report.warnings]) == (
-        2,
-        [],
-        [True],
-    )
+    assert (report.indexed, report.failed) == (2, [])
+    assert ["NVDEC" in warning.reason for warning in report.warnings] == [True]
     assert library.search("a cat")
+
+
+def test_a_device_that_is_not_here_stops_the_build_and_fails_no_file(library, root):
+    with pytest.raises(vindex.VindexError, match="no cuda:99 device"):
+        library.build(root, device="cuda:99")
+    assert library.build(root).indexed == 2

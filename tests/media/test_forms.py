@@ -45,7 +45,7 @@ def scene_of(studio):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_scenes_are_sampled_at_their_times(studio, scene_of, monkeypatch, name):
-    monkeypatch.setattr(sampling, "SEGMENT_FRAMES", 4)  # so that each segment must seek
+    monkeypatch.setattr(sampling, "_SEGMENT_FRAMES", 4)  # so that each segment must seek
     hidden, [surveyed] = FORMS[name].hidden, result(survey(str(studio[name])))
     assert surveyed.footage.duration == pytest.approx(12 - hidden, abs=0.1)
     assert (surveyed.footage.damage, surveyed.footage.timecode) == (None, FORMS[name].timecode)

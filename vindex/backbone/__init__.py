@@ -2,3 +2,4 @@
 
 DEFAULT_MODEL = "ViT-B-32-quickgelu"
 DEFAULT_SPEECH_MODEL = "openai/whisper-base"
+GPU_BATCH = 64

@@ -2,57 +2,63 @@
 
 import contextlib
 import threading
+import warnings
 from typing import Any
 
 import numpy as np
-import open_clip
-import safetensors.torch
 import torch
 from numpy.typing import NDArray
 
+from vindex.backbone import GPU_BATCH
 from vindex.backbone.runtime import Backbone, Vectors
-from vindex.backbone.towers import ImageTower
 from vindex.errors import VindexError
 
 
 class AcceleratedTower:
     def __init__(self, backbone: Backbone, device: str) -> None:
         self._device = torch.device(device)
-        with torch.random.fork_rng(devices=[]):  # The host's random state stays as it was.
-            model = open_clip.create_model(
-                f"local-dir:{backbone.folder}", load_weights=False, pretrained_text=False
-            )
-        model.visual.load_state_dict(
-            safetensors.torch.load_file(backbone.folder / "visual.weights")
-        )
-        tower = ImageTower(model.visual, backbone.manifest.mean, backbone.manifest.std)
-        self.tower = tower.to(
-            self._device, torch.float32 if device == "cpu" else torch.float16
-        ).eval()
-        self._most = 1 << 30  # the largest batch that is not known to run out of memory
+        try:
+            with warnings.catch_warnings(action="ignore"):  # that TorchScript is deprecated
+                self.tower = torch.jit.load(backbone.folder / "image.torchscript", self._device)
+        except RuntimeError as error:
+            raise self._unusable(error) from None
+        for part in self.tower.modules():  # It was traced on the CPU, and may name that device.
+            with contextlib.suppress(RuntimeError):  # A mere list of layers has no graph.
+                for node in part.graph.findAllNodes("prim::Constant"):
+                    if node.output().type().kind() == "DeviceObjType":
+                        node.s_("value", device)
+        self._batch = GPU_BATCH
         self._thread = threading.local()
         self._one_at_a_time = threading.Lock()
 
     def embed(self, views: NDArray[np.uint8]) -> Vectors:
-        if len(views) > self._most:
-            return np.concatenate([self.embed(half) for half in np.array_split(views, 2)])
-        try:
-            return self._run(torch.from_numpy(views))
-        except torch.OutOfMemoryError:
-            if len(views) == 1:
-                raise VindexError(
-                    f"{self._device} has no memory to spare. Free it, or use --device cpu."
-                ) from None
-            self._most = len(views) // 2
-        return self.embed(views)
+        while True:
+            batch = self._batch
+            try:
+                parts = range(0, len(views), batch)
+                return np.concatenate([self._run(views[at : at + batch], batch) for at in parts])
+            except RuntimeError as error:
+                # TorchScript turns torch.OutOfMemoryError into a plain error with the same words.
+                if "out of memory" not in str(error) or batch == 1:
+                    raise self._unusable(error) from None
+                self._batch = batch // 2
 
     @torch.inference_mode()
-    def _run(self, pixels: torch.Tensor) -> Vectors:
+    def _run(self, views: NDArray[np.uint8], batch: int) -> Vectors:
+        """Always a whole batch: cuDNN takes as long to plan for a new size as to run fifty."""
         turn: contextlib.AbstractContextManager[Any] = self._one_at_a_time
-        if self._device.type == "cuda":  # A stream for each thread lets copying overlap computing.
+        is_cuda = self._device.type == "cuda"
+        if is_cuda:  # A stream for each thread lets copying overlap computing.
             if not hasattr(self._thread, "stream"):
                 self._thread.stream = torch.Stream(self._device)
-            pixels, turn = pixels.pin_memory(), self._thread.stream
-        with turn:
+            turn = self._thread.stream
+        pixels = torch.empty((batch, *views.shape[1:]), dtype=torch.uint8, pin_memory=is_cuda)
+        pixels.numpy()[: len(views)] = views
+        # Fusing costs more than it saves.
+        with turn, torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             vectors: Vectors = self.tower(pixels.to(self._device, non_blocking=True)).cpu().numpy()
-        return vectors
+        return vectors[: len(views)]
+
+    def _unusable(self, error: RuntimeError) -> VindexError:
+        cause = "it has no memory to spare" if "out of memory" in str(error) else error
+        return VindexError(f"Cannot use {self._device}: {cause}. See to that, or use --device cpu.")

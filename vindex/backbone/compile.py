@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import onnx
 import open_clip
-import safetensors.torch
 import torch
 
 from vindex import compiled
@@ -42,13 +41,9 @@ def compile_into(name: str, folder: Path) -> None:
         ) from None
     tokenizer.save(str(folder / "tokenizer.json"))
 
-    # What a GPU needs: the architecture, and the image tower in half precision.
-    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
-    half = {key: value.half().contiguous() for key, value in model.visual.state_dict().items()}
-    safetensors.torch.save_file(half, folder / "visual.weights")
-    del half
-    with (folder / "visual.weights").open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for _, value in sorted(model.visual.state_dict().items()):
+        digest.update(value.half().flatten().numpy())
 
     text = TextTower(model).eval()
     context = config["text_cfg"].get("context_length", 77)
@@ -65,7 +60,7 @@ def compile_into(name: str, folder: Path) -> None:
     image = ImageTower(model.visual, preprocess["mean"], preprocess["std"]).eval()
     del model, text
     manifest = Manifest(
-        digest=digest,
+        digest=digest.hexdigest(),
         dimension=dimension,
         width=width,
         height=height,
@@ -83,7 +78,10 @@ def compile_into(name: str, folder: Path) -> None:
         {"pixels": {0: "batch"}},
         folder / "image.onnx",
     )
-    del image
+    # For a GPU. It loads without open_clip, whose import takes longer than most builds there.
+    traced = torch.jit.trace(image.half(), torch.from_numpy(examples[:1]), check_trace=False)
+    traced.save(folder / "image.torchscript")
+    del image, traced
     _quantize_if_faithful(folder / "image.onnx", examples[::2], examples[1::2], expected)
     (folder / "manifest.json").write_text(json.dumps(dataclasses.asdict(manifest)))
 

@@ -10,10 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from vindex.backbone import GPU_BATCH
 from vindex.backbone.runtime import Backbone, Vectors
 from vindex.errors import VindexError
 
-_CPU_BATCH, _GPU_BATCH = 4, 256
+_CPU_BATCH = 4
+_SESSION_ROOM, _MOST_SESSIONS = 3 << 30, 12  # bytes of a GPU's memory for each; for each GPU
 
 
 @dataclass(frozen=True)
@@ -62,4 +64,15 @@ def lanes(backbone: Backbone, devices: list[str], cores: int) -> list[Lane]:
     from vindex.backbone.accelerated import AcceleratedTower
 
     # Two lanes for each device: one copies its batch over while the other computes.
-    return [Lane(AcceleratedTower(backbone, device).embed, _GPU_BATCH) for device in devices] * 2
+    return [Lane(AcceleratedTower(backbone, device).embed, GPU_BATCH) for device in devices] * 2
+
+
+def nvdec_sessions(devices: list[str], cores: int) -> list[int]:
+    """A GPU's number for each session that it should run. Each takes memory and part of a core."""
+    gpus = [int(name.removeprefix("cuda:")) for name in devices if name.startswith("cuda:")]
+    if not gpus:
+        return []
+    import torch
+
+    room = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus) // _SESSION_ROOM
+    return gpus * max(1, min(room, cores // len(gpus), _MOST_SESSIONS))

@@ -16,16 +16,20 @@ _Request = tuple[NDArray[np.uint8], "Future[Vectors]"]
 
 
 class Batcher:
-    def __init__(self, lanes: list[Lane]) -> None:
-        # Bounded, so that decoders wait for a slow tower and memory stays flat.
-        self._requests: queue.Queue[_Request] = queue.Queue(2 * sum(lane.batch for lane in lanes))
+    """Takes up to `room` frames ahead, so that decoding goes on while a tower is loading."""
+
+    def __init__(self, room: int) -> None:
+        self._requests: queue.Queue[_Request] = queue.Queue(room)
         self._closed = threading.Event()
-        self._threads = [
-            threading.Thread(target=self._serve, args=[lane], name="vindex-embed", daemon=True)
-            for lane in lanes
-        ]
-        for thread in self._threads:
+        self._threads: list[threading.Thread] = []
+
+    def start(self, lanes: list[Lane]) -> None:
+        for lane in lanes:
+            thread = threading.Thread(
+                target=self._serve, args=[lane], name="vindex-embed", daemon=True
+            )
             thread.start()
+            self._threads.append(thread)
 
     def submit(self, views: NDArray[np.uint8]) -> "Future[Vectors]":
         """One vector for the views of one frame."""

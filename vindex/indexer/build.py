@@ -19,6 +19,8 @@ from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents
 
+_BYTES_WORTH_A_GPU = 50 << 20  # Up to here, a CPU is done about as soon as a GPU has started.
+
 
 def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
     connection, report = writer.connection, Report()
@@ -141,7 +143,8 @@ def _index(
 
         extractor = ClusterExtractor(options.scheduler, writer.backbone, options.device)
     else:
-        extractor = LocalExtractor(writer.backbone, options.device)
+        is_brief = sum(file.size for file in (*new, *changed)) < _BYTES_WORTH_A_GPU
+        extractor = LocalExtractor(writer.backbone, options.device or ("cpu" if is_brief else None))
     with contextlib.closing(extractor):
         Pipeline(writer, extractor, ledger, report).run(new, changed)
     report.warnings += extractor.warnings

@@ -67,4 +67,5 @@ def _extractor(terms: Terms, cores: int) -> LocalExtractor:
             if backbone.manifest.digest != terms.digest:
                 raise VindexError(f"Its {terms.model} has other weights.")
             _extractors[terms] = LocalExtractor(backbone, terms.device, cores)
+        _extractors[terms].wait_until_started()
         return _extractors[terms]

@@ -2,8 +2,8 @@
 
 import contextlib
 import queue
-import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Protocol
 
 import numpy as np
@@ -19,7 +19,8 @@ from vindex.store import packing
 from vindex.store.contents import Piece
 from vindex.workers import WorkerPool
 
-_NVDEC_SESSIONS = 2  # for each GPU; they work beside the CPU's decoders, not in place of them
+_CPU_BACKLOG, _GPU_BACKLOG = 8, 64  # frames for each core that may wait for the image tower
+_MOST_THREADS = 4096  # They start only as tasks need them, and `capacity` bounds those.
 
 
 class Extractor(Protocol):
@@ -43,21 +44,16 @@ class Extractor(Protocol):
 class LocalExtractor:
     def __init__(self, backbone: Backbone, device: str | None, cores: int | None = None) -> None:
         self._backbone, self._cores = backbone, cores or usable_cores()
-        self._devices = devices.resolve(device)
-        gpus = [
-            int(name.removeprefix("cuda:")) for name in self._devices if name.startswith("cuda:")
-        ]
         self._decoders = WorkerPool(self._cores)
-        self._nvdec = {gpu: WorkerPool(_NVDEC_SESSIONS) for gpu in gpus}
+        self._nvdec: dict[int, WorkerPool] = {}
         self._idle_gpus: queue.SimpleQueue[int] = queue.SimpleQueue()
-        for gpu in gpus * _NVDEC_SESSIONS:
-            self._idle_gpus.put(gpu)
         # Twice the decoders: a task waits for its last vectors after its decoder has moved on.
-        self.capacity = 2 * self._cores + len(gpus) * _NVDEC_SESSIONS
+        self.capacity = 2 * self._cores
         self.warnings: list[Problem] = []
-        self._threads = ThreadPoolExecutor(self.capacity, "vindex-extract")
-        self._lock = threading.Lock()
-        self._batcher: Batcher | None = None
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "vindex-extract")
+        is_cpu = (device or devices.best_guess()) == "cpu"
+        self._batcher = Batcher(self._cores * (_CPU_BACKLOG if is_cpu else _GPU_BACKLOG))
+        self._started = self._threads.submit(self._start, device)
 
     def survey(self, path: str) -> "Future[Survey | None]":
         return self._threads.submit(
@@ -65,36 +61,48 @@ class LocalExtractor:
         )
 
     def features(self, path: str, segment: Segment) -> "Future[Piece]":
-        with self._lock:
-            if self._batcher is None:
-                self._batcher = Batcher(devices.lanes(self._backbone, self._devices, self._cores))
-        return self._threads.submit(self._features, path, segment, self._batcher)
+        return self._threads.submit(self._features, path, segment)
 
     def check(self) -> None:
-        pass
+        if self._started.done():
+            self._started.result()
+
+    def wait_until_started(self) -> None:
+        self._started.result()
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for pool in (self._decoders, *self._nvdec.values()):
+        self._threads.shutdown(wait=False)
+        self._decoders.close()
+        wait([self._started])
+        for pool in self._nvdec.values():
             pool.close()
-        if self._batcher:
-            self._batcher.close()
+        self._batcher.close()
         self._threads.shutdown()
 
-    def _features(self, path: str, segment: Segment, batcher: Batcher) -> Piece:
+    def _start(self, device: str | None) -> None:
+        """A GPU takes seconds to start, in which the CPU's decoders get ahead."""
+        chosen = devices.resolve(device)
+        self._batcher.start(devices.lanes(self._backbone, chosen, self._cores))
+        sessions = devices.nvdec_sessions(chosen, self._cores)
+        self._nvdec = {gpu: WorkerPool(count) for gpu, count in Counter(sessions).items()}
+        for gpu in sessions:  # They work beside the CPU's decoders, not in place of them.
+            self._idle_gpus.put(gpu)
+        self.capacity += len(sessions)
+
+    def _features(self, path: str, segment: Segment) -> Piece:
         try:
             gpu = self._idle_gpus.get_nowait()
         except queue.Empty:
-            return self._decode_and_embed(path, segment, batcher, None)
+            return self._decode_and_embed(path, segment, None)
         with contextlib.suppress(UnreadableError):
-            piece = self._decode_and_embed(path, segment, batcher, gpu)
+            piece = self._decode_and_embed(path, segment, gpu)
             if piece.damaged_frame is None:
                 self._idle_gpus.put(gpu)
                 return piece
         # Only the CPU's verdict on a file counts. If it finds no fault, this session is retired.
         is_to_blame = False
         try:
-            piece = self._decode_and_embed(path, segment, batcher, None)
+            piece = self._decode_and_embed(path, segment, None)
             is_to_blame = piece.damaged_frame is None
         finally:
             if is_to_blame:
@@ -105,9 +113,7 @@ class LocalExtractor:
                 self._idle_gpus.put(gpu)
         return piece
 
-    def _decode_and_embed(
-        self, path: str, segment: Segment, batcher: Batcher, gpu: int | None
-    ) -> Piece:
+    def _decode_and_embed(self, path: str, segment: Segment, gpu: int | None) -> Piece:
         vectors, damaged = list[Future[Vectors]](), None
         pool = self._decoders if gpu is None else self._nvdec[gpu]
         for sample in pool.stream(
@@ -115,9 +121,13 @@ class LocalExtractor:
         ):
             if sample.damaged and damaged is None:
                 damaged = segment.first + len(vectors)
-            vectors.append(vectors[-1] if sample.views is None else batcher.submit(sample.views))
+            vectors.append(
+                vectors[-1] if sample.views is None else self._batcher.submit(sample.views)
+            )
         parts = [
-            packing.pack(np.stack([batcher.result(vector) for vector in vectors[at : at + 256]]))
+            packing.pack(
+                np.stack([self._batcher.result(vector) for vector in vectors[at : at + 256]])
+            )
             for at in range(0, len(vectors), 256)
         ]
         return Piece(segment.first, np.concatenate(parts), damaged)

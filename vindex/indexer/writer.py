@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from vindex.backbone import DEFAULT_MODEL
 from vindex.backbone.runtime import Backbone
 from vindex.errors import CancelledError, VindexError
-from vindex.grounder.reference import Reference, generic_sentences, unit
+from vindex.grounder.reference import Reference, unit
 from vindex.grounder.runtime import (
     DEFAULT_FOLDER,
-    REFERENCE_FILE,
     Grounder,
     event_dimension,
     read_weights,
 )
 from vindex.grounder.segmentation import segment
+from vindex.indexer.references import reference_for
 from vindex.models import Models
 from vindex.records import Progress
 from vindex.store import Connection, compaction, contents, events, packing, settings
@@ -64,17 +64,6 @@ def canonical_model(name: str) -> str:
         if name in (f"{DEFAULT_MODEL}/openai", "ViT-B-32/openai", "ViT-B-32")
         else name
     )
-
-
-def reference_for(backbone: Backbone) -> bytes:
-    if backbone.name == DEFAULT_MODEL:
-        return (DEFAULT_FOLDER / REFERENCE_FILE).read_bytes()
-    from vindex.backbone import stills
-
-    pictures = np.concatenate(
-        [backbone.embed_views(view[None]) for view in stills.views(*backbone.size, crops=8)]
-    )
-    return Reference.of_stills(pictures, backbone.embed_texts(generic_sentences())).to_bytes()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -151,7 +140,8 @@ def prepare(
             return Writer(connection, folder, models, observer, current)
 
         if current is None:
-            settings.write_blob(connection, "reference", reference_for(models.backbone(model)))
+            reference = reference_for(models.backbone(model), models.folder)
+            settings.write_blob(connection, "reference", reference)
         dimension = current.dimension if current else models.backbone(model).manifest.dimension
         current = Settings(model, dimension, grounder or DEFAULT_GROUNDER, digest, uuid.uuid4().hex)
         settings.write_blob(connection, "grounder", weights)
@@ -168,7 +158,8 @@ def prepare(
 
 
 def fetch(models: Models, model: str) -> None:
-    reference = Reference.from_bytes(reference_for(models.backbone(canonical_model(model))))
+    backbone = models.backbone(canonical_model(model))
+    reference = Reference.from_bytes(reference_for(backbone, models.folder))
     Grounder(_read_weights(DEFAULT_GROUNDER), reference, models.folder)
 
 

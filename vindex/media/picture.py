@@ -15,6 +15,7 @@ Pixels = NDArray[np.uint8]
 # edges. Past this shape the squeeze distorts too much, and it is split into several views.
 _WIDEST_VIEW = 2.0
 _MOST_VIEWS = 4
+_MOST_PIXELS_TO_DOWNLOAD = 2048 * 1152  # Up to here, shrinking on a GPU costs more than it saves.
 _BLACK = 16
 _THINNEST_BAR = 0.04
 _THICKEST_BAR = 0.38
@@ -56,7 +57,7 @@ class Painter:
         )
         layout = "rgb48le" if is_hdr else "rgba" if has_alpha else "rgb24"
         turns = round(frame.rotation / 90)
-        if frame.format.name == "cuda":
+        if frame.format.name == "cuda" and frame.width * frame.height > _MOST_PIXELS_TO_DOWNLOAD:
             from vindex.media.on_device import shrink
 
             frame = shrink(frame)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from vindex.media.records import Segment
 from vindex.video import LANDMARK, Landmarks
 
-SEGMENT_FRAMES = 96
+# A short video has shorter segments, so that it too can be spread over many cores.
+_SEGMENT_FRAMES, _LEAST_SEGMENT_FRAMES, _SEGMENTS = 96, 20, 24
 _LANDMARK_SECONDS = 2.0
 _EPSILON = 1e-3  # Matroska rounds times to milliseconds.
 _WORST_EDGE_ERROR = 0.95
@@ -118,8 +119,9 @@ def _segments(
 ) -> tuple[Segment, ...]:
     """Split only where a new keyframe begins, so that no packet is decoded twice."""
     firsts = [0]
+    size = min(_SEGMENT_FRAMES, max(_LEAST_SEGMENT_FRAMES, len(wanted) // _SEGMENTS))
     for index in (np.flatnonzero(np.diff(keyframes)) + 1).tolist():
-        if index - firsts[-1] >= SEGMENT_FRAMES and len(wanted) - index >= SEGMENT_FRAMES // 4:
+        if index - firsts[-1] >= size and len(wanted) - index >= size // 4:
             firsts.append(index)
     segments = []
     for first, stop in itertools.pairwise([*firsts, len(wanted)]):

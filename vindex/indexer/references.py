@@ -1,0 +1,36 @@
+"""The reference statistics that a new index starts with. The default backbone's ship with it."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from vindex import compiled
+from vindex.backbone import DEFAULT_MODEL
+from vindex.backbone.runtime import Backbone
+from vindex.compiled import ModelFolder
+from vindex.grounder.reference import Reference, generic_sentences
+from vindex.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE
+
+
+def reference_for(backbone: Backbone, models: ModelFolder) -> bytes:
+    folder = DEFAULT_FOLDER
+    if backbone.name != DEFAULT_MODEL:
+        notice = f"Measuring the range of {backbone.name}, once."
+        folder = models.compiled(__name__, "reference", notice, os.fsencode(backbone.name))
+    return (folder / REFERENCE_FILE).read_bytes()
+
+
+def _estimate(_: str, folder: Path) -> None:
+    from vindex.backbone import stills
+
+    backbone = Backbone(os.fsdecode(sys.stdin.buffer.read()), ModelFolder(folder.parent))
+    views = stills.views(*backbone.size, crops=8)
+    pictures = np.concatenate([backbone.embed_views(view[None]) for view in views])
+    reference = Reference.of_stills(pictures, backbone.embed_texts(generic_sentences()))
+    (folder / REFERENCE_FILE).write_bytes(reference.to_bytes())
+
+
+if __name__ == "__main__":
+    compiled.run_compiler(_estimate)
