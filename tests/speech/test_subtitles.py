@@ -137,3 +137,40 @@ def test_any_phrase_is_found_once_wherever_passages_divide(library, talk):
         assert hit == pytest.approx((first // 2 / 100, (first + count - 1) // 2 / 100 + 0.009))
 
     holds()
+
+
+ROLLING = """WEBVTT
+Kind: captions
+
+00:00:01.000 --> 00:00:02.990 align:start position:0%
+\x20
+now<00:00:01.500><c> for</c><00:00:02.000><c> the</c>
+
+00:00:02.990 --> 00:00:03.000 align:start position:0%
+now for the
+\x20
+
+00:00:03.000 --> 00:00:04.990 align:start position:0%
+now for the
+quarterly<00:00:04.000><c> results</c>
+
+00:00:04.990 --> 00:00:05.000 align:start position:0%
+quarterly results
+\x20
+
+00:00:05.000 --> 00:00:07.000 align:start position:0%
+quarterly results
+again
+
+00:00:07.000 --> 00:00:08.000
+again
+"""
+
+
+def test_rolling_captions_give_each_line_once_when_it_is_said(library, talk):
+    (talk / "film.en.srt").unlink()
+    (talk / "film.en.vtt").write_text(ROLLING)
+    library.build(talk)
+    assert found(library, "quarterly results") == [(3, 4.99)]
+    assert found(library, "for the quarterly") == [(1, 4.99)]
+    assert found(library, "again") == [(5, 7), (7, 8)]

@@ -81,3 +81,15 @@ def test_an_interrupted_transcription_resumes_and_repeats_nothing(
     library.build(path, speech=MODEL)
     assert starts(library, "good morning") == pytest.approx([0, 30], abs=1)
     assert library.transcript(path)[0].text.lower().startswith("good morning")
+
+
+def test_when_the_gpu_cannot_run_whisper_the_cpu_does_and_the_user_is_told_once(
+    library, studio, say, tmp_path, monkeypatch
+):
+    for seconds in (8, 9):
+        inputs = f"{PICTURE} -i {say('Good morning everyone, and welcome to the meeting.')}"
+        library.build(studio.ffmpeg(f"{inputs} -t {seconds} {X264}", tmp_path / f"{seconds}.mp4"))
+    monkeypatch.setattr(transcription.devices, "resolve", lambda _: ["cuda:99"])
+    report = library.build(tmp_path.glob("*.mp4"), speech=MODEL, language="en")
+    assert ["GPU" in warning.reason for warning in report.warnings] == [True]
+    assert len(starts(library, "good morning")) == report.transcribed == 2

@@ -1,12 +1,11 @@
 """`build` and `add`: compare the disk with the index, and do only what differs."""
 
 import contextlib
-import importlib.util
 import os
 from collections.abc import Sequence
 from typing import Any
 
-from vindex.errors import NotFoundError, VindexError
+from vindex.errors import NotFoundError
 from vindex.indexer import scan
 from vindex.indexer.extraction import Extractor, LocalExtractor
 from vindex.indexer.ledger import ClaimLedger, Details, Ledger
@@ -134,11 +133,6 @@ def _index(
         return
     extractor: Extractor
     if options.scheduler:
-        if not importlib.util.find_spec("distributed"):
-            raise VindexError(
-                "--scheduler needs the cluster extra. "
-                'In a checkout of vindex: pip install ".[cluster]"'
-            )
         from vindex.indexer.cluster import ClusterExtractor
 
         extractor = ClusterExtractor(options.scheduler, writer.backbone, options.device)

@@ -3,13 +3,11 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import distributed
 
 import vindex
-from vindex import folders
 from vindex.backbone.runtime import Backbone
 from vindex.compiled import ModelFolder
 from vindex.cores import usable_cores
@@ -63,7 +61,7 @@ def _extractor(terms: Terms, cores: int) -> LocalExtractor:
         if terms not in _extractors:
             if terms.version != vindex.__version__:
                 raise VindexError(f"It has vindex {vindex.__version__}, not {terms.version}.")
-            backbone = Backbone(terms.model, ModelFolder(Path(folders.default_models())))
+            backbone = Backbone(terms.model, ModelFolder.default())
             if backbone.manifest.digest != terms.digest:
                 raise VindexError(f"Its {terms.model} has other weights.")
             _extractors[terms] = LocalExtractor(backbone, terms.device, cores)

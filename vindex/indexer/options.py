@@ -1,11 +1,13 @@
 """What a build was asked to do, checked once."""
 
+import importlib.util
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from vindex import arguments
 from vindex.backbone import DEFAULT_SPEECH_MODEL
+from vindex.errors import VindexError
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
         return arguments.name(value) if value else None
 
     wanted, confine = given.get("speech"), given.get("confine")
+    if wanted:
+        _require_extra("speech", "Transcription", "faster_whisper", "transformers")
+    if given.get("scheduler"):
+        _require_extra("cluster", "A scheduler", "distributed")
     if confine is not None:
         confine = [arguments.path(folder) for folder in arguments.several("confine", confine)]
     return Options(
@@ -42,3 +48,10 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
         speech=DEFAULT_SPEECH_MODEL if wanted is True else optional(wanted),
         language=optional(given.get("language")),
     )
+
+
+def _require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if not all(map(importlib.util.find_spec, modules)):
+        raise VindexError(
+            f'{purpose} needs the {extra} extra. In a checkout of vindex: pip install ".[{extra}]"'
+        )

@@ -1,4 +1,4 @@
-"""The reference statistics that a new index starts with. The default backbone's ship with it."""
+"""Where an index's reference statistics come from."""
 
 import os
 import sys
@@ -14,11 +14,17 @@ from vindex.grounder.reference import Reference, generic_sentences
 from vindex.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE
 
 
+def trained_reference(model: str, grounder: Path) -> bytes | None:
+    """The one that a grounder was trained with, which is of the default backbone."""
+    file = grounder / REFERENCE_FILE
+    return file.read_bytes() if model == DEFAULT_MODEL and file.is_file() else None
+
+
 def reference_for(backbone: Backbone, models: ModelFolder) -> bytes:
-    folder = DEFAULT_FOLDER
-    if backbone.name != DEFAULT_MODEL:
-        notice = f"Measuring the range of {backbone.name}, once."
-        folder = models.compiled(__name__, "reference", notice, os.fsencode(backbone.name))
+    if shipped := trained_reference(backbone.name, DEFAULT_FOLDER):
+        return shipped
+    notice = f"Measuring the range of {backbone.name}, once."
+    folder = models.compiled(__name__, "reference", notice, os.fsencode(backbone.name))
     return (folder / REFERENCE_FILE).read_bytes()
 
 

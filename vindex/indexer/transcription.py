@@ -1,14 +1,14 @@
 """`build --speech`: transcribes what has no subtitles, in stretches, so that it can resume."""
 
 import contextlib
-import importlib.util
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vindex.backbone import devices
 from vindex.compiled import ModelFolder
-from vindex.errors import UnreadableError, VindexError
+from vindex.errors import UnreadableError
 from vindex.indexer.options import Options
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
@@ -16,15 +16,14 @@ from vindex.store import assets, contents, speech
 from vindex.store.assets import Entry
 from vindex.workers import WorkerPool
 
+if TYPE_CHECKING:
+    from vindex.speech.whisper import Heard
+
 STRETCH_SECONDS = 300
 _STALL_SECONDS = 1800  # A large model on few cores is slow, not stuck.
 
 
 def whisper_folder(models: ModelFolder, name: str) -> Path:
-    if not all(map(importlib.util.find_spec, ("faster_whisper", "transformers"))):
-        raise VindexError(
-            'Transcription needs the speech extra. In a checkout of vindex: pip install ".[speech]"'
-        )
     if not os.path.isdir(name):
         name = name if "/" in name else f"openai/whisper-{name.removeprefix('whisper-')}"
     notice = (
@@ -46,10 +45,8 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                     due[entry.content] = entry, heard
     if not due:
         return
-    folder = str(whisper_folder(writer.models.folder, options.speech))
-    where = next((one for one in devices.resolve(options.device) if one.startswith("cuda")), "cpu")
     total, done = sum((entry.asset.duration or 0) - heard for entry, heard in due.values()), 0.0
-    with contextlib.closing(WorkerPool(1, _STALL_SECONDS)) as listener:
+    with contextlib.closing(_Listener(writer, report, options, options.speech)) as listener:
         for number, (content, (entry, start)) in enumerate(due.items()):
             duration = entry.asset.duration or 0
             with connection.begin():
@@ -60,19 +57,7 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                         Progress("transcribing", number, len(due), done / total, done, entry.file)
                     )
                     end = min(duration, start + STRETCH_SECONDS)
-                    task = (
-                        folder,
-                        where,
-                        options.language,
-                        entry.file,
-                        landmarks,
-                        start,
-                        end,
-                        end == duration,
-                    )
-                    result = listener.call(
-                        "vindex.speech.whisper:transcribe", *task, pause=writer.observer.pause
-                    )
+                    result = listener.hear(str(entry.file), landmarks, start, end, end == duration)
                     with connection.begin():
                         for stream, words in result.words.items():
                             speech.extend_transcription(connection, content, stream, words)
@@ -81,3 +66,35 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                 report.transcribed += 1
             except UnreadableError as error:
                 report.warnings.append(Problem(str(entry.file), f"not transcribed: {error}"))
+
+
+class _Listener:
+    """Whisper in a child process: on a GPU, until that fails where the CPU does not."""
+
+    def __init__(self, writer: Writer, report: Report, options: Options, model: str) -> None:
+        self._pause, self._report, self._language = writer.observer.pause, report, options.language
+        self._folder = str(whisper_folder(writer.models.folder, model))
+        gpus = (name for name in devices.resolve(options.device) if name.startswith("cuda"))
+        self._device = next(gpus, "cpu")
+        self._child = WorkerPool(1, _STALL_SECONDS)
+
+    def close(self) -> None:
+        self._child.close()
+
+    def hear(self, path: str, *stretch: object) -> "Heard":
+        try:
+            return self._on(self._device, path, *stretch)
+        except UnreadableError as error:
+            if self._device == "cpu":
+                raise
+            heard, self._device = self._on("cpu", path, *stretch), "cpu"
+            reason = f"Whisper failed on the GPU, so the CPU transcribed in its place ({error})"
+            self._report.warnings.append(Problem(path, reason))
+            return heard
+
+    def _on(self, device: str, *stretch: object) -> "Heard":
+        task = self._folder, device, self._language, *stretch
+        heard: Heard = self._child.call(
+            "vindex.speech.whisper:transcribe", *task, pause=self._pause
+        )
+        return heard

@@ -22,7 +22,7 @@ from vindex.grounder.runtime import (
     read_weights,
 )
 from vindex.grounder.segmentation import segment
-from vindex.indexer.references import reference_for
+from vindex.indexer.references import reference_for, trained_reference
 from vindex.models import Models
 from vindex.records import Progress
 from vindex.store import Connection, compaction, contents, events, packing, settings
@@ -134,13 +134,16 @@ def prepare(
             current and not grounder and current.grounder != DEFAULT_GROUNDER
         ):  # It has its own copy.
             return Writer(connection, folder, models, observer, current)
-        weights = _read_weights(grounder or DEFAULT_GROUNDER)
+        source = DEFAULT_FOLDER if grounder in (None, DEFAULT_GROUNDER) else Path(str(grounder))
+        weights = read_weights(source)
         digest = hashlib.sha256(weights).hexdigest()
         if current and current.weights == digest:
             return Writer(connection, folder, models, observer, current)
 
+        reference = trained_reference(model, source)
         if current is None:
-            reference = reference_for(models.backbone(model), models.folder)
+            reference = reference or reference_for(models.backbone(model), models.folder)
+        if reference:
             settings.write_blob(connection, "reference", reference)
         dimension = current.dimension if current else models.backbone(model).manifest.dimension
         current = Settings(model, dimension, grounder or DEFAULT_GROUNDER, digest, uuid.uuid4().hex)
@@ -160,8 +163,4 @@ def prepare(
 def fetch(models: Models, model: str) -> None:
     backbone = models.backbone(canonical_model(model))
     reference = Reference.from_bytes(reference_for(backbone, models.folder))
-    Grounder(_read_weights(DEFAULT_GROUNDER), reference, models.folder)
-
-
-def _read_weights(source: str) -> bytes:
-    return read_weights(DEFAULT_FOLDER if source == DEFAULT_GROUNDER else Path(source))
+    Grounder(read_weights(DEFAULT_FOLDER), reference, models.folder)

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from vindex.errors import VindexError
+from vindex.folders import STILLS
 from vindex.media.transcode import PREVIEW, Encoder
 
-_STILLS = Path(__file__).parents[1] / "stills"
 _RATE, _SIZE = 25, (480, 270)
 _FILMS = {
     "morning.mp4": [("coffee", 6.4), ("cat", 4.8), ("bricks", 5.2), ("cat", 3.6)],
@@ -35,7 +35,7 @@ def write_film(path: Path, scenes: Sequence[tuple[str, float]]) -> None:
     with av.open(str(path.absolute()), "w") as output:
         encoder = Encoder(output, Fraction(_RATE), PREVIEW)
         for name, seconds in scenes:
-            with Image.open(_STILLS / f"{name}.jpg") as still:
+            with Image.open(STILLS / f"{name}.jpg") as still:
                 photograph = still.convert("RGB")
             for left in np.linspace(0, photograph.width / 5, round(seconds * _RATE)):
                 box = (

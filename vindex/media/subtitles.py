@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ import av
 from vindex import limits
 from vindex.errors import UnreadableError
 from vindex.video import Cue
+
+_TOUCHING_SECONDS, _ROLLING_LINES = 0.05, 4
 
 
 class TextTracks:
@@ -84,9 +87,20 @@ def read_file(path: str) -> Iterator[tuple[Cue, ...]]:
 
 
 def _tidy(cues: list[Cue]) -> tuple[Cue, ...]:
-    """In order of time, on one line each, without the empty and the never shown."""
-    return tuple(
-        Cue(max(0.0, cue.start), cue.end, " ".join(cue.text.split()))
-        for cue in sorted(cues, key=lambda cue: cue.start)
-        if cue.text.strip() and cue.end > max(0.0, cue.start)
-    )
+    """In order of time, on one line each, without the empty and the never shown.
+
+    Rolling captions carry a line over into the next cue, where it is not said again.
+    """
+    tidy, shown, until = [], list[str](), -math.inf
+    for cue in sorted(cues, key=lambda cue: cue.start):
+        lines = [" ".join(line.split()) for line in cue.text.splitlines() if line.strip()]
+        start, carried = max(0.0, cue.start), 0
+        if abs(cue.start - until) < _TOUCHING_SECONDS:
+            counts = range(min(len(lines), len(shown), _ROLLING_LINES), 0, -1)
+            carried = next((count for count in counts if lines[:count] == shown[-count:]), 0)
+            if carried == len(lines) and cue.end - cue.start > _TOUCHING_SECONDS:
+                carried = 0  # Nothing rolls in, so it is said twice.
+        if lines[carried:] and cue.end > start:
+            tidy.append(Cue(start, cue.end, " ".join(lines[carried:])))
+        shown, until = lines, cue.end
+    return tuple(tidy)

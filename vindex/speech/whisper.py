@@ -1,8 +1,11 @@
 """Transcribes one stretch of a video. Only what a voice detector passes reaches the model."""
 
+import ctypes
 import functools
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -32,6 +35,10 @@ def _load(folder: str, device: str):  # type: ignore[no-untyped-def]
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     kind, _, index = device.partition(":")
+    if kind == "cuda":  # CTranslate2 does not look where pip puts this, as it does for faiss-gpu.
+        for library in (Path(place, "nvidia/cublas/lib/libcublas.so.12") for place in sys.path):
+            if library.is_file():
+                ctypes.CDLL(str(library))
     precision = "int8" if kind == "cpu" else "auto"
     return BatchedInferencePipeline(
         WhisperModel(

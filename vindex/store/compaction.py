@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection
 
 from vindex.store import events, packing, settings
@@ -21,7 +20,6 @@ _NEWER_SHARE, _MOST_NEWER = 0.02, 30_000
 _BUSY_NEWER_SHARE, _BUSY_LEAST_NEWER = 0.5, 200_000
 _REMOVED_SHARE = 0.1
 _REFIT_GROWTH = 4
-_POINTS_PER_CLUSTER = 40
 
 
 def compact_if_due(
@@ -70,20 +68,24 @@ def _write(
 ) -> VectorFile:
     import faiss
 
+    from vindex.store import clusters
+
     def newer_than(content: int) -> Iterator[events.Events]:
         for page in events.read_after(connection, content, dimension, pages=128):
             pause()
             yield page
 
-    trained_on = 0
-    if base:
-        index, trained_on = faiss.read_index(str(folder / base.name)), base.trained_on
-    elif total < CLUSTERED_FROM_EVENTS:
-        index = faiss.index_factory(dimension, "IDMap,SQfp16", faiss.METRIC_INNER_PRODUCT)
+    pages = newer_than(base.covers if base else 0)
+    trained_on = base.trained_on if base else total * (total >= CLUSTERED_FROM_EVENTS)
+    index: Any = base and faiss.read_index(str(folder / base.name))
+    if trained_on:
+        finder = clusters.nearest_finder(dimension, total - (base.events if base else 0))
+        index = index or clusters.fit(newer_than(0), total, finder)
+        clusters.fill(index, pages, finder)
     else:
-        index, trained_on = _clustered(newer_than(0), dimension, total), total
-    for page in newer_than(base.covers if base else 0):
-        index.add_with_ids(packing.unpack(page.vectors), page.ids)
+        index = index or faiss.index_factory(dimension, "IDMap,SQfp16", faiss.METRIC_INNER_PRODUCT)
+        for page in pages:
+            index.add_with_ids(packing.unpack(page.vectors), page.ids)
 
     path = folder / f"events-{uuid.uuid4().hex[:12]}.faiss"
     try:
@@ -102,22 +104,3 @@ def _write(
         events.newest_content(connection),
         trained_on,
     )
-
-
-def _clustered(pages: Iterator[events.Events], dimension: int, total: int) -> Any:
-    import faiss
-
-    clusters = round(2 * total**0.5)
-    random, share = np.random.default_rng(0), _POINTS_PER_CLUSTER * clusters / total
-    sample = np.concatenate(
-        [packing.unpack(p.vectors[random.random(len(p.ids)) < share]) for p in pages]
-    )
-    index = faiss.index_factory(dimension, f"IVF{clusters},SQ8", faiss.METRIC_INNER_PRODUCT)
-    index.by_residual = False
-    index.cp.niter, index.cp.min_points_per_centroid = 8, 1
-    if faiss.get_num_gpus():
-        on_gpus = faiss.index_cpu_to_all_gpus(faiss.IndexFlatIP(dimension))
-        index.clustering_index = on_gpus
-    index.train(sample)
-    index.clustering_index = None
-    return index
