@@ -5,14 +5,12 @@ import shutil
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 
 import vindex
 from benchmarks.measure import show
 from benchmarks.quality import charades_index, overlap
-from vindex import folders
 from vindex.backbone import DEFAULT_MODEL
 from vindex.backbone.runtime import Backbone
 from vindex.compiled import ModelFolder
@@ -73,7 +71,7 @@ def main(bench):
 
 
 def _lay_out(bench, folder):
-    backbone = Backbone(DEFAULT_MODEL, ModelFolder(Path(folders.default_models())))
+    backbone = Backbone(DEFAULT_MODEL, ModelFolder.default())
     for qid, row in enumerate(bench.lines("charades/queries.jsonl")):
         frames = np.load(bench.kit / "data/charades/features" / f"{row['video']}.npy")
         if row["spans"][0][0] >= min(len(frames), row["spans"][0][1]):

@@ -3,12 +3,10 @@
 import statistics
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import VINDEX, run, show
-from vindex import folders
 from vindex.backbone import DEFAULT_MODEL
 from vindex.backbone.runtime import Backbone
 from vindex.compiled import ModelFolder
@@ -48,7 +46,7 @@ def main(bench):
 
 def _limit(kind):
     """Decoding alone plus the image tower alone, from a sample, spread perfectly over the cores."""
-    backbone = Backbone(DEFAULT_MODEL, ModelFolder(Path(folders.default_models())))
+    backbone = Backbone(DEFAULT_MODEL, ModelFolder.default())
     plans = [
         (str(path), segment)
         for path in sorted(kind.iterdir())

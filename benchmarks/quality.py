@@ -69,9 +69,9 @@ def _events_alone(index, rows):
         }
         texts = library._models.backbone(current.model).embed_texts([row["query"] for row in rows])
         overlaps = {"video": [], "corpus": []}
-        for row, probe in zip(rows, grounder.reference.sentence_probes(texts), strict=True):
+        for row, probes in zip(rows, grounder.reference.sentence_probes(texts), strict=True):
             scores, is_right = (
-                grounder.event_logits(vectors @ grounder.event_probe(probe), stops - firsts),
+                grounder.event_logits(vectors @ grounder.event_probe(probes), stops - firsts),
                 owners == videos[row["video"]],
             )
             for scope, best in (

@@ -1,6 +1,5 @@
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import open_clip
@@ -12,10 +11,10 @@ from hypothesis import HealthCheck, settings
 import vindex
 from tests.support.features import Footage
 from tests.support.forms import Studio
-from vindex import folders
 from vindex.backbone import DEFAULT_MODEL, stills
 from vindex.backbone.runtime import Backbone
 from vindex.compiled import ModelFolder
+from vindex.folders import STILLS
 from vindex.media.demo import write_film
 
 settings.register_profile(
@@ -61,7 +60,7 @@ def never_the_users_own_index(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def backbone():
-    return Backbone(DEFAULT_MODEL, ModelFolder(Path(folders.default_models())))
+    return Backbone(DEFAULT_MODEL, ModelFolder.default())
 
 
 @pytest.fixture(scope="session")
@@ -78,7 +77,7 @@ def untrained_model(tmp_path_factory):
 @pytest.fixture(scope="session")
 def looks(backbone):
     views = stills.views(*backbone.size, crops=5)
-    names = [path.stem for path in sorted(stills.FOLDER.glob("*.jpg"))]
+    names = [path.stem for path in sorted(STILLS.glob("*.jpg"))]
     return dict(zip(names, np.split(backbone.embed_views(views), len(names)), strict=True))
 
 
@@ -96,7 +95,7 @@ def studio(tmp_path_factory):
 def shots(tmp_path_factory):
     """A two-second video of each photograph."""
     folder = tmp_path_factory.mktemp("shots")
-    for still in stills.FOLDER.glob("*.jpg"):
+    for still in STILLS.glob("*.jpg"):
         write_film(folder / f"{still.stem}.mp4", [(still.stem, 2)])
     return {path.stem: path for path in folder.iterdir()}
 

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vindex import folders
 from vindex.errors import VindexError
 from vindex.workers import python_command
 
@@ -28,6 +29,10 @@ class ModelFolder:
 
     path: Path
     notify: Callable[[str], None] | None = None
+
+    @classmethod
+    def default(cls, notify: Callable[[str], None] | None = None) -> "ModelFolder":
+        return cls(Path(folders.default_models()), notify)
 
     def compiled(self, compiler: str, name: str, notice: str, source: bytes = b"") -> Path:
         """The folder that the module `compiler` fills from `name` and `source`."""

@@ -62,7 +62,7 @@ def test_generalized_iou_of_overlapping_and_of_separate_spans():
 
 def test_eqs_8_and_9_take_the_cheapest_assignment_not_the_greedy_one():
     spans, truth = T([[[0.4, 0.2], [0.1, 0.2]]]), T([[0.3, 0.2], [0.6, 0.2]])
-    pairs = losses.match(spans, [truth], PAPER)
+    pairs = losses.match(spans, truth[None], PAPER)
     assert torch.equal(pairs.truth[pairs.slot.argsort()], truth.flip(0))
     assert losses.span_loss(spans, pairs, PAPER) == pytest.approx(10 * 0.2 + 1, abs=1e-5)
 
@@ -107,14 +107,14 @@ def test_eqs_12_to_14_gate_each_slot_by_its_fit_to_the_sentence():
 
 
 def test_eq_15_lets_confidence_outweigh_a_slightly_better_span():
-    spans, truth = T([[[0.5, 0.2], [0.52, 0.2]]]), [T([[0.5, 0.2]])]
+    spans, truth = T([[[0.5, 0.2], [0.52, 0.2]]]), T([[[0.5, 0.2]]])
     assert losses.match(spans, truth, PAPER).slot.tolist() == [0]
     assert losses.match(spans, truth, PAPER, confidence=T([[-2.0, 2.0]])).slot.tolist() == [1]
 
 
 def test_eqs_16_and_17_add_up():
     spans, inside = T([[[0.5, 0.4], [0.9, 0.1]]]), T([[True, False]])
-    targets = losses.Targets([T([[0.5, 0.2]])], [T([[0.9, 0.2]])], inside, ~inside)
+    targets = losses.Targets(T([[[0.5, 0.2]]]), T([[[0.9, 0.2]]]), inside, ~inside)
     prediction = Prediction(spans, spans[None], torch.zeros(1, 1, 2), torch.zeros(1, 2), None)
     moment = 4 * (1 + 0.1) * math.log(2) / 2 + 10 * 0.2 + 0.5
     event = 10 * 0.1 + 0.5

@@ -9,8 +9,8 @@ from tests.support.forms import FORMS
 from vindex.backbone import devices, stills
 from vindex.backbone.accelerated import AcceleratedTower
 from vindex.backbone.runtime import Backbone
-from vindex.backbone.stills import FOLDER
 from vindex.compiled import ModelFolder
+from vindex.folders import STILLS
 from vindex.media.decode import samples
 from vindex.media.on_device import shrink
 from vindex.media.picture import Painter
@@ -20,7 +20,7 @@ from vindex.media.survey import survey
 
 @pytest.fixture
 def ultra_hd(studio, tmp_path):
-    making = f"-loop 1 -i {FOLDER / 'coffee.jpg'} -t 0.2 -vf scale=3840:2160:out_color_matrix=bt709"
+    making = f"-loop 1 -i {STILLS / 'coffee.jpg'} -t 0.2 -vf scale=3840:2160:out_color_matrix=bt709"
     encoding = "-pix_fmt yuv420p -colorspace bt709 -preset ultrafast"
     return str(studio.ffmpeg(f"{making} {encoding}", tmp_path / "uhd.mp4"))
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from tests.support.forms import X264, hdr
-from vindex.backbone.stills import FOLDER
+from vindex.folders import STILLS
 from vindex.media.decode import samples
 from vindex.media.picture import Painter
 from vindex.media.survey import survey
@@ -23,7 +23,7 @@ def test_a_subject_at_the_edge_of_a_wide_or_tall_picture_is_found(
     side = 280 if size != "1280x360" else 340
     graph = f"[0]scale={size},setsar=1[wall];[1]crop=360:360,scale={side}:{side}[cat];"
     graph += f"[wall][cat]overlay={place}:enable='between(t,5,9.99)'"
-    inputs = f"-loop 1 -r 2 -i {FOLDER / 'bricks.jpg'} -loop 1 -r 2 -i {FOLDER / 'cat.jpg'}"
+    inputs = f"-loop 1 -r 2 -i {STILLS / 'bricks.jpg'} -loop 1 -r 2 -i {STILLS / 'cat.jpg'}"
     library.add(
         studio.ffmpeg(f'{inputs} -filter_complex "{graph}" -t 15 {X264}', tmp_path / "edge.mp4")
     )
@@ -33,7 +33,7 @@ def test_a_subject_at_the_edge_of_a_wide_or_tall_picture_is_found(
 
 def test_8k_is_indexed(studio, library, tmp_path):
     making = (
-        f"-i {FOLDER / 'rocket.jpg'} -s 7680x4320 -pix_fmt yuv420p -c:v libx264 -preset ultrafast"
+        f"-i {STILLS / 'rocket.jpg'} -s 7680x4320 -pix_fmt yuv420p -c:v libx264 -preset ultrafast"
     )
     assert library.add(studio.ffmpeg(making, tmp_path / "8k.mp4")).width == 7680
     assert library.search("a rocket on a launch pad")
@@ -57,7 +57,7 @@ def test_what_is_transparent_is_not_seen(studio, tmp_path):
 
 def test_a_noisy_still_feed_is_embedded_once_until_something_enters(studio, tmp_path):
     graph = "drawbox=x=40:y=200:w=40:h=90:c=red:t=fill:enable='gte(t,15)',noise=alls=12:allf=t"
-    making = f'-loop 1 -r 5 -i {FOLDER / "bricks.jpg"} -t 20 -vf "{graph}" {X264} -g 20'
+    making = f'-loop 1 -r 5 -i {STILLS / "bricks.jpg"} -t 20 -vf "{graph}" {X264} -g 20'
     path = str(studio.ffmpeg(making, tmp_path / "feed.mp4"))
     [segment] = next(filter(None, survey(path))).segments
     found = filter(None, samples(path, segment, (224, 224)))

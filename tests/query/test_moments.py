@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.features import spans
 from tests.support.forms import QUERIES
-from vindex.backbone.stills import FOLDER
+from vindex.folders import STILLS
 
 
 @pytest.fixture
@@ -75,9 +75,9 @@ def test_pages_join_up_and_match_grounding_every_window(indexed):
 
 def test_a_picture_or_a_moment_finds_its_like(indexed):
     library = indexed(("coffee", 9), ("rocket", 7), ("cat", 12), ("rocket", 5), ("galaxies", 6))
-    assert sorted(spans(library.search(image=FOLDER / "rocket.jpg"))) == [(9, 16), (28, 33)]
+    assert sorted(spans(library.search(image=STILLS / "rocket.jpg"))) == [(9, 16), (28, 33)]
     assert spans(library.search(like=("film", 9, 16))) == [(28, 33)]
-    assert library.search(image=FOLDER / "astronaut.jpg") == []
+    assert library.search(image=STILLS / "astronaut.jpg") == []
 
 
 @pytest.mark.parametrize(

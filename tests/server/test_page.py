@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import program
-from vindex.backbone.stills import FOLDER
+from vindex.folders import STILLS
 
 QUIET = [
     "--disable-background-networking",
@@ -87,7 +87,7 @@ def test_the_player_plays_just_the_moment_and_its_points_can_be_moved(page, name
 
 def test_a_dropped_picture_and_filters_search(page):
     page.goto("/")
-    page.evaluate(DROP, base64.b64encode((FOLDER / "coffee.jpg").read_bytes()).decode())
+    page.evaluate(DROP, base64.b64encode((STILLS / "coffee.jpg").read_bytes()).decode())
     expect(page.locator("main")).to_contain_text("2 moments like dropped.jpg")
     page.get_by_role("button", name="Filters").click()
     page.get_by_label("Metadata").fill("project=spring")

@@ -1,12 +1,18 @@
 import json
+import shutil
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.features import spans
-from vindex.grounder.reference import Reference, unit
+from vindex import VindexError
+from vindex.grounder import weights
+from vindex.grounder.reference import PLACING, RANKING, Reference, unit
+from vindex.grounder.runtime import DEFAULT_FOLDER
 from vindex.training import recipe, run
+from vindex.training.adapter import fit_correction
 from vindex.training.simulate import Clip, Simulator
 from vindex.video import WINDOW
 
@@ -77,3 +83,36 @@ def test_simulated_takes_do_not_favour_the_start():
         for _, first, stop in SIMULATOR.take(30, random).appearances
     ]
     assert abs(np.mean(middles) / 2 - 15) < 0.6
+
+
+def test_the_correction_learns_how_captions_differ_and_leaves_placing_alone():
+    random = np.random.default_rng(0)
+    twist = np.eye(16) + random.normal(0, 0.3, (16, 16))
+    clips = [
+        Clip(*(unit(seen + random.normal(0, 0.1, (6, 16))) for seen in (look, look @ twist)))
+        for look in unit(random.normal(size=(200, 16)))
+    ]
+    known, unseen = clips[:150], clips[150:]
+    generic = np.stack([clip.captions[0] for clip in known])
+    plain = Reference.of_footage(np.concatenate([clip.frames for clip in known]), generic)
+    corrected = plain.corrected(fit_correction(known, plain, generic), generic)
+    captions = np.stack([clip.captions[0] for clip in unseen])
+    looks = np.stack([clip.frames[0] for clip in unseen]) - plain.mean
+    before, after = (one.sentence_probes(captions) for one in (plain, corrected))
+    right = [np.sum((p[:, RANKING] @ looks.T).argmax(1) == range(50)) for p in (before, after)]
+    assert right[1] > right[0] + 5
+    assert np.array_equal(before[:, PLACING], after[:, PLACING])
+
+
+def test_a_grounder_with_a_damaged_reference_is_refused_and_changes_nothing(
+    library, footage, tmp_path
+):
+    footage.save("v", ("bricks", 5), ("cat", 5))
+    library.import_features(footage.folder, fps=1)
+    own = shutil.copytree(DEFAULT_FOLDER, tmp_path / "own")
+    model, notes = weights.load((own / "model.safetensors").read_bytes())
+    weights.save(model, own / "model.safetensors", notes["ranker"], name="mine")
+    (own / "reference.safetensors").write_bytes(b"cut short")
+    with pytest.raises(VindexError, match="reference statistics"):
+        library.import_features(footage.folder, fps=1, grounder=own)
+    assert spans(library.search("a cat")) == [(5, 10)]

@@ -62,9 +62,10 @@ def toy(tmp_path):
     ]
 
 
-def test_it_learns_to_ground_and_highlight_unseen_videos(toy, tmp_path):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_it_learns_to_ground_and_highlight_unseen_videos(toy, tmp_path, device):
     run.train(
-        recipe.read("qvhighlights", [*toy, "schedule.epochs=120"]), tmp_path / "run", "cpu", print
+        recipe.read("qvhighlights", [*toy, "schedule.epochs=120"]), tmp_path / "run", device, print
     )
     write_predictions(tmp_path / "run", tmp_path / "test.jsonl", tmp_path / "answers.jsonl", [])
     figures = evaluate_files(tmp_path / "answers.jsonl", tmp_path / "test.jsonl")

@@ -1,18 +1,16 @@
 """The six photographs that ship with vindex, as examples of what an image tower sees."""
 
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-FOLDER = Path(__file__).parents[1] / "stills"
+from vindex.folders import STILLS
 
 
 def views(width: int, height: int, crops: int) -> NDArray[np.uint8]:
     """Each photograph whole, then seeded parts of it: `crops` views in all of each."""
     random, result = np.random.default_rng(0), []
-    for path in sorted(FOLDER.glob("*.jpg")):
+    for path in sorted(STILLS.glob("*.jpg")):
         with Image.open(path) as photograph:
             for crop in range(crops):
                 size = photograph.size * (random.uniform(0.25, 0.8, 2) if crop else np.ones(2))

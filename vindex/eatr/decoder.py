@@ -1,5 +1,6 @@
 """Moment reasoning: slots take in the sentence, read the video and refine spans (section 3.4)."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -163,14 +164,15 @@ class EdgePointer(nn.Module):
         count = int(memory.mask.shape[1])
         misfit = (torch.arange(1.0, count + 1, device=slots.device).log() - 2 - stretch) ** 2
         terms = torch.cat([first, last, -misfit * length_pull.exp()], dim=-1)
-        result: Tensor = (terms @ _terms_of_spans(count).to(terms.device)).log_softmax(dim=-1)
+        result: Tensor = (terms @ _terms_of_spans(count, terms.device)).log_softmax(dim=-1)
         return result
 
 
-def _terms_of_spans(count: int) -> Tensor:
+@functools.cache
+def _terms_of_spans(count: int, device: torch.device) -> Tensor:
     """Sums a span's three terms: those of its first frame, its last frame and its length."""
     first, last = np.triu_indices(count)
     table = np.eye(count, dtype=np.float32)
     return torch.from_numpy(
         np.concatenate([table[:, first], table[:, last], table[:, last - first]])
-    )
+    ).to(device)

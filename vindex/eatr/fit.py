@@ -1,5 +1,6 @@
-"""The training loop. It is seeded by epoch, so a resumed run ends exactly as an unbroken one."""
+"""The training loop. It is seeded by step, so a resumed run ends exactly as an unbroken one."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
+from torch.utils.data import DataLoader, Dataset
 
 from vindex.eatr.config import LossConfig, Schedule
 from vindex.eatr.losses import Targets, overall_loss
@@ -21,6 +23,20 @@ class Examples(Protocol):
     def batch(self, indexes: Sequence[int], random: np.random.Generator) -> Batch: ...
 
 
+class _Batches(Dataset[Batch]):
+    """By step, counted over the whole run. Any process may make any of them."""
+
+    def __init__(self, examples: Examples, schedule: Schedule) -> None:
+        self._examples, self._schedule = examples, schedule
+        self.per_epoch = math.ceil(len(examples) / schedule.batch)
+
+    def __getitem__(self, index: int) -> Batch:
+        (epoch, step), seed = divmod(index, self.per_epoch), self._schedule.seed
+        order = np.random.default_rng([seed, epoch]).permutation(len(self._examples))
+        indexes = order[step * self._schedule.batch :][: self._schedule.batch].tolist()
+        return self._examples.batch(indexes, np.random.default_rng([seed, epoch, step + 1]))
+
+
 def on_device(video: Video, sentence: Sentence, device: torch.device) -> tuple[Video, Sentence]:
     return Video(*(t.to(device) for t in video)), Sentence(*(t.to(device) for t in sentence))
 
@@ -32,8 +48,12 @@ def fit(
     losses: LossConfig,
     checkpoint: Path,
     device: torch.device,
+    workers: int = 0,
 ) -> Iterator[tuple[int, float]]:
-    """Train in place, from `checkpoint` if it exists. Yields each epoch's number and mean loss."""
+    """Train in place, from `checkpoint` if it exists. Yields each epoch's number and mean loss.
+
+    `workers` processes make the batches, which does not change the result.
+    """
     model.to(device).train()
     optimizer = torch.optim.AdamW(
         model.parameters(), weight_decay=schedule.weight_decay, fused=True
@@ -44,15 +64,15 @@ def fit(
         model.load_state_dict(saved["model"])
         optimizer.load_state_dict(saved["optimizer"])
         done = saved["epochs"]
-    steps = math.ceil(len(examples) / schedule.batch)
+    batches = _Batches(examples, schedule)
+    steps = batches.per_epoch
     rate = _learning_rate(schedule, steps * schedule.epochs)
+    remaining = range(done * steps, schedule.epochs * steps)
+    loader = iter(DataLoader(batches, batch_size=None, sampler=remaining, num_workers=workers))
     for epoch in range(done, schedule.epochs):
-        random = np.random.default_rng([schedule.seed, epoch])
-        torch.manual_seed(random.integers(2**62))
-        order, total = random.permutation(len(examples)).tolist(), 0.0
-        for step in range(steps):
-            indexes = order[step * schedule.batch : (step + 1) * schedule.batch]
-            video, sentence, targets = examples.batch(indexes, random)
+        torch.manual_seed(np.random.default_rng([schedule.seed, epoch]).integers(2**62))
+        total = 0.0
+        for step, (video, sentence, targets) in enumerate(itertools.islice(loader, steps)):
             loss = overall_loss(model(*on_device(video, sentence, device)), targets, losses)
             optimizer.zero_grad()
             torch.autograd.backward(loss)

@@ -16,8 +16,8 @@ from vindex.eatr.spans import generalized_iou, to_edges
 
 
 class Targets(NamedTuple):
-    moments: Sequence[Tensor]  # for each example, (moment, 2); there may be none
-    events: Sequence[Tensor]  # its pseudo events
+    moments: Tensor  # (batch, moment, 2), from `stacked`; an example may have none
+    events: Tensor  # the pseudo events, likewise
     inside: Tensor  # (batch, frame): frames drawn from within a moment
     outside: Tensor  # and from without
 
@@ -26,6 +26,11 @@ class Match(NamedTuple):
     example: Tensor
     slot: Tensor
     truth: Tensor  # (pair, 2)
+
+
+def stacked(spans: Sequence[Tensor]) -> Tensor:
+    """Each example's spans, followed by as many of negative width as make them one tensor."""
+    return pad_sequence(list(spans), batch_first=True, padding_value=-1)
 
 
 def span_cost(spans: Tensor, truth: Tensor, config: LossConfig) -> Tensor:
@@ -37,16 +42,16 @@ def span_cost(spans: Tensor, truth: Tensor, config: LossConfig) -> Tensor:
 
 @torch.no_grad()
 def match(
-    spans: Tensor, truths: Sequence[Tensor], config: LossConfig, confidence: Tensor | None = None
+    spans: Tensor, truths: Tensor, config: LossConfig, confidence: Tensor | None = None
 ) -> Match:
     """The cheapest one-to-one assignment of true spans to slots: eq. 8, or 15 with confidence."""
-    padded = pad_sequence(list(truths), batch_first=True).to(spans.device)
+    counts, padded = (truths[..., 1] >= 0).sum(dim=1).tolist(), truths.to(spans.device)
     costs = span_cost(spans[:, :, None], padded[:, None], config)  # (batch, slot, truth)
     if confidence is not None:
         costs = costs - config.confidence * confidence.sigmoid()[..., None]
     pairs = [
-        linear_sum_assignment(cost[:, : len(truth)])
-        for cost, truth in zip(costs.cpu().numpy(), truths, strict=True)
+        linear_sum_assignment(cost[:, :count])
+        for cost, count in zip(costs.cpu().numpy(), counts, strict=True)
     ]
     examples = np.repeat(np.arange(len(pairs)), [len(slots) for slots, _ in pairs])
     example = torch.from_numpy(examples).to(spans.device)

@@ -20,7 +20,7 @@ _FREE_AXES = {
     "stored": {0: "window", 2: "dimension"},
     "centred": {0: "event", 1: "dimension"},
     "bank": {0: "sentence", 1: "dimension"},
-    "probe": {0: "dimension"},
+    "probes": {1: "dimension"},
     "mean": {0: "dimension"},
 }
 
@@ -39,7 +39,7 @@ def compile_into(_: str, folder: Path) -> None:
         torch.rand(2, model.config.slots, model.config.width),
     )
     reference = {"bank": torch.rand(3, 4), "spread": torch.tensor(0.5)}
-    query = {"probe": torch.rand(4), "mean": torch.rand(4)}
+    query = {"probes": torch.rand(2, 4), "mean": torch.rand(4)}
     graphs = {
         "events": (EventGraph(model), {"distances": torch.rand(2, WINDOW, WINDOW), "mask": mask}),
         "plainness": (PlainnessGraph(), {"centred": torch.rand(2, 4), **reference}),

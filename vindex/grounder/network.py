@@ -8,6 +8,7 @@ from vindex.eatr import cues
 from vindex.eatr.model import EaTR
 from vindex.eatr.spans import to_edges
 from vindex.grounder.proposals import Proposer, clues, plainness
+from vindex.grounder.reference import PLACING, RANKING
 from vindex.video import WINDOW
 
 
@@ -46,7 +47,7 @@ class MomentGraph(nn.Module):
         stored: Tensor,
         mask: Tensor,
         slots: Tensor,
-        probe: Tensor,
+        probes: Tensor,
         mean: Tensor,
         bank: Tensor,
         spread: Tensor,
@@ -56,14 +57,16 @@ class MomentGraph(nn.Module):
         products = frames @ frames.transpose(1, 2)
         scales = (products * self._diagonal).sum(dim=-1).clamp(min=1e-12).rsqrt()
         distances = (1 - products * scales[:, None] * scales[..., None]) / spread
-        similarity = (probe[None] @ frames.flatten(0, 1).T).reshape(-1, WINDOW) * scales
-        evidence = (similarity - (mean * probe).sum()) * mask
-        sentence = cues.sentence_cues(distances, evidence, mask)
+        similarity = (probes @ frames.flatten(0, 1).T).reshape(2, -1, WINDOW) * scales
+        evidence = (similarity - (probes @ mean)[:, None, None]) * mask
+        sentence = cues.sentence_cues(distances, evidence[PLACING], mask)
         prediction = self.model.ground(cues.video_cues(distances, mask), slots, sentence)
         assert prediction.edges is not None
         beliefs = (prediction.confidence[-1].sigmoid()[:, None] @ prediction.edges.exp())[:, 0]
         spans, belief = self.proposer.pick(beliefs, mask)
         inside = self.proposer.inside[spans]  # (window, proposal, frame)
         looks = functional.normalize(inside * scales[:, None] @ frames, dim=-1)
-        found = clues(inside, belief, looks - mean, evidence, probe, bank, spread)
+        found = clues(
+            inside, belief, looks - mean, evidence[RANKING], probes[RANKING], bank, spread
+        )
         return self.proposer.first[spans], self.proposer.stop[spans], belief, looks, found

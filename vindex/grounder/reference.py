@@ -4,6 +4,7 @@ The reference is fixed when an index is made. Were it taken from the user's libr
 drift with every import, and a small library would match anything.
 """
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,13 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from vindex.errors import VindexError
+
 Vectors = NDArray[np.float32]
+
+# A query has two probes. The learnt correction tells scenes apart better, but not the moments
+# within one, so the decoder goes without it.
+PLACING, RANKING = 0, 1
 
 _GENERIC_SHARE = 0.5  # of the mean sentence, taken off a query so that bland footage stops winning
 _WHITENING, _WHITENING_FLOOR = 0.25, 3.0
@@ -38,9 +45,10 @@ class Reference:
     covariance: Vectors
     spread: Vectors  # a scalar: one minus the similarity of two unrelated frames
     whitening: Vectors
+    correction: Vectors  # learnt for the default backbone, and zero for others
     mean_sentence: Vectors
     usual_deviation: Vectors  # a scalar
-    bank: Vectors  # generic sentences, as probes
+    bank: Vectors  # generic sentences, as probes for ranking
 
     @classmethod
     def of_footage(cls, frames: Vectors, sentences: Vectors) -> "Reference":
@@ -61,58 +69,67 @@ class Reference:
         whitening = (
             axes * (1 + variances / (_WHITENING_FLOOR * variances.mean())) ** -_WHITENING @ axes.T
         )
-        directions = (sentences - _GENERIC_SHARE * sentences.mean(axis=0)) @ whitening
-        usual = _deviations(directions, covariance).mean()
-        parts = (
-            mean,
-            covariance,
-            spread,
-            whitening,
-            sentences.mean(axis=0),
-            usual,
-            _scaled(directions, covariance, usual),
+        none = np.zeros_like(whitening)
+        parts = (mean, covariance, spread, whitening, none, sentences.mean(axis=0), 1, ())
+        rough = cls(*(np.asarray(part, np.float32) for part in parts))
+        usual = np.asarray(rough._deviations(rough.directions(sentences)).mean())
+        return dataclasses.replace(rough, usual_deviation=usual).corrected(
+            rough.correction, sentences
         )
-        return cls(*(np.asarray(part, np.float32) for part in parts))
+
+    def corrected(self, correction: Vectors, sentences: Vectors) -> "Reference":
+        changed = dataclasses.replace(self, correction=correction)
+        return dataclasses.replace(changed, bank=changed.sentence_probes(sentences)[:, RANKING])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Reference":
-        return cls(**safetensors.numpy.load(data))
+        try:
+            return cls(**safetensors.numpy.load(data))
+        except (TypeError, safetensors.SafetensorError):
+            raise VindexError(
+                "The reference statistics were not written by `vindex train`, or are damaged."
+            ) from None
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(
             {name: value.copy(order="C") for name, value in vars(self).items()}
         )
 
-    def sentence_probes(self, sentences: Vectors) -> Vectors:
-        """A probe's product with a centred frame is the evidence that the frame shows it."""
-        directions = _times(sentences - _GENERIC_SHARE * self.mean_sentence, self.whitening)
-        return _scaled(directions, self.covariance, self.usual_deviation)
+    def directions(self, sentences: Vectors) -> Vectors:
+        return _times(self.whitening, sentences - _GENERIC_SHARE * self.mean_sentence)
 
-    def picture_probe(self, picture: Vectors) -> Vectors:
+    def sentence_probes(self, sentences: Vectors) -> Vectors:
+        """(sentence, use, dimension). A probe's product with a centred frame is its evidence."""
+        plain = self.directions(sentences)
+        probes = [
+            scaled(directions, self._deviations(directions), self.usual_deviation)
+            for directions in (plain, plain + _times(self.correction, plain))
+        ]
+        return np.stack(probes, axis=1, dtype=np.float32)
+
+    def picture_probes(self, picture: Vectors) -> Vectors:
         centred = unit(picture) - self.mean
         direction = centred @ self.whitening @ self.whitening
-        return np.asarray(_PICTURE_EVIDENCE * direction / (direction @ centred), np.float32)
+        return np.stack(
+            [_PICTURE_EVIDENCE * direction / (direction @ centred)] * 2, dtype=np.float32
+        )
 
     def distances(self, frames: Vectors) -> Vectors:
         """Between all frames of each window, where 1 is the distance between unrelated frames."""
         return np.asarray((1 - frames @ frames.swapaxes(-1, -2)) / self.spread, np.float32)
 
+    def _deviations(self, directions: Vectors) -> Vectors:
+        """Of reference footage, along each."""
+        variances = np.vecdot(_times(self.covariance, directions), directions)
+        return np.asarray(np.sqrt(variances)[:, None])
 
-def _times(vectors: Vectors, symmetric: Vectors) -> Vectors:
+
+def scaled(directions: Any, deviations: Any, usual: Any) -> Any:
+    """Arrays or tensors. A sentence's own deviation is trusted only in part."""
+    return directions / (deviations**_DEVIATION_POWER * usual ** (1 - _DEVIATION_POWER))
+
+
+def _times(matrix: Vectors, vectors: Vectors) -> Vectors:
     """For one query, `@` would wake BLAS threads that then spin for longer than a search takes."""
-    result: Vectors = np.vecdot(vectors[:, None], symmetric)
+    result: Vectors = np.vecdot(vectors[:, None], matrix)
     return result
-
-
-def _deviations(directions: Vectors, covariance: Vectors) -> Vectors:
-    result: Vectors = np.sqrt(
-        (_times(directions, covariance) * directions).sum(axis=-1, keepdims=True)
-    )
-    return result
-
-
-def _scaled(directions: Vectors, covariance: Vectors, usual: Vectors) -> Vectors:
-    scale = _deviations(directions, covariance) ** _DEVIATION_POWER * usual ** (
-        1 - _DEVIATION_POWER
-    )
-    return np.asarray(directions / scale, np.float32)

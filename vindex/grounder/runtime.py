@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vindex import compiled, limits
 from vindex.errors import NotFoundError, VindexError
 from vindex.grounder import CLUES, FULL_LENGTH, LEAST_BELIEF
-from vindex.grounder.reference import Reference, Vectors
+from vindex.grounder.reference import RANKING, Reference, Vectors
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 WEIGHTS_FILE, REFERENCE_FILE = "model.safetensors", "reference.safetensors"
@@ -80,14 +80,14 @@ class Grounder:
         return slots, spans
 
     def ground(
-        self, frames: NDArray[np.int8], mask: Mask, slots: Vectors, probe: Vectors
+        self, frames: NDArray[np.int8], mask: Mask, slots: Vectors, probes: Vectors
     ) -> Proposals:
         """On one core, so that threads can share a shortlist. Frames may have any scale."""
         inputs = {
             "stored": frames,
             "mask": mask,
             "slots": slots.reshape(-1, *self._slots),
-            "probe": probe,
+            "probes": probes,
             "mean": self.reference.mean,
         }
         first, stop, belief, looks, clues = self._graph("moments").run(None, inputs | self._bank)
@@ -114,7 +114,8 @@ class Grounder:
         vectors[:, :dimension], vectors[:, dimension] = centred, bias * _BIAS_SCALE
         return vectors
 
-    def event_probe(self, probe: Vectors) -> Vectors:
+    def event_probe(self, probes: Vectors) -> Vectors:
+        probe = probes[RANKING]
         padded = np.zeros(event_dimension(len(probe)), np.float32)
         padded[: len(probe)], padded[len(probe)] = self.gain * probe, 1 / _BIAS_SCALE
         return padded

@@ -12,7 +12,7 @@ import numpy as np
 
 from vindex.cores import usable_cores
 from vindex.errors import UnreadableError, VindexError
-from vindex.grounder.reference import Reference, Vectors, unit
+from vindex.grounder.reference import RANKING, Reference, Vectors, unit
 from vindex.grounder.runtime import event_dimension
 from vindex.media.timecode import Timecode
 from vindex.models import Models
@@ -72,9 +72,9 @@ class Engine:
             findings = searcher.heard(str(request.allowed.said), count)
         else:
             grounder = self._models.grounder(connection, current.generation)
-            probe = self._probe(connection, current, grounder.reference, subject)
+            probes = self._probes(connection, current, grounder.reference, subject)
             findings = searcher.seen(
-                grounder, probe, count, request.min_score, _other_than(subject), request.exhaustive
+                grounder, probes, count, request.min_score, _other_than(subject), request.exhaustive
             )
             if isinstance(subject, str) and not request.allowed.said:
                 findings = searcher.with_speech(findings, subject, count)
@@ -90,7 +90,7 @@ class Engine:
         """When each sampled frame begins, and its evidence for the sentence."""
         current = settings.read(connection)
         reference = self._models.grounder(connection, current.generation).reference
-        probe = self._probe(connection, current, reference, text)
+        probe = self._probes(connection, current, reference, text)[RANKING]
         features, edges = contents.read_frames(connection, content_of(entry), current.dimension)
         evidence = packing.products(features, probe) - reference.mean @ probe
         return list(zip(edges[:-1].tolist(), evidence.tolist(), strict=True))
@@ -120,7 +120,7 @@ class Engine:
         with ThreadPoolExecutor(usable_cores(), "vindex-exact") as threads:
             return list(threads.map(moved, findings, marks))
 
-    def _probe(
+    def _probes(
         self,
         connection: Connection,
         current: Settings,
@@ -137,13 +137,13 @@ class Engine:
                 int(subject.end) + 2,
             )
             shares = np.diff(edges.clip(subject.start, subject.end)).astype(np.float32)
-            return reference.picture_probe(shares @ packing.unpack(features))
+            return reference.picture_probes(shares @ packing.unpack(features))
         backbone = self._models.backbone(current.model)
         if isinstance(subject, bytes):
             views = self._workers.call("vindex.media.photograph:views", subject, backbone.size)
-            return reference.picture_probe(unit(backbone.embed_views(views).sum(axis=0)))
-        probe: Vectors = reference.sentence_probes(backbone.embed_texts([subject]))[0]
-        return probe
+            return reference.picture_probes(unit(backbone.embed_views(views).sum(axis=0)))
+        probes: Vectors = reference.sentence_probes(backbone.embed_texts([subject]))[0]
+        return probes
 
     def _nearest_for(self, current: Settings) -> Nearest:
         with self._lock:

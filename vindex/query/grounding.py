@@ -34,10 +34,10 @@ class Grounding:
     """One query's candidates so far."""
 
     def __init__(
-        self, connection: Connection, grounder: Grounder, probe: Vectors, threads: Executor
+        self, connection: Connection, grounder: Grounder, probes: Vectors, threads: Executor
     ) -> None:
         self._threads = threads
-        self._connection, self._grounder, self._probe = connection, grounder, probe
+        self._connection, self._grounder, self._probes = connection, grounder, probes
         self.frames: dict[int, int] = {}  # the length of each content that has been met
         self.grounded: set[Key] = set()
         self._candidates: list[Candidate] = []
@@ -85,10 +85,10 @@ class Grounding:
         self._candidates.sort(key=lambda one: (-round(one.logit, 4), one.content, one.first))
 
     def _start(self, keys: list[Key]) -> tuple[contents.Windows, "Future[Proposals]"]:
-        windows = contents.read_windows(self._connection, keys, len(self._probe))
+        windows = contents.read_windows(self._connection, keys, self._probes.shape[1])
         mask = np.arange(WINDOW) < windows.lengths[:, None]
         return windows, self._threads.submit(
-            self._grounder.ground, windows.features, mask, windows.slots, self._probe
+            self._grounder.ground, windows.features, mask, windows.slots, self._probes
         )
 
     def _keep(self, keys: list[Key], windows: contents.Windows, found: Proposals) -> None:

@@ -58,7 +58,7 @@ class Searcher:
     def seen(
         self,
         grounder: Grounder,
-        probe: Vectors,
+        probes: Vectors,
         count: int,
         min_score: float,
         wanted: Wanted | None = None,
@@ -67,12 +67,14 @@ class Searcher:
         """The best moments by their pictures. With `Filter.said`, only where that is said."""
         said = functools.cache(self._said_in)
 
-        def is_wanted(content: int, first: int, stop: int) -> bool:
-            if self._allowed.said:
-                return any(one.cue.start < stop and first < one.cue.end for one in said(content))
-            return wanted is None or wanted(content, first, stop)
+        def said_during(content: int, first: int, stop: int) -> list[Spoken]:
+            return [one for one in said(content) if one.cue.start < stop and first < one.cue.end]
 
-        event_probe = grounder.event_probe(probe)
+        def is_wanted(content: int, first: int, stop: int) -> bool:
+            is_other = wanted is None or wanted(content, first, stop)
+            return is_other and (not self._allowed.said or bool(said_during(content, first, stop)))
+
+        event_probe = grounder.event_probe(probes)
         search = VisualSearch(
             leads(
                 self._connection,
@@ -82,7 +84,7 @@ class Searcher:
                 event_probe,
                 self._allowed,
             ),
-            Grounding(self._connection, grounder, probe, self._threads),
+            Grounding(self._connection, grounder, probes, self._threads),
             Ranking(self._connection, grounder, event_probe),
             is_wanted,
         )
@@ -93,11 +95,7 @@ class Searcher:
         for hit in hits:
             score = (1 + math.tanh(hit.seed.logit / 2)) / 2
             if self._allowed.said:
-                inside = (
-                    one
-                    for one in said(hit.content)
-                    if one.cue.start < hit.stop and hit.first < one.cue.end
-                )
+                inside = said_during(hit.content, hit.first, hit.stop)
                 findings += self._findings(inside, score, findings)
             else:
                 findings.append(Finding(holders[hit.content], hit.start, hit.end, score))

@@ -16,7 +16,7 @@ from vindex import limits
 from vindex.eatr.config import ModelConfig
 from vindex.eatr.events import pseudo_events
 from vindex.eatr.fit import Batch
-from vindex.eatr.losses import Targets
+from vindex.eatr.losses import Targets, stacked
 from vindex.eatr.model import Sentence, Video
 from vindex.eatr.spans import from_edges
 from vindex.errors import VindexError
@@ -82,7 +82,7 @@ class Benchmark:
                     True
                 )
         events = [self.videos[index].events for index in indexes]
-        return video, sentence, Targets(moments, events, *torch.from_numpy(drawn))
+        return video, sentence, Targets(stacked(moments), stacked(events), *torch.from_numpy(drawn))
 
     def _read_video(self, vid: str) -> _Video:
         parts = [_read(Path(folder, f"{vid}.npz"), VIDEO_KEY) for folder in self._data.video]

@@ -11,7 +11,7 @@ from scipy.special import expit
 from vindex.eatr.model import EaTR
 from vindex.grounder import CLUES
 from vindex.grounder.network import EventGraph, MomentGraph
-from vindex.grounder.reference import Vectors
+from vindex.grounder.reference import RANKING, Vectors
 from vindex.grounder.runtime import worth_keeping
 from vindex.training.simulate import Simulator
 from vindex.video import WINDOW
@@ -72,14 +72,14 @@ def _trials(model: EaTR, simulator: Simulator, random: np.random.Generator) -> I
     graph, fixed = MomentGraph(model), (reference.mean, reference.bank, reference.spread)
     for clip in order:
         video, true_first, true_stop = places.get(clip, (-1, 0, 1))
-        for probe in random.permutation(simulator.probes[clip])[:_QUERIES_PER_CLIP]:
-            evidence = (frames @ probe - reference.mean @ probe) * mask
+        for probes in random.permutation(simulator.probes[clip])[:_QUERIES_PER_CLIP]:
+            evidence = (frames @ probes[RANKING] - reference.mean @ probes[RANKING]) * mask
             best = np.argsort(-(evidence[:, 1:] + evidence[:, :-1]).max(axis=1))[:_SHORTLIST]
             found = graph(
                 torch.from_numpy(frames[best]),
                 masks[best],
                 slots[best],
-                *map(torch.from_numpy, (probe, *fixed)),
+                *map(torch.from_numpy, (probes, *fixed)),
             )
             first, stop, belief, _, clues = (values.numpy() for values in found)
             shared = (np.minimum(stop, true_stop) - np.maximum(first, true_first)).clip(0)

@@ -10,6 +10,7 @@ from vindex.backbone.runtime import Backbone
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
 from vindex.grounder.reference import Reference, generic_sentences, unit
+from vindex.training.adapter import fit_correction
 from vindex.training.simulate import Clip, Simulator
 from vindex.training.windows import to_batch
 
@@ -22,7 +23,8 @@ class SimulatedWindows:
         clips, sentences = _read(folder, backbone), backbone.embed_texts(generic_sentences())
 
         def reference(among: Sequence[Clip]) -> Reference:
-            return Reference.of_footage(np.concatenate([clip.frames for clip in among]), sentences)
+            plain = Reference.of_footage(np.concatenate([clip.frames for clip in among]), sentences)
+            return plain.corrected(fit_correction(among, plain, sentences), sentences)
 
         self.reference = reference(clips)
         # Users' footage is never in the reference, so each half is measured against the other.

@@ -8,6 +8,7 @@ import numpy as np
 
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
+from vindex.grounder.reference import PLACING
 from vindex.training.annotations import Annotation
 from vindex.training.indexed import IndexReader
 from vindex.training.windows import LabelledWindow, to_batch
@@ -22,7 +23,7 @@ class LabelledMoments:
         read = functools.lru_cache(maxsize=16)(index.frames)
         probes = index.reference.sentence_probes(
             index.backbone.embed_texts([row.query for row in rows])
-        )
+        )[:, PLACING]
         self._windows: list[tuple[str, LabelledWindow]] = []
         for row, probe in zip(rows, probes, strict=True):
             row.require_windows()

@@ -33,7 +33,7 @@ class IndexReader:
     def open(cls, folder: str | None, say: Callable[[str], None]) -> Iterator["IndexReader"]:
         database = Database(Path(arguments.path(folder or folders.default_index())), wait=math.inf)
         with contextlib.closing(database), database.snapshot() as connection:
-            yield cls(connection, Models(ModelFolder(Path(folders.default_models()), say)))
+            yield cls(connection, Models(ModelFolder.default(say)))
 
     def frames(self, name: str) -> tuple[Vectors, NDArray[np.float64]]:
         """The features and edges of a video, named by id, by path, or by a unique file name."""

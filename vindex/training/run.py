@@ -4,12 +4,13 @@ import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 
+import threadpoolctl
 import torch
 
-from vindex import folders
 from vindex.backbone import DEFAULT_MODEL, devices
 from vindex.backbone.runtime import Backbone
 from vindex.compiled import ModelFolder
+from vindex.cores import usable_cores
 from vindex.eatr import cues
 from vindex.eatr.fit import Examples, fit
 from vindex.eatr.model import EaTR
@@ -52,7 +53,7 @@ def train(
             "text_dimension": cues.TEXT_DIMENSION,
         }
         model = EaTR(dataclasses.replace(recipe.model, aligned=True, **dimensions))  # type: ignore[arg-type]
-        backbone = Backbone(DEFAULT_MODEL, ModelFolder(Path(folders.default_models()), say))
+        backbone = Backbone(DEFAULT_MODEL, ModelFolder.default(say))
         examples = SimulatedWindows(Path(data.clips), backbone)
 
     checkpoint = _claim(output, recipe)
@@ -61,8 +62,12 @@ def train(
         f"{'Resuming' if checkpoint.exists() else 'Training'} {size:,} parameters on "
         f"{len(examples):,} examples, on {device}."
     )
-    for epoch, loss in fit(model, examples, recipe.schedule, recipe.loss, checkpoint, device):
-        say(f"Epoch {epoch} of {recipe.schedule.epochs}: loss {loss:.3f}")
+    # A GPU takes batches faster than one core can simulate them.
+    workers = usable_cores() - 1 if device.type == "cuda" and recipe.kind == "default" else 0
+    epochs = fit(model, examples, recipe.schedule, recipe.loss, checkpoint, device, workers)
+    with threadpoolctl.threadpool_limits(1, "blas"):  # NumPy's threads would only get in the way.
+        for epoch, loss in epochs:
+            say(f"Epoch {epoch} of {recipe.schedule.epochs}: loss {loss:.3f}")
     if isinstance(examples, SimulatedWindows):
         ranker = fit_ranker(model, examples.simulators, recipe.schedule.seed)
         (output / REFERENCE_FILE).write_bytes(examples.reference.to_bytes())

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.grounder.reference import Reference, Vectors, unit
+from vindex.grounder.reference import PLACING, Reference, Vectors, unit
 from vindex.training.windows import LabelledWindow
 from vindex.video import WINDOW
 
+LOOSE, FADE, LO, HI, NUIS = 0.25, 3, 0.15, 0.5, 0.25
 _STILL, _CUT, _SCENE_CHANGE = 0.015, 0.5, 0.7  # distances between neighbouring frames
 
 
@@ -33,7 +34,7 @@ class Simulator:
     def __init__(self, clips: Sequence[Clip], reference: Reference) -> None:
         self.clips, self.reference = clips, reference
         self.probes = [reference.sentence_probes(clip.captions) for clip in clips]
-        self._all_probes = np.concatenate(self.probes)
+        self._all_probes = np.concatenate(self.probes)[:, PLACING]
         self._owners = np.repeat(np.arange(len(clips)), [len(p) for p in self.probes])
         self._looks = np.stack([unit(clip.frames.mean(axis=0)) for clip in clips]) - reference.mean
         # What changes from frame to frame within a shot, whatever the shot shows.
@@ -63,7 +64,7 @@ class Simulator:
             clip, probe = self._owners[rival], self._all_probes[rival]
         else:
             clip = random.choice(shown)
-            probe = random.choice(self.probes[clip])
+            probe = random.choice(self.probes[clip])[PLACING]
         moments = [(first, stop) for other, first, stop in timeline.appearances if other == clip]
         return LabelledWindow(timeline.frames, probe, moments, self.reference)
 
@@ -103,34 +104,36 @@ class Simulator:
 
     def take(self, length: int, random: np.random.Generator) -> Timeline:
         """One scene, in which actions show faintly, overlap, and are timed loosely."""
-        strength = np.exp(random.uniform(np.log(0.1), np.log(0.45)))
-        setting = np.float32(random.random()) * self._looks[random.integers(len(self.clips))]
-        frames = setting + self._motion(length, random)
-        times, appearances = np.arange(length, dtype=np.float32) + 0.5, []
+        strength = np.exp(random.uniform(np.log(LO), np.log(HI)))
+        frames = np.float32(random.random()) * self._looks[random.integers(len(self.clips))]
+        bustle, appearances = np.ones((length, 1), np.float32), []
         count = int(random.integers(1, 2 + length // 12))
         for clip in random.choice(
             len(self.clips), min(count, len(self.clips)), replace=False
         ).tolist():
-            seconds = np.clip(random.lognormal(np.log(7), 0.33), 2, 30)
+            # A short recording holds short actions.
+            seconds = np.clip(random.lognormal(np.log(7.5 * (length / 30) ** 0.35), 0.33), 2, 30)
             middle = random.uniform(0, length)
             if length < WINDOW and seconds < length:  # A recording holds its actions whole.
                 middle = float(np.clip(middle, seconds / 2, length - seconds / 2))
             start, end = middle - seconds / 2, middle + seconds / 2
             appearances.append((clip, max(0, round(start)), min(length, round(end))))
-            seen_start, seen_end = random.normal((start, end), 0.15 * seconds)
-            fade = random.uniform(0.3, 1.2)
-            weight = (
-                np.tanh((times - seen_start) / fade) - np.tanh((times - seen_end) / fade)
-            ).clip(0) / 2
+            seen_start, seen_end = random.normal((start, end), LOOSE * seconds)
+            seen = _faded(length, seen_start, seen_end, random.uniform(0.3, FADE))
             action = _played(self.clips[clip].frames, length, random) - self.reference.mean
-            action = (action + 2 * self._looks[clip]) / 3
-            frames = frames + strength * weight[:, None].astype(np.float32) * action
-            # The things that an action involves are in the scene before and after it, too.
-            frames = frames + np.float32(random.uniform(0.05, 1)) * self._looks[clip]
+            frames = frames + strength * seen * (action + 2 * self._looks[clip]) / 3
+            bustle += random.uniform(0, 0.3) * seen
+            # The things that an action involves are in the scene before and after it, too, and
+            # they show better at some times than at others.
+            near, far = np.sort(random.uniform(-0.3, 1.3, 2)) * length
+            in_view = random.normal(0, NUIS) * _faded(length, near, far, random.uniform(0.3, 3))
+            frames = frames + (random.uniform(0.05, 1) + in_view) * self._looks[clip]
+        bustle /= bustle.mean()
+        frames = frames + bustle * self._motion(length, random)
         scene = frames.mean(axis=0)
         scale = np.sqrt(self.reference.spread) * random.uniform(0.7, 1.0) / np.linalg.norm(scene)
-        moving = self._drift(length, random.uniform(0.7, 0.95), random) * random.uniform(0, 0.4)
-        moving += self._drift(length, 0.2, random) * random.uniform(0, 0.25)
+        moving = self._drift(length, random.uniform(0.8, 0.98), random) * random.uniform(0, 0.45)
+        moving += bustle * self._drift(length, 0.2, random) * random.uniform(0, 0.25)
         frames = unit(self.reference.mean + scene * scale + (frames - scene) + moving)
         return Timeline(
             frames, [(clip, first, stop) for clip, first, stop in appearances if stop > first]
@@ -139,31 +142,35 @@ class Simulator:
     def visits(self, length: int, random: np.random.Generator) -> Timeline:
         """A scene that barely moves, into which subjects come plainly, some more than once."""
         scene, *cast = random.choice(
-            len(self.clips), random.choice([2, 2, 3, 4]), replace=False
+            len(self.clips), random.choice([2, 2, 2, 3, 4]), replace=False
         ).tolist()
         # The empty scene may itself fit the sentence well: it is where such things happen.
-        hint = np.float32(max(0, random.uniform(-0.5, 1.5))) * self._looks[cast[0]]
-        frames = np.tile(unit(random.choice(self.clips[scene].frames) + hint), (length, 1))
-        presence, liveliness = random.uniform(0.15, 0.7), random.uniform(0.1, 0.6)
-        appearances, at = (
-            list[tuple[int, int, int]](),
-            int(random.integers(-8, max(1, length // 2))),
-        )
+        hint = np.float32(max(0, random.uniform(-0.7, 2))) * self._looks[cast[0]]
+        empty = unit(random.choice(self.clips[scene].frames) + hint)
+        frames = np.tile(empty, (length, 1))
+        presence, liveliness = random.uniform(0.15, 1), random.uniform(0, 0.8) ** 1.5
+        appearances, at = list[tuple[int, int, int]](), int(random.integers(-16, 1 + length // 2))
         while at < length or not appearances:
             clip, first = random.choice(cast), min(max(0, at), length - 1)
-            stop = min(
-                length, max(first + 1, at + int(np.clip(random.lognormal(np.log(9), 0.7), 2, 32)))
-            )
-            subject = (
-                self._looks[clip]
-                + random.uniform(0, 0.6) * self._looks[random.integers(len(self.clips))]
-            )
+            seconds = int(np.clip(random.lognormal(np.log(11), 0.7), 2, 34))
+            stop = min(length, max(first + 1, at + seconds))
+            other = self._looks[random.integers(len(self.clips))]
+            subject = self._looks[clip] + random.uniform(0, 1) * other
             shares = np.full((stop - first, 1), presence * random.uniform(0.7, 1.3))
-            shares[[0, -1]] *= random.uniform(0.5, 1, (2, 1))  # half in the picture
-            frames[first:stop] += shares * subject + liveliness * self._motion(stop - first, random)
+            shares[[0, -1]] *= random.uniform(0.4, 1, (2, 1))  # half in the picture
+            # A subject moves most as it comes and goes, and may stand quite still in between.
+            inside = np.minimum(np.arange(stop - first), np.arange(stop - first)[::-1])[:, None]
+            passing = random.uniform(0, 0.7) * presence * (inside < random.integers(1, 5))
+            frames[first:stop] += (
+                shares * subject
+                + liveliness * self._motion(stop - first, random)
+                + passing * self._drift(stop - first, 0.3, random)
+            )
             appearances.append((clip, first, stop))
-            at = stop + 3 + int(random.exponential(9))
-        return Timeline(self._seen(unit(frames), random), appearances)
+            at = stop + 3 + int(random.exponential(6))
+        if random.random() < 0.5:  # Otherwise it is so still that one vector serves.
+            frames += self._drift(length, 0.7, random) * random.uniform(0, 0.15)
+        return Timeline(unit(frames), appearances)
 
     def _motion(self, length: int, random: np.random.Generator) -> Vectors:
         """Real shots lend theirs. They are shorter than a take, so each fades into another."""
@@ -188,6 +195,13 @@ class Simulator:
         return unit(
             frames + shared + self._drift(len(frames), 0.0, random) * random.uniform(0, 0.12)
         )
+
+
+def _faded(length: int, start: float, end: float, fade: float) -> Vectors:
+    """(frame, 1): rises to one at `start`, and falls back to zero at `end`."""
+    times = np.arange(length)[:, None] + 0.5
+    weight = (np.tanh((times - start) / fade) - np.tanh((times - end) / fade)).clip(0) / 2
+    return np.asarray(weight, np.float32)
 
 
 def _played(frames: Vectors, length: int, random: np.random.Generator) -> Vectors:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from vindex.eatr import cues
 from vindex.eatr.events import pseudo_events
 from vindex.eatr.fit import Batch
-from vindex.eatr.losses import Targets
+from vindex.eatr.losses import Targets, stacked
 from vindex.eatr.spans import from_edges
 from vindex.grounder.reference import Reference, Vectors
 from vindex.video import WINDOW
@@ -44,5 +44,6 @@ def to_batch(windows: Sequence[LabelledWindow]) -> Batch:
             inside[row, first:stop] = True
         moments.append(from_edges(torch.tensor(window.moments).reshape(-1, 2) / WINDOW))
         events.append(pseudo_events(-distances[row, :length, :length]) * (length / WINDOW))
-    targets = Targets(moments, events, torch.from_numpy(inside), mask & ~torch.from_numpy(inside))
+    within = torch.from_numpy(inside)
+    targets = Targets(stacked(moments), stacked(events), within, mask & ~within)
     return cues.video_cues(distances, mask), cues.sentence_cues(distances, evidence, mask), targets
