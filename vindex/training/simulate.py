@@ -14,7 +14,6 @@ from vindex.grounder.reference import PLACING, Reference, Vectors, unit
 from vindex.training.windows import LabelledWindow
 from vindex.video import WINDOW
 
-LOOSE, FADE, LO, HI, NUIS = 0.25, 3, 0.15, 0.5, 0.25
 _STILL, _CUT, _SCENE_CHANGE = 0.015, 0.5, 0.7  # distances between neighbouring frames
 
 
@@ -54,7 +53,7 @@ class Simulator:
         if timeline is None or (
             length > 12 and self._is_one_moving_shot(timeline.frames, _SCENE_CHANGE)
         ):
-            timeline = (self.take if random.random() < 0.72 else self.visits)(length, random)
+            timeline = (self.take if random.random() < 0.66 else self.visits)(length, random)
         shown = [clip for clip, _, _ in timeline.appearances]
         if random.random() < 0.2:  # a sentence that is absent, but fits better than most
             rivals = random.integers(len(self._owners), size=random.choice([1, 8, 40]))
@@ -104,7 +103,7 @@ class Simulator:
 
     def take(self, length: int, random: np.random.Generator) -> Timeline:
         """One scene, in which actions show faintly, overlap, and are timed loosely."""
-        strength = np.exp(random.uniform(np.log(LO), np.log(HI)))
+        strength = np.exp(random.uniform(np.log(0.18), np.log(0.55)))
         frames = np.float32(random.random()) * self._looks[random.integers(len(self.clips))]
         bustle, appearances = np.ones((length, 1), np.float32), []
         count = int(random.integers(1, 2 + length // 12))
@@ -118,15 +117,15 @@ class Simulator:
                 middle = float(np.clip(middle, seconds / 2, length - seconds / 2))
             start, end = middle - seconds / 2, middle + seconds / 2
             appearances.append((clip, max(0, round(start)), min(length, round(end))))
-            seen_start, seen_end = random.normal((start, end), LOOSE * seconds)
-            seen = _faded(length, seen_start, seen_end, random.uniform(0.3, FADE))
+            seen_start, seen_end = random.normal((start, end), 0.25 * seconds)
+            seen = _faded(length, seen_start, seen_end, random.uniform(0.3, 3))
             action = _played(self.clips[clip].frames, length, random) - self.reference.mean
             frames = frames + strength * seen * (action + 2 * self._looks[clip]) / 3
             bustle += random.uniform(0, 0.3) * seen
             # The things that an action involves are in the scene before and after it, too, and
             # they show better at some times than at others.
             near, far = np.sort(random.uniform(-0.3, 1.3, 2)) * length
-            in_view = random.normal(0, NUIS) * _faded(length, near, far, random.uniform(0.3, 3))
+            in_view = random.normal(0, 0.3) * _faded(length, near, far, random.uniform(0.3, 3))
             frames = frames + (random.uniform(0.05, 1) + in_view) * self._looks[clip]
         bustle /= bustle.mean()
         frames = frames + bustle * self._motion(length, random)
@@ -148,11 +147,12 @@ class Simulator:
         hint = np.float32(max(0, random.uniform(-0.7, 2))) * self._looks[cast[0]]
         empty = unit(random.choice(self.clips[scene].frames) + hint)
         frames = np.tile(empty, (length, 1))
+        is_unsettled = random.random() < 0.4
         presence, liveliness = random.uniform(0.15, 1), random.uniform(0, 0.8) ** 1.5
         appearances, at = list[tuple[int, int, int]](), int(random.integers(-16, 1 + length // 2))
         while at < length or not appearances:
             clip, first = random.choice(cast), min(max(0, at), length - 1)
-            seconds = int(np.clip(random.lognormal(np.log(11), 0.7), 2, 34))
+            seconds = int(np.clip(random.lognormal(np.log(9), 0.8), 2, 34))
             stop = min(length, max(first + 1, at + seconds))
             other = self._looks[random.integers(len(self.clips))]
             subject = self._looks[clip] + random.uniform(0, 1) * other
@@ -166,6 +166,11 @@ class Simulator:
                 + liveliness * self._motion(stop - first, random)
                 + passing * self._drift(stop - first, 0.3, random)
             )
+            if is_unsettled:  # The light changes, or something is left behind.
+                left = self._looks[[random.integers(len(self.clips)), clip]]
+                frames[random.integers(first, stop + 6) :] += (
+                    presence * random.normal(0, (0.4, 0.15)) @ left
+                )
             appearances.append((clip, first, stop))
             at = stop + 3 + int(random.exponential(6))
         if random.random() < 0.5:  # Otherwise it is so still that one vector serves.
