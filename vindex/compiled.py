@@ -20,7 +20,7 @@ from vindex import folders
 from vindex.errors import VindexError
 from vindex.workers import python_command
 
-_FORMAT = 3  # Raise it when the exported graphs change.
+_FORMAT = 4  # Raise it when the exported graphs change.
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ class ImageTower(nn.Module):
     def __init__(self, visual: Any, mean: list[float], std: list[float]) -> None:
         super().__init__()
         self.visual = visual
-        self.register_buffer("mean", 255 * torch.tensor(mean), persistent=False)
-        self.register_buffer("gain", 1 / (255 * torch.tensor(std)), persistent=False)
+        self.register_buffer("mean", 255 * torch.tensor(mean)[:, None, None], persistent=False)
+        self.register_buffer("gain", 1 / (255 * torch.tensor(std)[:, None, None]), persistent=False)
         if (
             type(visual) is open_clip.transformer.VisionTransformer
             and visual.pool_type == "tok"
@@ -29,8 +29,8 @@ class ImageTower(nn.Module):
             visual.transformer.resblocks[-1] = _ClassTokenOnly(visual.transformer.resblocks[-1])
 
     def forward(self, pixels: Tensor) -> Tensor:
-        scaled = (pixels.to(self.mean.dtype) - self.mean) * self.gain
-        return functional.normalize(self.visual(scaled.permute(0, 3, 1, 2)).float(), dim=-1)
+        scaled = (pixels.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) * self.gain
+        return functional.normalize(self.visual(scaled).float(), dim=-1)
 
 
 class _ClassTokenOnly(nn.Module):

@@ -1,5 +1,7 @@
 """The command line: a thin layer over `Library`. Heavy imports wait until a command runs."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -35,6 +37,10 @@ def main() -> None:
       vindex build footage/
       vindex search "person opens fridge"
     """
+    # Imports make many objects and no garbage. Searching those, then and at exit, takes a fifth of
+    # the time that torch takes to load.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for _command in (

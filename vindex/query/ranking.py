@@ -15,6 +15,9 @@ from vindex.store import Connection, contents, events, packing
 # A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
 # ends it once it has cost _WORST_DIP. Both are in deviations of evidence; a dip's, times seconds.
 _SUSTAINED, _MARGIN, _WORST_DIP = 45, 0.8, 4.0
+_CERTAIN = (
+    4.0  # logits. Whatever is nearly as good as such a hit shows the thing too, however brief.
+)
 _FIRST_REACH = 96
 # An adjoining span within this distance is more of the same, unless the decoder is sure of it.
 _CONTINUATION, _SURE = 0.25, 0.4
@@ -82,8 +85,8 @@ class Ranking:
 
     def _scene(self, seed: Candidate, length: int) -> tuple[int, int]:
         """The decoder sees one window. Stored events say how far the same evidence goes on."""
-        reach = _FIRST_REACH
-        while length >= _SUSTAINED:
+        reach, least = _FIRST_REACH, 0 if seed.logit >= _CERTAIN else _SUSTAINED
+        while length >= least:
             stored = events.read_around(
                 self._connection,
                 seed.content,
@@ -100,7 +103,7 @@ class Ranking:
             (back, open_back), (on, open_on) = _run(surplus[:first][::-1]), _run(surplus[stop:])
             if (open_back and firsts[0] > 0) or (open_on and stops[-1] < length):
                 reach *= 8
-            elif back + stop - first + on >= _SUSTAINED or seed.continues:
+            elif back + stop - first + on >= least or seed.continues:
                 return seed.first - back, seed.stop + on
             else:
                 break
