@@ -15,6 +15,7 @@ from vindex.backbone.runtime import Backbone, Vectors
 from vindex.errors import VindexError
 
 _CPU_BATCH = 4
+_GPU_PATIENCE = 0.1  # A GPU takes as long over one frame as over a full batch.
 _SESSION_ROOM, _MOST_SESSIONS = 3 << 30, 12  # bytes of a GPU's memory for each; for each GPU
 
 
@@ -24,6 +25,7 @@ class Lane:
 
     embed: Callable[[NDArray[np.uint8]], Vectors]
     batch: int
+    patience: float = 0.0  # seconds that it waits for a batch to fill
 
 
 def best_guess() -> str:
@@ -64,7 +66,8 @@ def lanes(backbone: Backbone, devices: list[str], cores: int) -> list[Lane]:
     from vindex.backbone.accelerated import AcceleratedTower
 
     # Two lanes for each device: one copies its batch over while the other computes.
-    return [Lane(AcceleratedTower(backbone, device).embed, GPU_BATCH) for device in devices] * 2
+    towers = [AcceleratedTower(backbone, device) for device in devices]
+    return [Lane(tower.embed, GPU_BATCH, _GPU_PATIENCE) for tower in towers] * 2
 
 
 def nvdec_sessions(devices: list[str], cores: int) -> list[int]:

@@ -1,7 +1,9 @@
 """Gathers frames from every file that is being decoded into batches for the image tower."""
 
+import contextlib
 import queue
 import threading
+import time
 from concurrent.futures import Future
 
 import numpy as np
@@ -57,13 +59,8 @@ class Batcher:
 
     def _serve(self, lane: Lane) -> None:
         while not self._closed.is_set():
-            batch: list[_Request] = []
-            try:
-                while sum(len(views) for views, _ in batch) < lane.batch:
-                    batch.append(self._requests.get(block=not batch, timeout=0.05))
-            except queue.Empty:
-                if not batch:
-                    continue
+            if not (batch := self._gather(lane)):
+                continue
             try:
                 vectors = lane.embed(np.concatenate([views for views, _ in batch]))
             except Exception as error:
@@ -73,3 +70,12 @@ class Batcher:
             for views, future in batch:
                 future.set_result(unit(vectors[: len(views)].sum(axis=0)))
                 vectors = vectors[len(views) :]
+
+    def _gather(self, lane: Lane) -> list[_Request]:
+        batch: list[_Request] = []
+        with contextlib.suppress(queue.Empty):
+            batch.append(self._requests.get(timeout=0.05))
+            deadline = time.monotonic() + lane.patience
+            while sum(len(views) for views, _ in batch) < lane.batch:
+                batch.append(self._requests.get(timeout=max(0, deadline - time.monotonic())))
+        return batch

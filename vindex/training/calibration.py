@@ -18,8 +18,8 @@ from vindex.video import WINDOW
 
 _LIBRARIES, _QUERIES_PER_CLIP, _SHORTLIST = 3, 3, 8
 _ABSENT_SHARE = 0.15
-# Of right first hits, this share scores 0.5 or more. The promise is 90%, but on other footage, where
-# the learnt correction is worth less.
+# Of right first hits, this share scores 0.5 or more. The promise is 90%, but on other footage,
+# where the learnt correction is worth less.
 _KEPT = 0.95
 
 Trial = tuple[Vectors, NDArray[np.float64]]  # one query's proposals: their clues, and their IoU
