@@ -106,9 +106,9 @@ class Searcher:
         others = dataclasses.replace(self._allowed, said=None)
         narrow = filters.narrow(self._connection, others, _FEW_EVENTS)
         if narrow is None:
-            spoken: Iterable[Spoken] = speech.find(self._connection, words)
+            spoken = speech.find(self._connection, words)
         else:
-            spoken = (one for content in sorted(narrow) for one in self._said_in(content, words))
+            spoken = speech.find_in(self._connection, words, narrow)
         return list(islice(self._findings(spoken, score, []), count))
 
     def with_speech(self, seen: list[Finding], text: str, count: int) -> list[Finding]:
@@ -150,11 +150,12 @@ class Searcher:
                 if one.cue.start < end:
                     yield Finding(holders, one.cue.start, end, score, one.cue.text)
 
-    def _said_in(self, content: int, words: str | None = None) -> list[Spoken]:
-        numbers = [entry.number for entry in self._holders(content)]
-        return list(
-            speech.find_in(self._connection, words or str(self._allowed.said), content, numbers)
-        )
+    def _said_in(self, content: int) -> list[Spoken]:
+        return [
+            one
+            for one in speech.find_in(self._connection, str(self._allowed.said), [content])
+            if one.asset is None or one.asset in (entry.number for entry in self._holders(content))
+        ]
 
     def _find_holders(self, content: int) -> list[Entry]:
         return assets.holding(self._connection, [content], self._allowed).get(content, [])

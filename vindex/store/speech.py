@@ -4,11 +4,21 @@ import itertools
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, column, func, select, table, union
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    column,
+    func,
+    select,
+    table,
+    union,
+)
 
 from vindex.errors import VindexError
 from vindex.store.schema import assets, contents, passages
@@ -28,6 +38,20 @@ _TERM = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u
 _UNSAID = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f'\u2019\u00ad]|(?<=\\d),(?=\\d{3})")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _INDEX = table("passage_terms", column("rowid"), column("passage_terms"))
+_HOLDER = select(assets.c.content).where(assets.c.number == passages.c.asset).scalar_subquery()
+_ROWS = select(
+    func.coalesce(passages.c.content, _HOLDER).label("content"),
+    passages.c.asset,
+    passages.c.own,
+    passages.c.cues,
+)
+# Built once, since a search may run it for hundreds of videos.
+_IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
+_ROWS_IN = _ROWS.where(
+    passages.c.content.in_(_IDS)
+    | passages.c.asset.in_(select(assets.c.number).where(assets.c.content.in_(_IDS))),
+    func.instr(passages.c.terms, bindparam("phrase")) > 0,
+).order_by(passages.c.id)
 
 
 @dataclass(frozen=True)
@@ -114,7 +138,7 @@ def untranscribed_from(connection: Connection, content: int, asset: int) -> floa
     """Where transcription should go on, or None if it is done or there are subtitles."""
     subtitled = (
         select(passages.c.id)
-        .where(_of(content, [asset]), ~passages.c.track.startswith(TRANSCRIBED))
+        .where(_of(content, asset), ~passages.c.track.startswith(TRANSCRIBED))
         .exists()
     )
     due = (contents.c.id == content) & (contents.c.transcribed < contents.c.duration) & ~subtitled
@@ -125,7 +149,7 @@ def untranscribed_from(connection: Connection, content: int, asset: int) -> floa
 def tracks(connection: Connection, content: int, asset: int) -> dict[str, list[Cue]]:
     found: dict[str, list[Cue]] = {}
     for row in connection.execute(
-        select(passages).where(_of(content, [asset])).order_by(passages.c.id)
+        select(passages).where(_of(content, asset)).order_by(passages.c.id)
     ):
         found.setdefault(row.track, []).extend(_cues(row)[: row.own])
     return found
@@ -145,31 +169,18 @@ def says(words: str) -> ColumnElement[bool]:
 
 def find(connection: Connection, words: str) -> Iterator[Spoken]:
     """Everywhere, lazily, in the order of indexing."""
-    statement = _rows().join(_INDEX, _INDEX.c.rowid == passages.c.id).where(_matches(words))
+    statement = _ROWS.join(_INDEX, _INDEX.c.rowid == passages.c.id).where(_matches(words))
     return _occurrences(connection, statement.order_by(_INDEX.c.rowid), words)
 
 
-def find_in(
-    connection: Connection, words: str, content: int, holders: Sequence[int]
-) -> Iterator[Spoken]:
-    contains = func.instr(passages.c.terms, " ".join(phrase_terms(words))) > 0
-    return _occurrences(
-        connection, _rows().where(_of(content, holders), contains).order_by(passages.c.id), words
-    )
+def find_in(connection: Connection, words: str, ids: Collection[int]) -> Iterator[Spoken]:
+    """In a few contents, by reading through them, with the subtitle files of all their copies."""
+    values = {"ids": json.dumps(list(ids)), "phrase": " ".join(phrase_terms(words))}
+    return _occurrences(connection, _ROWS_IN, words, values)
 
 
-def _rows() -> Select[Any]:
-    holder = select(assets.c.content).where(assets.c.number == passages.c.asset).scalar_subquery()
-    return select(
-        func.coalesce(passages.c.content, holder).label("content"),
-        passages.c.asset,
-        passages.c.own,
-        passages.c.cues,
-    )
-
-
-def _of(content: int, holders: Sequence[int]) -> ColumnElement[bool]:
-    return (passages.c.content == content) | passages.c.asset.in_(holders)
+def _of(content: int, asset: int) -> ColumnElement[bool]:
+    return (passages.c.content == content) | (passages.c.asset == asset)
 
 
 def _matches(words: str) -> ColumnElement[bool]:
@@ -181,9 +192,11 @@ def _cues(row: Any) -> list[Cue]:
     return [Cue(*cue) for cue in json.loads(row.cues)]
 
 
-def _occurrences(connection: Connection, statement: Select[Any], words: str) -> Iterator[Spoken]:
+def _occurrences(
+    connection: Connection, statement: Select[*tuple[Any, ...]], words: str, values: Any = None
+) -> Iterator[Spoken]:
     phrase = phrase_terms(words)
-    with connection.execute(statement) as rows:
+    with connection.execute(statement, values) as rows:
         for row in rows:
             cues = _cues(row)
             placed = [(term, index) for index, cue in enumerate(cues) for term in terms(cue.text)]
