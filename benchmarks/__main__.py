@@ -12,6 +12,7 @@ SECTIONS = (
     "indexing",
     "upkeep",
     "searching",
+    "commands",
     "serving",
     "speech",
     "cluster",

@@ -57,7 +57,12 @@ def main(bench):
                 f"{seconds['http'] / seconds['python']:.2f}x the time "
                 f"({1000 * seconds['http']:.0f} ms)",
             )
+            asset = library.add(bench.kit / "data/footage/big_buck_bunny.mp4", asset_id="film")
             paths = (
+                "thumbnails/film?time=3",
+                "media/film",
+                "transcripts/film",
+                "jobs",
                 "status",
                 "assets",
                 "assets/v00007",
@@ -71,6 +76,26 @@ def main(bench):
                 },
                 range(9),
             )
+            span = {"asset_id": "film", "start": 1, "end": 4}
+            posts = {
+                "search": {"json": {"like": span}},
+                "search/picture": {"content": (bench.kit / "data/stills/cat.jpg").read_bytes()},
+                "exports": {"json": {"moments": [span], "format": "xml"}},
+            }
+            others = {
+                f"POST {path}": lambda _, path=path, body=body: client.post(
+                    f"/api/{path}", **body
+                ).raise_for_status()
+                for path, body in posts.items()
+            }
+            others["previews"] = lambda turn: client.get(
+                "/api/previews/film", params={"start": turn / 10, "end": 5}
+            ).raise_for_status()
+            others["PATCH assets"] = lambda turn: client.patch(
+                "/api/assets/film", json={"metadata": {"turn": turn}}
+            ).raise_for_status()
+            seconds |= alternating(others, range(5))
+            library.remove(asset.asset_id)
             show(
                 "  other endpoints, ms",
                 ", ".join(

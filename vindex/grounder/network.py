@@ -61,9 +61,7 @@ class MomentGraph(nn.Module):
         evidence = (similarity - (probes @ mean)[:, None, None]) * mask
         sentence = cues.sentence_cues(distances, evidence[PLACING], mask)
         prediction = self.model.ground(cues.video_cues(distances, mask), slots, sentence)
-        assert prediction.edges is not None
-        beliefs = (prediction.confidence[-1].sigmoid()[:, None] @ prediction.edges.exp())[:, 0]
-        spans, belief = self.proposer.pick(beliefs, mask)
+        spans, belief = self.proposer.pick(prediction, mask)
         inside = self.proposer.inside[spans]  # (window, proposal, frame)
         looks = functional.normalize(inside * scales[:, None] @ frames, dim=-1)
         found = clues(

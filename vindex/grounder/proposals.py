@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from vindex.eatr.model import Prediction
 from vindex.grounder import FULL_LENGTH, LEAST_BELIEF, MOST_OVERLAP
 from vindex.video import WINDOW
 
@@ -39,8 +40,10 @@ class Proposer:
         self.inside = ((frame >= self.first[:, None]) & (frame < self.stop[:, None])).float()
         self._ends_at = (frame[:, None] == last).float()
 
-    def pick(self, beliefs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def pick(self, prediction: Prediction, mask: Tensor) -> tuple[Tensor, Tensor]:
         """(window, proposal): which spans, and the worth that is expected of each."""
+        assert prediction.edges is not None
+        beliefs = (prediction.confidence[-1].sigmoid()[:, None] @ prediction.edges.exp())[:, 0]
         expected, picks = beliefs @ self._worth * (mask.float() @ self._ends_at), []
         for _ in range(_MOST_PER_WINDOW):
             picks.append(expected.max(dim=1))

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from vindex.eatr.fit import Examples
 from vindex.eatr.model import EaTR
-from vindex.grounder import CLUES
+from vindex.grounder import CLUES, LEAST_BELIEF
 from vindex.grounder.network import EventGraph, MomentGraph
+from vindex.grounder.proposals import Proposer
 from vindex.grounder.reference import RANKING, Vectors
 from vindex.grounder.runtime import worth_keeping
 from vindex.training.simulate import Simulator
@@ -21,6 +23,7 @@ _ABSENT_SHARE = 0.15
 # Of right first hits, this share scores 0.5 or more. The promise is 90%, but on other footage,
 # where the learnt correction is worth less.
 _KEPT = 0.95
+_TRUSTED_BELIEF = 1.4  # by cross-validation; the default grounder's weight is about 0.4
 
 Trial = tuple[Vectors, NDArray[np.float64]]  # one query's proposals: their clues, and their IoU
 
@@ -54,6 +57,19 @@ def fit_ranker(model: EaTR, simulators: Sequence[Simulator], seed: int) -> list[
     is_right = overlaps[np.arange(len(trials)), logits.argmax(axis=1)] >= 0.3
     weights[-1] -= np.quantile(logits.max(axis=1)[is_right], 1 - _KEPT)
     return [round(float(weight), 4) for weight in weights]
+
+
+@torch.no_grad()
+def trust_decoder(model: EaTR, examples: Examples, ranker: Sequence[float]) -> list[float]:
+    """A fine-tuned decoder knows its footage, so it gets more say. Its usual score stays put."""
+    random = np.random.default_rng(0)
+    video, sentence, _ = examples.batch(random.permutation(len(examples))[:256].tolist(), random)
+    _, beliefs = Proposer().pick(model(video, sentence), video.mask)
+    weights = list(ranker)
+    more = max(0, _TRUSTED_BELIEF - weights[CLUES.index("belief")])
+    weights[CLUES.index("belief")] += more
+    weights[-1] -= more * float(beliefs[:, 0].clamp(LEAST_BELIEF, 1).log().median())
+    return weights
 
 
 @torch.no_grad()

@@ -20,7 +20,7 @@ from vindex.grounder.runtime import REFERENCE_FILE, WEIGHTS_FILE
 from vindex.training import annotations
 from vindex.training.annotations import Annotation
 from vindex.training.benchmark import Benchmark
-from vindex.training.calibration import fit_ranker
+from vindex.training.calibration import fit_ranker, trust_decoder
 from vindex.training.clips import SimulatedWindows
 from vindex.training.fine_tuning import LabelledMoments
 from vindex.training.indexed import IndexReader
@@ -71,6 +71,8 @@ def train(
     if isinstance(examples, SimulatedWindows):
         ranker = fit_ranker(model, examples.simulators, recipe.schedule.seed)
         (output / REFERENCE_FILE).write_bytes(examples.reference.to_bytes())
+    elif isinstance(examples, LabelledMoments):
+        ranker = trust_decoder(model, examples, ranker)
     # Only `predict` needs the recipe. A grounder goes into indexes, where its paths do not belong.
     details = {"recipe": recipe.model_dump()} if recipe.kind == "paper" else {}
     weights.save(model, output / WEIGHTS_FILE, ranker, **details)
