@@ -121,12 +121,12 @@ def _agreement(libraries, queries):
     )
     show(
         "first ten against every window, 100 h",
-        f"{shared(top(100, 6), top(100, 6, exhaustive=True)):.1%} the same",
+        f"{shared(top(100, 10), top(100, 10, exhaustive=True)):.1%} the same",
     )
     # Every window of 1,000 hours takes minutes. This scans every event and asks for 200 hits.
     with mock.patch.object(shortlist, "_EXACT_EVENTS", 10**9):
-        deep = top(1000, 20, k=200, min_duration=0)
-    show("first ten against a deep search, 1,000 h", f"{shared(top(1000, 20), deep):.1%} the same")
+        deep = top(1000, 50, k=200, min_duration=0)
+    show("first ten against a deep search, 1,000 h", f"{shared(top(1000, 50), deep):.1%} the same")
 
 
 def _writes(bench, libraries):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vindex.grounder.reference import Vectors
 from vindex.grounder.runtime import Grounder
@@ -15,6 +16,7 @@ from vindex.store.settings import Settings
 # A filter that allows no more events than this is searched exactly. A wider one cannot starve.
 _EXACT_EVENTS = 20_000
 _FIRST_COUNT, _GROWTH = 256, 6
+_BRIEF_FRAMES, _SUPPORT = 5, 0.45  # logits, for each neighbour
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def leads(
         fresh = ~np.isin(found.ids, given)
         firsts, stops = events.frames_of(found.ids[fresh])
         logits = grounder.event_logits(found.scores[fresh], stops - firsts)
+        logits += _support(found.ids)[fresh]
         order = np.argsort(-logits, kind="stable")
         ids, logits = found.ids[fresh][order], logits[order]
         owners = events.content_of(ids)
@@ -66,3 +69,11 @@ def leads(
         if found.complete:
             return
         count, given = count * _GROWTH, np.concatenate([given, ids])
+
+
+def _support(ids: NDArray[np.int64]) -> NDArray[np.float32]:
+    """Brief shots that fit side by side pool into a moment that fits better than any of them."""
+    owners, (firsts, stops) = events.content_of(ids), events.frames_of(ids)
+    starts, ends = ((owners << 32) + frames for frames in (firsts, stops))
+    neighbours = np.isin(starts, ends).astype(np.float32) + np.isin(ends, starts)
+    return np.asarray(_SUPPORT * neighbours * (stops - firsts <= _BRIEF_FRAMES), np.float32)

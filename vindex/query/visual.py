@@ -11,7 +11,8 @@ from vindex.query.shortlist import Lead
 
 _FIRST_WINDOWS, _WINDOWS_PER_HIT = 4, 1.2
 _MOST_ROUNDS = 4  # once there are enough hits
-_SLACK = 0.1  # logits by which a moment may beat its best event
+_RUNNERS_UP = 5  # Another window's view of one of these may yet lift it into the answer.
+_SLACK = 0.15  # logits by which a moment may beat its best event
 
 
 @dataclass
@@ -26,16 +27,16 @@ class VisualSearch:
         batch, hits, rounds = round(_FIRST_WINDOWS + _WINDOWS_PER_HIT * count), list[Hit](), 0
         keys = self._next_windows(batch, -math.inf, hits)
         while keys:
-            hits = self._ground(keys, count)
-            is_full = len(hits) == count
+            hits = self._ground(keys, count + _RUNNERS_UP)
+            is_full = len(hits) >= count
             rounds += is_full
-            floor = max(least_logit, hits[-1].seed.logit) if is_full else least_logit
+            floor = max(least_logit, hits[count - 1].seed.logit) if is_full else least_logit
             keys = self._next_windows(batch, floor, hits) if rounds < _MOST_ROUNDS else set()
             if len(keys) < batch:
                 # Every window that sees a hit has its say, so no score depends on the shortlist.
                 keys.update(key for hit in hits for key in self.grounding.rivals(hit.seed))
                 keys -= self.grounding.grounded
-        return hits
+        return hits[:count]
 
     def best_of_all(self, count: int) -> list[Hit]:
         """Without a shortlist."""
