@@ -23,7 +23,11 @@ from vindex.workers import WorkerPool
 @contextlib.contextmanager
 def building(folder, index):
     with subprocess.Popen(
-        [*VINDEX, "build", folder, "--index", index], stderr=subprocess.PIPE, text=True
+        [*VINDEX, "build", folder, "--index", index],
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as build:
         try:
             yield build
@@ -69,7 +73,7 @@ def test_a_long_video_resumes_where_it_stopped(library, archive, undisturbed):
         library.build(
             archive / "long.mp4",
             cancel=cancel,
-            progress=lambda now: now.seconds_done and cancel.set(),
+            progress=lambda now: now.seconds_done > 90 and cancel.set(),
         )
     assert library.assets() == []
     assert 0 < library.build(archive / "long.mp4").seconds < 400
@@ -80,7 +84,9 @@ def test_a_long_video_resumes_where_it_stopped(library, archive, undisturbed):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_build_leaves_no_worker_even_a_stuck_one(library, studio, number):
     with building(studio["one_keyframe.mp4"], library.folder) as build:
-        [worker, *_] = wait_for(lambda: workers_of(build.pid))
+        [worker, *_] = wait_for(
+            lambda: [one for one in workers_of(build.pid) if "vindex.workers" in one.cmdline()]
+        )
         if number == signal.SIGINT:
             worker.suspend()  # The build can now end only by being stopped.
         build.send_signal(number)
@@ -147,7 +153,9 @@ def test_searches_during_a_build_see_whole_videos_and_a_second_writer_is_told(
     library.build(archive / "galaxies.mp4")
     [whole_hit, *_] = undisturbed[2][0]
     with building(archive, library.folder) as build:
-        wait_for(lambda: workers_of(build.pid))
+        wait_for(
+            lambda: [one for one in workers_of(build.pid) if "vindex.workers" in one.cmdline()]
+        )
         build.send_signal(signal.SIGSTOP)
         assert library.search("galaxies in deep space")
         assert (

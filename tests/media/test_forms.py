@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support.forms import FORMS, SCENES
+from tests.support.forms import FORMS, REMUX, SCENES
 from vindex.media import frames, sampling
 from vindex.media.decode import samples
 from vindex.media.picture import Painter
@@ -74,3 +74,11 @@ def test_a_thumbnail_shows_what_is_on_screen_upright(studio, scene_of, name):
     picture = Image.open(io.BytesIO(jpeg))
     assert picture.size == (160, 90)
     assert scene_of(np.asarray(picture.resize(SIZE)).astype(int)) == "rocket"
+
+
+def test_a_clock_that_was_never_set_gives_no_recording_date(studio, tmp_path):
+    path = studio.ffmpeg(
+        f"{REMUX} -metadata creation_time=1970-01-01T00:00:05Z", tmp_path / "a.mov"
+    )
+    [surveyed] = result(survey(str(path)))
+    assert surveyed.footage.recorded is None

@@ -46,5 +46,7 @@ def test_no_cut_can_lie_a_second_or_more_from_an_edge(packets):
 def test_with_a_keyframe_every_second_nothing_else_is_decoded():
     order = np.arange(900)
     packets = Packets(order / 30, order * 0 + 9, order, order, order % 30 == 0, order >= 0, 30)
-    [segment] = plan(packets).segments
-    assert segment.wanted.tolist() == segment.keyframes.tolist() == order[::30].tolist()
+    segments = plan(packets).segments
+    assert all(np.array_equal(one.wanted, one.keyframes) for one in segments)
+    wanted = np.concatenate([one.wanted + one.landmark["ordinal"][0] for one in segments])
+    assert wanted.tolist() == order[::30].tolist()

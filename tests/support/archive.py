@@ -9,7 +9,7 @@ def make(folder, studio, shots):
     folder.mkdir()
     for name in ("bricks", "galaxies"):
         shutil.copy(shots[name], folder)
-    # Twelve pictures, each held for 40 s: five segments that cost little to embed.
+    # Twelve pictures, each held for 40 s: many segments that cost little to embed.
     slides = "-i film.y4m -vf fps=1,setpts=40*PTS,fps=1,scale=160:90"
     studio.ffmpeg(f"{slides} {X264} -qp 10 -g 10", folder / "long.mp4")
     (folder / "empty.mp4").touch()

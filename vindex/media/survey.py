@@ -27,6 +27,7 @@ from vindex.video import Footage
 _BLOCK_BYTES = 1 << 20
 _PACKETS_TO_FIRST_FRAME = 5_000
 _SHORTFALL_SECONDS = 1.0
+_UNSET_CLOCKS = (datetime.date(1904, 1, 1), datetime.date(1970, 1, 1))  # QuickTime's and Unix's
 
 
 def survey(path: str) -> Iterator[Survey | bool | None]:
@@ -162,5 +163,6 @@ def _recorded(tags: dict[str, str]) -> str | None:
         with contextlib.suppress(KeyError, ValueError, OverflowError):
             when = datetime.datetime.fromisoformat(tags[name])
             utc = when.astimezone(datetime.UTC) if when.tzinfo else when
-            return utc.replace(tzinfo=None).isoformat(timespec="seconds")
+            if utc.date() not in _UNSET_CLOCKS:
+                return utc.replace(tzinfo=None).isoformat(timespec="seconds")
     return None
