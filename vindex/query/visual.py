@@ -11,7 +11,7 @@ from vindex.query.shortlist import Lead
 
 _FIRST_WINDOWS, _WINDOWS_PER_HIT = 4, 1.2
 _MOST_ROUNDS = 4  # once there are enough hits
-_RUNNERS_UP = 5  # Another window's view of one of these may yet lift it into the answer.
+_RUNNERS_UP = 2  # Another window's view of one of these may yet lift it into the answer.
 _SLACK = 0.1  # logits by which a moment may beat its best event
 
 

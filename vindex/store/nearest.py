@@ -19,7 +19,7 @@ from vindex.store import events, packing
 from vindex.store.events import Events
 from vindex.store.settings import Settings, VectorFile
 
-_SCANNED_EVENTS = 60_000  # at least, in a clustered file
+_SCANNED_EVENTS = 40_000  # at least, in a clustered file
 _SCANNED_PER_RESULT = 40
 _MOST_CACHED_EVENTS = 1_000_000
 
