@@ -45,7 +45,7 @@ class AcceleratedTower:
 
     @torch.inference_mode()
     def _run(self, views: NDArray[np.uint8], batch: int) -> Vectors:
-        """Always a whole batch: cuDNN takes as long to plan for a new size as to run fifty."""
+        """Always a whole batch: cuDNN takes as long to plan for a new size as to run ten."""
         turn: contextlib.AbstractContextManager[Any] = self._one_at_a_time
         is_cuda = self._device.type == "cuda"
         if is_cuda:  # A stream for each thread lets copying overlap computing.

@@ -1,7 +1,7 @@
 """Puts a backbone's similarities on one scale: deviations from what unrelated footage scores.
 
-The reference is fixed when an index is made. Were it taken from the user's library, scores would
-drift with every import, and a small library would match anything.
+The reference comes with the models. Were it taken from the user's library, scores would drift with
+every import, and a small library would match anything.
 """
 
 import dataclasses
