@@ -15,9 +15,8 @@ from vindex.store import Connection, contents, events, packing
 # A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
 # ends it once it has cost _WORST_DIP. Both are in deviations of evidence; a dip's, times seconds.
 _SUSTAINED, _MARGIN, _WORST_DIP = 45, 0.8, 4.0
-_CERTAIN = (
-    4.0  # logits. Whatever is nearly as good as such a hit shows the thing too, however brief.
-)
+# In logits. Whatever is nearly as good as such a hit shows the thing too, however brief.
+_CERTAIN = 4.0
 _FIRST_REACH = 96
 # An adjoining span within this distance is more of the same, unless the decoder is sure of it.
 _CONTINUATION, _SURE = 0.25, 0.4
