@@ -1,40 +1,20 @@
 """Large indexes, from real features that are spliced, mixed and perturbed."""
 
+import shutil
+
 import numpy as np
 
 import vindex
 from benchmarks.measure import run, show, timed
 from vindex.grounder.reference import unit
 
-VIDEOS_PER_HOUR = 6
+_VIDEOS_PER_HOUR, _VIDEO_SECONDS = 6, 600
+_INSTALMENT_HOURS = 500
 
 
 def features(bench, hours):
-    """A folder of ten-minute videos. No two of their shots are the same."""
-
     def make(folder):
-        data, random = bench.kit / "data", np.random.default_rng(hours)
-        shots = [np.load(path).astype(np.float32) for path in sorted(data.glob("*/features/*.npy"))]
-        looks = np.stack([shot.mean(axis=0) for shot in shots])
-        looks -= looks.mean(axis=0)
-        for number in range(hours * VIDEOS_PER_HOUR):
-            parts = []
-            while sum(map(len, parts)) < 3600 / VIDEOS_PER_HOUR:
-                shot, (near, far) = (
-                    shots[random.integers(len(shots))],
-                    looks[random.integers(len(shots), size=2)],
-                )
-                first = random.integers(len(shot) // 2)
-                shift = (
-                    random.uniform(0.2, 0.6) * near
-                    - random.uniform(0, 0.3) * far
-                    + random.normal(0, 0.006, len(near))
-                )
-                parts.append(
-                    shot[first : first + random.integers(3, 30)] + shift.astype(np.float32)
-                )
-            frames = unit(np.concatenate(parts)[: 3600 // VIDEOS_PER_HOUR])
-            np.save(folder / f"v{number:05}.npy", frames.astype(np.float16))
+        _write_videos(bench, folder, range(hours * _VIDEOS_PER_HOUR), seed=hours)
 
     return bench.made(f"features-{hours}h", make)
 
@@ -43,17 +23,48 @@ def index(bench, hours):
     def make(folder):
         with vindex.Library(folder) as library:
             seconds = timed(lambda: library.import_features(source, fps=1))
-            show(
-                f"import, {hours:,} h",
-                f"{seconds:.0f} s, {hours / seconds:.1f} h of footage a second",
-            )
-            for number in range(hours * VIDEOS_PER_HOUR):
-                library.update(
-                    f"v{number:05}", metadata={"half": number % 2, "project": number % 100}
-                )
+            show(f"import, {hours:,} h", f"{hours / seconds:.1f} h of footage a second")
+            for number in range(hours * _VIDEOS_PER_HOUR):
+                metadata = {"half": number % 2, "project": number % 100}
+                library.update(f"v{number:05}", metadata=metadata)
 
     source = features(bench, hours)
     return bench.made(f"index-{hours}h", make)
+
+
+def grown_index(bench, hours):
+    """Imported in instalments, as an archive grows. Each is deleted, to spare the disk."""
+
+    def make(folder):
+        size = _INSTALMENT_HOURS * _VIDEOS_PER_HOUR
+        with vindex.Library(folder) as library:
+            for first in range(0, hours * _VIDEOS_PER_HOUR, size):
+                source = bench.fresh("instalment")
+                source.mkdir()
+                _write_videos(bench, source, range(first, first + size), seed=[hours, first])
+                library.import_features(source, fps=1)
+                shutil.rmtree(source)
+
+    return bench.made(f"grown-{hours}h", make)
+
+
+def _write_videos(bench, folder, numbers, seed):
+    """No two of their shots are the same."""
+    random, paths = np.random.default_rng(seed), bench.kit.glob("data/*/features/*.npy")
+    shots = [np.load(path).astype(np.float32) for path in sorted(paths)]
+    looks = np.stack([shot.mean(axis=0) for shot in shots])
+    looks -= looks.mean(axis=0)
+    for number in numbers:
+        parts = []
+        while sum(map(len, parts)) < _VIDEO_SECONDS:
+            shot = shots[random.integers(len(shots))]
+            near, far = looks[random.integers(len(shots), size=2)]
+            first = random.integers(len(shot) // 2)
+            shift = random.uniform(0.2, 0.6) * near - random.uniform(0, 0.3) * far
+            shift = shift + random.normal(0, 0.006, len(near))
+            parts.append(shot[first : first + random.integers(3, 30)] + shift.astype(np.float32))
+        frames = unit(np.concatenate(parts)[:_VIDEO_SECONDS])
+        np.save(folder / f"v{number:05}.npy", frames.astype(np.float16))
 
 
 def into_page_cache(folder):

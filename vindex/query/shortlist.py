@@ -1,5 +1,6 @@
 """The events that best fit a probe, among those that a filter allows."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -12,11 +13,15 @@ from vindex.store import Connection, events, filters, packing
 from vindex.store.filters import Filter
 from vindex.store.nearest import Found, Nearest, best_of
 from vindex.store.settings import Settings
+from vindex.video import STRIDE
 
 # A filter that allows no more events than this is searched exactly. A wider one cannot starve.
 _EXACT_EVENTS = 20_000
-_FIRST_COUNT, _GROWTH = 256, 6
-_BRIEF_FRAMES, _SUPPORT = 5, 0.45  # logits, for each neighbour
+_FIRST_COUNT, _GROWTH = 1500, 4
+_CHECKED_AT_ONCE = 128  # Most searches never look past this many leads.
+_RUN_EVENTS, _RUN_GAP_FRAMES = 5, 3
+# In logits: what pooling very many shots gains, and how far under the worst found event a gap lies.
+_POOLING_GAIN, _GAP_LOSS = 0.9, 0.5
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,8 @@ class Lead:
     content: int
     first: int
     stop: int
-    logit: float  # what it would score if it were surely a moment
+    centre: int  # of the best run of events that begins with it
+    logit: float  # what that run would score if it were surely a moment
     frames: int  # in its video
 
 
@@ -42,38 +48,59 @@ def leads(
     search: Callable[[int], Found]
     narrow = filters.narrow(connection, allowed, _EXACT_EVENTS)
     if narrow is None:
-        search = lambda count: nearest.search(connection, settings, probe, count)  # noqa: E731
+        search = functools.partial(nearest.search, connection, settings, probe)
     else:
         stored = events.read(connection, narrow, len(probe))
-        scored = [(stored.ids, packing.products(stored.vectors, probe))]
-        search = lambda count: best_of(scored, count)  # noqa: E731
+        search = functools.partial(best_of, [(stored.ids, packing.products(stored.vectors, probe))])
+        allowed = Filter()
     count, given = _FIRST_COUNT, np.empty(0, np.int64)
     while True:
         found = search(count)
-        fresh = ~np.isin(found.ids, given)
-        firsts, stops = events.frames_of(found.ids[fresh])
-        logits = grounder.event_logits(found.scores[fresh], stops - firsts)
-        logits += _support(found.ids)[fresh]
-        order = np.argsort(-logits, kind="stable")
-        ids, logits = found.ids[fresh][order], logits[order]
-        owners = events.content_of(ids)
-        lengths = filters.permitted(
-            connection, allowed if narrow is None else Filter(), np.unique(owners).tolist()
-        )
-        columns = (owners, *events.frames_of(ids), logits)
-        for content, first, stop, logit in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
-            if content in lengths:
-                yield Lead(content, first, stop, logit, lengths[content])
+        logits, centres = best_runs(found, grounder.event_logits)
+        fresh = np.flatnonzero(~np.isin(found.ids, given))
+        fresh = fresh[np.argsort(-logits[fresh], kind="stable")]
+        at = 0
+        while len(part := fresh[at : 2 * at + _CHECKED_AT_ONCE]):
+            at += len(part)
+            owners = events.content_of(found.ids[part])
+            lengths = filters.permitted(connection, allowed, np.unique(owners).tolist())
+            columns = (owners, *events.frames_of(found.ids[part]), centres[part], logits[part])
+            for row in zip(*(column.tolist() for column in columns), strict=True):
+                if row[0] in lengths:
+                    yield Lead(*row, lengths[row[0]])
         if found.complete:
             return
-        count, given = count * _GROWTH, np.concatenate([given, ids])
+        count, given = count * _GROWTH, np.concatenate([given, found.ids])
 
 
-def _support(ids: NDArray[np.int64]) -> NDArray[np.float32]:
-    """Brief shots that fit side by side pool into a moment that fits better than any of them."""
-    owners, (firsts, stops) = events.content_of(ids), events.frames_of(ids)
-    starts, ends = ((owners << 32) + frames for frames in (firsts, stops))
-    neighbours = np.isin(starts, ends).astype(np.float32) + np.isin(ends, starts)
-    return np.asarray(_SUPPORT * neighbours * (stops - firsts <= _BRIEF_FRAMES), np.float32)
+def best_runs(
+    found: Found, event_logits: Callable[[Vectors, NDArray[np.int64]], Vectors]
+) -> tuple[Vectors, NDArray[np.int64]]:
+    """For each event, the logit and the middle frame of the best run of events that it begins.
+
+    Shots that fit side by side pool into a moment that fits better than any of them, because
+    what sets each apart averages out.
+    """
+    order = np.argsort(found.ids)  # by video, and then by time
+    owners, scores = events.content_of(found.ids[order]), found.scores[order]
+    firsts, stops = events.frames_of(found.ids[order])
+    lengths, gap_score = stops - firsts, scores.min(initial=np.inf) - _GAP_LOSS
+    logits, best_stops = event_logits(scores, lengths), stops.copy()
+    totals, squares, runs = scores * lengths, lengths**2, np.arange(len(order))
+    for step in range(1, _RUN_EVENTS):
+        runs = runs[runs + step < len(order)]
+        runs = runs[
+            (owners[runs + step] == owners[runs])
+            & (firsts[runs + step] - stops[runs + step - 1] <= _RUN_GAP_FRAMES)
+            & (stops[runs + step] - firsts[runs] <= STRIDE)
+        ]
+        last = runs + step
+        gaps, spans = firsts[last] - stops[last - 1], stops[last] - firsts[runs]
+        totals[runs] += gaps * gap_score + lengths[last] * scores[last]
+        squares[runs] += gaps**2 + lengths[last] ** 2
+        variety = 1 - squares[runs] / spans**2
+        pooled = event_logits(totals[runs] / spans + _POOLING_GAIN * variety, spans)
+        better = pooled > logits[runs]
+        logits[runs[better]], best_stops[runs[better]] = pooled[better], stops[last[better]]
+    back = np.argsort(order)
+    return logits[back], ((firsts + best_stops) // 2)[back]

@@ -10,9 +10,8 @@ from vindex.query.ranking import Hit, Ranking
 from vindex.query.shortlist import Lead
 
 _FIRST_WINDOWS, _WINDOWS_PER_HIT = 4, 1.2
-_MOST_ROUNDS = 4  # once there are enough hits
+_MOST_ROUNDS = 8  # once there are enough hits
 _RUNNERS_UP = 2  # Another window's view of one of these may yet lift it into the answer.
-_SLACK = 0.1  # logits by which a moment may beat its best event
 
 
 @dataclass
@@ -54,14 +53,14 @@ class VisualSearch:
     def _next_windows(self, batch: int, floor: float, hits: list[Hit]) -> set[Key]:
         keys: set[Key] = set()
         while len(keys) < batch and (lead := next(self.leads, None)):
-            if lead.logit + _SLACK < floor:
+            if lead.logit < floor:
                 self.leads = itertools.chain([lead], self.leads)  # The floor may yet fall.
                 break
             if not any(_holds(hit, lead) for hit in hits) and self.wanted(
                 lead.content, lead.first, lead.stop
             ):
                 self.grounding.frames[lead.content] = lead.frames
-                key = self.grounding.window_around(lead.content, (lead.first + lead.stop) // 2)
+                key = self.grounding.window_around(lead.content, lead.centre)
                 keys |= {key} - self.grounding.grounded
         return keys
 

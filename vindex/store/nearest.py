@@ -4,6 +4,7 @@ Removed videos stay in the file until it is next written, so callers check what 
 """
 
 import contextlib
+import dataclasses
 import hashlib
 import math
 import threading
@@ -19,8 +20,8 @@ from vindex.store import events, packing
 from vindex.store.events import Events
 from vindex.store.settings import Settings, VectorFile
 
-_SCANNED_EVENTS = 40_000  # at least, in a clustered file
-_SCANNED_PER_RESULT = 40
+# In a clustered file: events scanned for each result, and at least this times the root of all.
+_SCANNED_PER_RESULT, _SCANNED_PER_ROOT = 25, 80
 _MOST_CACHED_EVENTS = 1_000_000
 
 
@@ -76,13 +77,16 @@ class Nearest:
     ) -> Found:
         index, newer, newest = self._refresh(connection, settings)
         parts = [(np.empty(0, np.int64), np.empty(0, np.float32))]
+        is_whole = True
         if index is not None and index.ntotal:
-            parts.append(_search(index, probe, count))
+            ids, scores, is_whole = _search(index, probe, count)
+            parts.append((ids, scores))
         parts += [(page.ids, packing.products(page.vectors, probe)) for page in newer]
         if events.newest_content(connection) > newest:  # too many to keep in memory
             pages = events.read_after(connection, newest, self._dimension)
             parts += [(page.ids, packing.products(page.vectors, probe)) for page in pages]
-        return best_of(parts, count)
+        found = best_of(parts, count)
+        return dataclasses.replace(found, complete=found.complete and is_whole)
 
     def _refresh(self, connection: Connection, settings: Settings) -> tuple[Any, list[Events], int]:
         with self._lock:
@@ -104,14 +108,14 @@ class Nearest:
 
 def _search(
     index: Any, probe: NDArray[np.float32], count: int
-) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+) -> tuple[NDArray[np.int64], NDArray[np.float32], bool]:
+    """Also says whether it scanned everything. Few results do not, since clusters may be empty."""
     import faiss
 
-    parameters = None
+    parameters, share = None, 1.0
     if isinstance(index, faiss.IndexIVF):
-        scanned = max(_SCANNED_EVENTS, _SCANNED_PER_RESULT * count)
-        parameters = faiss.SearchParametersIVF(
-            nprobe=min(index.nlist, math.ceil(index.nlist * scanned / index.ntotal))
-        )
+        scanned = max(_SCANNED_PER_ROOT * index.ntotal**0.5, _SCANNED_PER_RESULT * count)
+        share = min(1.0, scanned / index.ntotal)
+        parameters = faiss.SearchParametersIVF(nprobe=math.ceil(index.nlist * share))
     scores, ids = index.search(probe[None], min(count, index.ntotal), params=parameters)
-    return ids[ids >= 0], scores[ids >= 0]
+    return ids[ids >= 0], scores[ids >= 0], share == 1
