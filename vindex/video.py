@@ -11,8 +11,11 @@ WINDOW = 48
 STRIDE = WINDOW // 2
 
 # A keyframe that reading can start from. `ordinal` counts the video's packets in file order,
-# `time` is when a player shows it, and `pts` and `position` recognise it after a seek.
-LANDMARK = np.dtype([("ordinal", "<i8"), ("time", "<f8"), ("pts", "<i8"), ("position", "<i8")])
+# `time` is when a player shows it, and `pts` and `position` recognise it after a seek. Pictures
+# that are decoded from it are `whole` from that time on or, with intra refresh, from a later one.
+LANDMARK = np.dtype(
+    [("ordinal", "<i8"), ("time", "<f8"), ("whole", "<f8"), ("pts", "<i8"), ("position", "<i8")]
+)
 Landmarks = NDArray[np.void]
 
 

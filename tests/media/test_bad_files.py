@@ -1,11 +1,14 @@
+import os
 import socket
 
 import numpy as np
+import psutil
 import pytest
 
-from tests.support.forms import REMUX, X264
+from tests.support.forms import REMUX, X264, ts_part
 from vindex import limits
-from vindex.errors import UnreadableError
+from vindex.errors import UnreachableError, UnreadableError
+from vindex.media.decode import samples
 from vindex.media.survey import survey
 
 
@@ -62,6 +65,26 @@ def test_damage_in_the_middle_is_reported_and_the_rest_is_found(studio, library,
     assert "damaged" in asset.reason
     [hit] = library.search("an astronaut", exact=True)
     assert (hit.start, hit.end) == (9.44, 12)
+
+
+def test_a_broadcast_that_goes_on_in_another_programme_says_what_is_unread(studio, tmp_path):
+    other = " -mpegts_start_pid 768 -mpegts_pmt_start_pid 1024 -mpegts_service_id 7"
+    parts = ts_part(0, 6, "320x180", 0), ts_part(6, 12, "320x180", 0) + other
+    path = tmp_path / "two.ts"
+    path.write_bytes(b"".join(studio.ffmpeg(part, path).read_bytes() for part in parts))
+    assert "stops at 6.0 s" in surveyed(path).footage.damage
+
+
+def test_a_disk_that_fails_during_decoding_is_not_taken_for_damage(studio):
+    path = str(studio["mjpeg.avi"])
+    [segment] = surveyed(path).segments
+    task = samples(path, segment, (96, 96))
+    next(task)
+    [file] = [file for file in psutil.Process().open_files() if file.path == path]
+    with open("/proc/self/mem", "rb") as failing:  # Reading its first megabytes gives EIO.
+        os.dup2(failing.fileno(), file.fd)
+    with pytest.raises(UnreachableError, match="input/output error"):
+        list(task)
 
 
 def test_a_playlist_under_a_videos_name_opens_nothing_else(studio, tmp_path):

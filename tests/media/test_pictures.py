@@ -1,6 +1,7 @@
 import av
 import numpy as np
 import pytest
+from PIL import Image, ImageCms
 
 from tests.support.forms import X264, hdr
 from vindex.folders import STILLS
@@ -53,6 +54,22 @@ def test_what_is_transparent_is_not_seen(studio, tmp_path):
         "-i film.y4m -t 0.1 -vf format=rgba,colorchannelmixer=aa=0 -c:v prores_ks -profile:v 4444"
     )
     assert np.ptp(first_picture(studio.ffmpeg(making, tmp_path / "alpha.mov"))) <= 1
+
+
+def test_high_definition_that_names_no_colours_has_those_of_a_player(studio, tmp_path):
+    making = f"-f lavfi -i color=0x20c040:s=1280x720:d=0.1,format=rgb24 {X264} "
+    making += "-vf scale=out_color_matrix=bt709,format=yuv420p,setparams=colorspace=unknown"
+    picture = first_picture(studio.ffmpeg(making, tmp_path / "green.mp4"))
+    assert picture[45, 80] == pytest.approx([0x20, 0xC0, 0x40], abs=4)
+
+
+def test_frames_with_a_colour_profile_are_indexed(studio, library, tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.open(STILLS / "cat.jpg").save(tmp_path / "cat.png", icc_profile=profile)
+    for seconds in range(1, 9):  # A worker that corrupts its memory crashes on a later file.
+        making = f"-loop 1 -r 1 -i {tmp_path / 'cat.png'} -t {seconds} -c copy"
+        studio.ffmpeg(making, tmp_path / f"{seconds}.mov")
+    assert library.build(tmp_path.glob("*.mov")).indexed == 8
 
 
 def test_a_noisy_still_feed_is_embedded_once_until_something_enters(studio, tmp_path):

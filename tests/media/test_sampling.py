@@ -18,9 +18,9 @@ def streams(draw):
     return Packets(times, sizes, order, order, keyframe, np.ones(count, bool), float(lengths.sum()))
 
 
-@given(streams())
-def test_the_frames_tile_the_video_and_each_can_be_decoded(packets):
-    planned = plan(packets)
+@given(streams(), st.booleans())
+def test_the_frames_tile_the_video_and_each_can_be_decoded(packets, gradual):
+    planned = plan(packets, gradual)
     assert (planned.edges[0], planned.edges[-1]) == (0, packets.duration)
     assert (np.diff(planned.edges) > 0).all()
     assert abs(len(planned.edges) - 1 - packets.duration) <= 1

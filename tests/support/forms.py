@@ -33,9 +33,9 @@ class Form:
     timecode: str | None = None
 
 
-def rotated(clockwise, data):
-    cos, sin = {90: (0, 1), 180: (-1, 0), 270: (0, -1)}[clockwise]
-    matrix = struct.pack(">9i", cos << 16, sin << 16, 0, -sin << 16, cos << 16, 0, 0, 0, 1 << 30)
+def displayed(a, b, c, d, data):
+    """With this display matrix."""
+    matrix = struct.pack(">9i", a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30)
     at = data.index(b"tkhd", data.rindex(b"moov")) + 44
     return data[:at] + matrix + data[at + len(matrix) :]
 
@@ -75,9 +75,14 @@ FORMS = {
     "elementary.h264": Form("-i film.mp4 -c copy -an"),
     "hdr_pq.mp4": Form(hdr("smpte2084")),
     "hdr_hlg.mov": Form(hdr("arib-std-b67")),
-    "rotated_90.mov": Form(f"{H264} -g 25 -vf transpose=cclock", partial(rotated, 90)),
-    "rotated_180.mov": Form(f"{H264} -g 25 -vf hflip,vflip", partial(rotated, 180)),
-    "rotated_270.mov": Form(f"{H264} -g 25 -vf transpose=clock", partial(rotated, 270)),
+    "rotated_90.mov": Form(f"{H264} -g 25 -vf transpose=cclock", partial(displayed, 0, 1, -1, 0)),
+    "rotated_180.mov": Form(f"{H264} -g 25 -vf hflip,vflip", partial(displayed, -1, 0, 0, -1)),
+    "rotated_270.mov": Form(f"{H264} -g 25 -vf transpose=clock", partial(displayed, 0, -1, 1, 0)),
+    "mirrored.mov": Form(f"{H264} -g 25 -vf hflip", partial(displayed, -1, 0, 0, 1)),
+    "selfie.mov": Form(f"{H264} -g 25 -vf transpose=cclock_flip", partial(displayed, 0, 1, 1, 0)),
+    "blank_matrix.mov": Form(REMUX, partial(displayed, 0, 0, 0, 0)),
+    "rare_colours.mp4": Form(f"{REMUX} -bsf:v h264_metadata=matrix_coefficients=10"),
+    "intra_refresh.mp4": Form(f"{H264} -g 25 -x264-params intra-refresh=1"),
     "vp9.webm": Form(f"{SOURCE} -c:v libvpx-vp9 {VPX} -c:a libopus"),
     "browser_recording.webm": Form(f"{SOURCE} -c:v libvpx {VPX} -c:a libopus -live 1"),
     "av1.mp4": Form("-i film.y4m -c:v libaom-av1 -usage realtime -cpu-used 8 -b:v 200k -g 60"),
@@ -101,6 +106,17 @@ FORMS = {
     "mjpeg.avi": Form(f"{SOURCE} -c:v mjpeg -pix_fmt yuvj422p -q:v 8 -c:a pcm_u8 -ar 8000"),
     "resolution_change.ts": Form((ts_part(0, 5, "320x180", 100), ts_part(5, 12, "480x270", 105))),
     "joined.ts": Form((ts_part(0, 5, "320x180", 100), ts_part(5, 12, "320x180", 100))),
+    "new_packet_id.ts": Form(
+        (ts_part(0, 8, "320x180", 0), ts_part(8, 12, "320x180", 0) + " -mpegts_start_pid 768")
+    ),
+    # The padding keeps the sound beyond what FFmpeg reads of either end when it opens the file.
+    "brief_sound.ts": Form(
+        (
+            ts_part(0, 7, "320x180", 0) + " -muxrate 8M",
+            "-t 1 -i tone.m4a " + ts_part(7, 8, "320x180", 0) + " -map 1 -map 0 -map 0 -map 0",
+            ts_part(8, 12, "320x180", 0) + " -muxrate 8M",
+        )
+    ),
     "clock_wrap.ts": Form(ts_part(0, 12, "320x180", 95437)),
     "mpeg2.mpg": Form(f"{SOURCE} -c:v mpeg2video -g 15 -bf 2 -q:v 5 -c:a mp2 -f vob"),
     "xvid.avi": Form(f"{SOURCE} -c:v mpeg4 -vtag XVID -g 60 -bf 2 -q:v 5 -c:a libmp3lame"),

@@ -10,6 +10,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from vindex.errors import UnreachableError
 from vindex.media.picture import Painter, Pixels
 from vindex.media.records import Sample, Segment
 from vindex.media.source import Source
@@ -31,6 +32,8 @@ def samples(
         painter = Painter(source.stream.sample_aspect_ratio)
         last_frame, embedded = None, None
         for found in _Decoder(source, segment).frames(packets):
+            if source.disk_error:  # The survey read these bytes, so the file is not to blame.
+                raise UnreachableError(str(source.disk_error.strerror).lower())
             if found is None:
                 yield None
                 continue

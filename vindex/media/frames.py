@@ -64,9 +64,9 @@ def _decoded(
     clock, codec = Clock(source, float(landmark["time"][0])), source.stream.codec_context
     codec.thread_type = "SLICE"  # Frame threads have been known to hang when stopped early.
     times: list[float] = []
-    early: list[
-        av.Packet[Any]
-    ] = []  # read but not decoded: a later keyframe may make them needless
+    # Read but not decoded: a later keyframe may make them needless, unless it is a gradual one.
+    early: list[av.Packet[Any]] = []
+    is_gradual = landmark["whole"][0] > landmark["time"][0]
     # These stamp frames in file order, or not at all. They leave the decoder in the right one.
     depth = (
         _REORDERED_FRAMES if source.container.format.name in ("avi", "asf", "h264", "hevc") else 0
@@ -80,7 +80,7 @@ def _decoded(
                 continue
             times.append(time)
             packet.pts = len(times) - 1
-            if packet.is_keyframe and times[-1] <= start + _EPSILON:
+            if packet.is_keyframe and not is_gradual and time <= start + _EPSILON:
                 early.clear()
             early.append(packet)
             if clock.end <= start and len(early) < 600:

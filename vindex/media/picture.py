@@ -6,7 +6,7 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import ColorTrc, VideoReformatter
+from av.video.reformatter import Colorspace, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
@@ -19,6 +19,8 @@ _MOST_PIXELS_TO_DOWNLOAD = 2048 * 1152  # Up to here, shrinking on a GPU costs m
 _BLACK = 16
 _THINNEST_BAR = 0.04
 _THICKEST_BAR = 0.38
+# Colour matrices, as ITU-T H.273 numbers them. The scaler refuses all but the first set.
+_KNOWN_MATRICES, _WIDE_GAMUT_MATRICES = {0, 1, 4, 5, 6, 7, 9}, {10, 14}
 
 _BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
@@ -34,21 +36,22 @@ class Painter:
     def __init__(self, pixel_aspect: Fraction | None = None) -> None:
         self._pixel_aspect = float(pixel_aspect or 1)
         self._scaler = functools.lru_cache(maxsize=8)(lambda *_: VideoReformatter())
+        self._mirrored: bool | None = None
 
-    def aspect(self, frame: av.VideoFrame) -> float:
-        """Width over height, as shown."""
-        stored = frame.width * self._pixel_aspect / frame.height
-        return 1 / stored if frame.rotation % 180 else stored
+    def size(self, frame: av.VideoFrame) -> tuple[float, float]:
+        """Width and height, as shown."""
+        stored = frame.width * self._pixel_aspect, frame.height
+        return stored[::-1] if _turns(frame) % 2 else stored
 
     def fitted(self, frame: av.VideoFrame, longest_side: int) -> tuple[int, int]:
         """An even width and height of the right shape, no larger than the frame or the limit."""
-        aspect = self.aspect(frame)
-        side = min(longest_side, max(frame.width * self._pixel_aspect, frame.height))
-        width, height = (side, side / aspect) if aspect >= 1 else (side * aspect, side)
-        return max(2, 2 * round(width / 2)), max(2, 2 * round(height / 2))
+        width, height = self.size(frame)
+        scale = min(1, longest_side / max(width, height))
+        return max(2, 2 * round(width * scale / 2)), max(2, 2 * round(height * scale / 2))
 
     def rgb(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
-        if frame.rotation % 180:
+        turns, matrix = _turns(frame), _stand_in_matrix(frame)
+        if turns % 2:
             width, height = height, width
         is_pq = frame.color_trc == ColorTrc.SMPTE2084
         is_hdr = is_pq or frame.color_trc == ColorTrc.ARIB_STD_B67
@@ -56,7 +59,6 @@ class Painter:
             any(part.is_alpha for part in frame.format.components) or frame.format.has_palette
         )
         layout = "rgb48le" if is_hdr else "rgba" if has_alpha else "rgb24"
-        turns = round(frame.rotation / 90)
         if frame.format.name == "cuda" and frame.width * frame.height > _MOST_PIXELS_TO_DOWNLOAD:
             from vindex.media.on_device import shrink
 
@@ -67,10 +69,14 @@ class Painter:
             width,
             height,
             layout,
+            src_colorspace=matrix,
+            dst_colorspace=matrix,
             interpolation="AREA" if shrinks_far else "BICUBIC",
             threads=1,
         )
-        pixels = scaled.to_ndarray()
+        if self._mirrored is None:
+            self._mirrored = _is_mirrored(frame, scaled)
+        pixels = scaled.to_ndarray()[:: -1 if self._mirrored else 1]
         if is_hdr:
             pixels = _tone_map(pixels, is_pq)
         elif has_alpha:  # Over mid grey, so that neither black nor white artwork vanishes.
@@ -81,7 +87,7 @@ class Painter:
         """(view, height, width, rgb): the picture without its black bars."""
         whole = self.rgb(frame, width, height)
         bar_y, bar_x = _bar(whole), _bar(whole.swapaxes(0, 1))
-        aspect = self.aspect(frame) * (1 - 2 * bar_x) / (1 - 2 * bar_y)
+        aspect = np.divide(*self.size(frame)) * (1 - 2 * bar_x) / (1 - 2 * bar_y)
         count = min(_MOST_VIEWS, int(np.ceil(max(aspect, 1 / aspect) / _WIDEST_VIEW - 0.02)))
         if count == 1 and not bar_x and not bar_y:
             return whole[None]
@@ -91,6 +97,32 @@ class Painter:
         large = self.rgb(frame, across * width + 2 * left, down * height + 2 * top)
         inside = large[top : top + down * height, left : left + across * width]
         return np.stack(np.split(inside, count, axis=1 if aspect > 1 else 0))
+
+
+def _turns(frame: av.VideoFrame) -> int:
+    """Quarter turns anticlockwise. An all-zero display matrix gives an angle out of range."""
+    return round(frame.rotation / 90) if abs(frame.rotation) <= 180 else 0
+
+
+def _is_mirrored(frame: av.VideoFrame, scaled: av.VideoFrame) -> bool:
+    """`frame.rotation` leaves this out, and so takes a mirror image for one upside down."""
+    if not frame.format.is_planar and frame.format.name != "cuda":
+        return False  # It may be a PNG, and PyAV crashes on the side data of those.
+    # The small copy's, because reading side data keeps a frame until garbage is collected.
+    matrix = scaled.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    return bool(a * d < b * c)
+
+
+def _stand_in_matrix(frame: av.VideoFrame) -> Colorspace | None:
+    """For a frame that names none, or one that the scaler lacks: what a player would assume."""
+    if frame.colorspace in _KNOWN_MATRICES:
+        return None
+    if frame.colorspace in _WIDE_GAMUT_MATRICES:
+        return Colorspace.BT2020
+    return Colorspace.ITU709 if frame.width >= 1280 or frame.height > 576 else Colorspace.ITU601
 
 
 def _bar(pixels: Pixels) -> float:

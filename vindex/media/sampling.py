@@ -13,6 +13,7 @@ from vindex.video import LANDMARK, Landmarks
 # A short video has shorter segments, so that it too can be spread over many cores.
 _SEGMENT_FRAMES, _LEAST_SEGMENT_FRAMES, _SEGMENTS = 96, 20, 24
 _LANDMARK_SECONDS = 2.0
+_REFRESH_KEYFRAMES = 2  # A refresh may end a few frames after the next has begun.
 _EPSILON = 1e-3  # Matroska rounds times to milliseconds.
 _WORST_EDGE_ERROR = 0.95
 _CUT_COST = 2.5  # times the largest packet of an ordinary second
@@ -38,7 +39,9 @@ class Plan:
     landmarks: Landmarks
 
 
-def plan(packets: Packets) -> Plan:
+def plan(packets: Packets, gradual: bool = False) -> Plan:
+    """`gradual`: a keyframe only begins to renew the picture, so decoding must start earlier."""
+    lag = _REFRESH_KEYFRAMES * gradual
     shown = np.flatnonzero(packets.shown)
     shown = shown[np.argsort(packets.times[shown], kind="stable")]
     keys = np.union1d([0], np.flatnonzero(packets.keyframe))
@@ -51,9 +54,9 @@ def plan(packets: Packets) -> Plan:
     # before it depends on the group before.
     by_time = np.searchsorted(key_times, packets.times[wanted] + _EPSILON, side="right")
     by_order = np.searchsorted(keys, wanted, side="right")
-    keyframes = keys[np.minimum(by_time, by_order).clip(1) - 1]
+    keyframes = keys[(np.minimum(by_time, by_order) - 1 - lag).clip(0)]
 
-    landmarks = _landmarks(packets, keys)
+    landmarks = _landmarks(packets, keys, np.append(key_times, [np.inf] * lag)[lag:])
     edges = _edges(packets, shown, ranks, targets)
     return Plan(edges, _segments(packets, landmarks, wanted, keyframes), landmarks)
 
@@ -104,11 +107,12 @@ def _edges(
     return np.concatenate([[0.0], edges, [packets.duration]])
 
 
-def _landmarks(packets: Packets, keys: NDArray[np.int64]) -> Landmarks:
-    keys = keys[(packets.positions[keys] >= 0) | (keys == 0)]
-    steps = np.maximum.accumulate(packets.times[keys]) // _LANDMARK_SECONDS
-    keys = keys[np.unique(steps, return_index=True)[1]]
-    landmarks = np.empty(len(keys), LANDMARK)
+def _landmarks(packets: Packets, keys: NDArray[np.int64], whole: NDArray[np.float64]) -> Landmarks:
+    kept = np.flatnonzero((packets.positions[keys] >= 0) | (keys == 0))
+    steps = np.maximum.accumulate(packets.times[keys[kept]]) // _LANDMARK_SECONDS
+    kept = kept[np.unique(steps, return_index=True)[1]]
+    landmarks, keys = np.empty(len(kept), LANDMARK), keys[kept]
+    landmarks["whole"] = whole[kept]
     landmarks["ordinal"], landmarks["time"] = keys, packets.times[keys]
     landmarks["pts"], landmarks["position"] = packets.pts[keys], packets.positions[keys]
     return landmarks

@@ -29,30 +29,38 @@ class Track:
     def __init__(self, start: float, end: float, rate: int, layout: str) -> None:
         self._start, self._rate, self._layout = start, rate, layout
         self._length = round((end - start) * rate)
-        self._resampler: av.AudioResampler | None = None
-        self._source_format: object = None
+        self._resamplers: dict[object, av.AudioResampler] = {}
         self._next = start
         self.written = 0
 
     def feed(self, packet: av.Packet[Any], offset: float) -> Iterator[Samples]:
         with contextlib.suppress(av.FFmpegError):
             for frame in packet.decode():
-                time = (
-                    self._next
-                    if frame.pts is None
-                    else float(frame.pts * packet.time_base) + offset
-                )
+                stamp, frame.pts = frame.pts, None
+                time = self._next if stamp is None else float(stamp * packet.time_base) + offset
                 self._next = time + frame.samples / frame.sample_rate
-                form = frame.format.name, frame.layout.name, frame.sample_rate
-                if self._resampler is None or form != self._source_format:  # Broadcasts change it.
-                    self._resampler, self._source_format = (
-                        av.AudioResampler("fltp", self._layout, self._rate),
-                        form,
-                    )
-                frame.pts = None
-                for converted in self._resampler.resample(frame):
+                for converted in self._convert(
+                    self._mixed(frame), "fltp", self._layout, self._rate
+                ):
                     yield from self._place(np.asarray(converted.to_ndarray(), np.float32), time)
                     time += converted.samples / self._rate
+
+    def _mixed(self, frame: av.AudioFrame) -> av.AudioFrame:
+        """Sums a camera's separate inputs, since FFmpeg drops the one that it takes for bass."""
+        channels = frame.layout.channels
+        if len(channels) <= 2 or channels[0].name != "NONE":
+            return frame
+        [packed] = self._convert(frame, "flt")
+        total = packed.to_ndarray().reshape(1, frame.samples, -1).sum(axis=-1).clip(-1, 1)
+        mixed = av.AudioFrame.from_ndarray(total, "flt", "mono")
+        mixed.sample_rate = frame.sample_rate
+        return mixed
+
+    def _convert(self, frame: av.AudioFrame, *form: Any) -> list[av.AudioFrame]:
+        key = frame.format.name, frame.layout.name, frame.sample_rate, form  # Broadcasts change it.
+        if key not in self._resamplers:
+            self._resamplers[key] = av.AudioResampler(*form)
+        return self._resamplers[key].resample(frame)
 
     def _place(self, samples: Samples, time: float) -> Iterator[Samples]:
         late = round((time - self._start) * self._rate) - self.written

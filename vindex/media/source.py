@@ -54,6 +54,7 @@ class Source:
         self.frame_rate = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
         self.restarts = bool(self.container.format.flags & _TS_DISCONT)
         self.read_errors = 0
+        self.disk_error: OSError | None = None  # Some formats also report a file's sudden end so.
 
     def __enter__(self) -> Source:
         return self
@@ -63,15 +64,23 @@ class Source:
 
     def demux(self, *streams: av.stream.Stream) -> Iterator[av.Packet[Any]]:
         """Packets that hold data, read on past damage."""
-        errors = 0
+        errors = position = 0
         while errors < _ERRORS_IN_A_ROW:
             try:
                 for packet in self.container.demux(*streams):
                     errors = 0
+                    if self.restarts and packet.pos and packet.stream is self.stream:
+                        if packet.pos < position:  # left over from before its packet id changed
+                            continue
+                        position = packet.pos
                     if packet.size:
                         yield packet
                 return
-            except av.FFmpegError:
+            except IndexError:  # PyAV, at the end of a file in which a new stream has appeared
+                return
+            except av.FFmpegError as error:
+                if isinstance(error, OSError):
+                    self.disk_error = error
                 errors += 1
                 self.read_errors += 1
 
@@ -79,7 +88,7 @@ class Source:
         self, landmark: Landmarks, *others: av.stream.Stream
     ) -> Iterator[av.Packet[Any]]:
         """The video's packets from a landmark on, with those of other streams among them."""
-        [(ordinal, _, pts, position)] = landmark.tolist()
+        [(ordinal, pts, position)] = landmark[["ordinal", "pts", "position"]].tolist()
         if ordinal:
             with contextlib.suppress(av.FFmpegError):
                 if packets := self._seek(pts, position, others):
@@ -158,12 +167,17 @@ class Clock:
 
 
 def landmark_before(landmarks: Landmarks, time: float) -> Landmarks:
-    index = max(0, int(np.searchsorted(landmarks["time"], time, side="right")) - 1)
+    index = max(0, int(np.searchsorted(landmarks["whole"], time, side="right")) - 1)
     return landmarks[index : index + 1]
 
 
 def _open(path: str, gpu: int | None) -> av.container.InputContainer:
-    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+    # The last keeps a broadcast's video in one stream when its packet id changes.
+    options = {
+        "format_whitelist": _CONTAINERS,
+        "protocol_whitelist": "file",
+        "merge_pmt_versions": "1",
+    }
     # A codec that NVDEC lacks is decoded by the CPU. Other frames stay on the device.
     nvdec = (
         None

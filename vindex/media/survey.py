@@ -13,10 +13,12 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 import xxhash
+from av.video.frame import PictureType
 
 from vindex import limits
 from vindex.errors import UnreadableError, VindexError
 from vindex.media import formats, sampling
+from vindex.media.picture import Painter
 from vindex.media.records import Survey
 from vindex.media.sound import audible_streams
 from vindex.media.source import Clock, NotVideoError, Source
@@ -27,6 +29,7 @@ from vindex.video import Footage
 _BLOCK_BYTES = 1 << 20
 _PACKETS_TO_FIRST_FRAME = 5_000
 _SHORTFALL_SECONDS = 1.0
+_TAIL_SECONDS, _TAIL_BYTES = 2.0, 1 << 16  # what may follow the last picture of a whole file
 _UNSET_CLOCKS = (datetime.date(1904, 1, 1), datetime.date(1970, 1, 1))  # QuickTime's and Unix's
 
 
@@ -48,6 +51,8 @@ class _Pass:
         self._facts = array("q")  # size, pts, position, keyframe, discard: five for each packet
         self._first_frame: av.VideoFrame | None = None
         self._origin = 0.0
+        self._least_keyframe: av.Packet[Any] | None = None
+        self._last_position = 0
         self._text = TextTracks(source.container)
         self._end_of_any_stream = 0.0
 
@@ -82,6 +87,10 @@ class _Pass:
         self._facts.extend(
             (packet.size, packet.pts or 0, position, packet.is_keyframe, packet.is_discard)
         )
+        self._last_position = packet.pos or self._last_position
+        least = self._least_keyframe
+        if packet.is_keyframe and len(self._times) > 1 and (not least or packet.size < least.size):
+            self._least_keyframe = packet
         if self._first_frame is None and len(self._times) <= _PACKETS_TO_FIRST_FRAME:
             packet.pts = len(self._times) - 1
             self._look_for_first_frame(packet)
@@ -92,6 +101,17 @@ class _Pass:
             with contextlib.suppress(av.FFmpegError):
                 for frame in self._source.stream.codec_context.decode(packet)[:1]:
                     self._first_frame, self._origin = frame, self._times[frame.pts or 0]
+
+    def _refreshes_gradually(self) -> bool:
+        """H.264 also calls the start of an intra refresh a keyframe. Those are the small ones."""
+        codec = self._source.stream.codec_context
+        if codec.name != "h264" or self._least_keyframe is None:
+            return False
+        codec.flush_buffers()
+        with contextlib.suppress(av.FFmpegError):
+            frames = codec.decode(self._least_keyframe) + codec.decode(None)
+            return not any(frame.pict_type == PictureType.I for frame in frames)
+        return True
 
     def _result(self, trusts_video: bool) -> Survey:
         source, frame = self._source, self._first_frame
@@ -111,12 +131,9 @@ class _Pass:
             np.frombuffer(self._facts, np.int64).reshape(-1, 5).T
         )
         shown = (discard == 0) & (times >= 0)
-        plan = sampling.plan(
-            sampling.Packets(times, sizes, pts, positions, keyframe > 0, shown, duration)
-        )
-        width, height = round(frame.width * (source.stream.sample_aspect_ratio or 1)), frame.height
-        if frame.rotation % 180:
-            width, height = height, width
+        packets = sampling.Packets(times, sizes, pts, positions, keyframe > 0, shown, duration)
+        plan = sampling.plan(packets, self._refreshes_gradually())
+        width, height = map(round, Painter(source.stream.sample_aspect_ratio).size(frame))
         footage = Footage(
             duration=duration,
             frame_rate=source.frame_rate,
@@ -135,8 +152,11 @@ class _Pass:
     def _damage(self, duration: float, trusts_video: bool) -> str | None:
         """A file that was cut short raises no error, but it ends before its header says."""
         source = self._source
-        if source.restarts:  # These formats declare no length.
-            missing = 0.0
+        if source.restarts:  # These formats declare no length, and may go on in another stream.
+            missing, size = 0.0, self._file.tell()
+            rest = size - self._last_position - max(self._facts[::5])
+            if rest > max(_TAIL_BYTES, _TAIL_SECONDS * self._last_position / duration):
+                return f"its video stops at {duration:.1f} s, with {rest / size:.0%} of it unread"
         elif source.container.format.name == "avi":
             missing = source.stream.frames * source.tick - duration
         elif trusts_video:

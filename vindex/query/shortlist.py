@@ -65,9 +65,10 @@ def leads(
             owners = events.content_of(found.ids[part])
             lengths = filters.permitted(connection, allowed, np.unique(owners).tolist())
             columns = (owners, *events.frames_of(found.ids[part]), centres[part], logits[part])
-            for row in zip(*(column.tolist() for column in columns), strict=True):
-                if row[0] in lengths:
-                    yield Lead(*row, lengths[row[0]])
+            rows = zip(*(column.tolist() for column in columns), strict=True)
+            for content, first, stop, centre, logit in rows:
+                if content in lengths:
+                    yield Lead(content, first, stop, centre, logit, lengths[content])
         if found.complete:
             return
         count, given = count * _GROWTH, np.concatenate([given, found.ids])
