@@ -1,6 +1,13 @@
 """A tiny untrained open_clip model of another shape. It shows that nothing assumes CLIP's."""
 
+import json
+
+import numpy as np
+import open_clip
 import pytest
+import safetensors.torch
+import torch
+import transformers
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 import vindex
@@ -49,3 +56,31 @@ def test_a_hosted_tokenizer_cleans_text_but_not_its_special_tokens(tmp_path):
         [2, 3, 4],
         1,
     )
+
+
+@pytest.mark.parametrize("family", ["coca_ViT-B-32", "ViT-L-14-CLIPA"])
+def test_a_family_with_its_own_ways_gives_open_clips_vectors(tmp_path, family):
+    config, name = open_clip.get_model_config(family), f"local-dir:{tmp_path}"
+    config["embed_dim"] = 64
+    for part in {"text_cfg", "multimodal_cfg"} & config.keys():
+        config[part] |= {"layers": 1, "width": 64, "heads": 2}
+    config["vision_cfg"] |= {"layers": 1, "width": 64, "image_size": 64, "patch_size": 16}
+    (tmp_path / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "cat", "&", "dog"]
+    vocabulary = {word: number for number, word in enumerate(words)}
+    transformers.BertTokenizer(vocabulary).save_pretrained(tmp_path)
+    model = open_clip.create_model(name, load_weights=False).eval().requires_grad_(False)
+    safetensors.torch.save_file(model.state_dict(), tmp_path / "open_clip_model.safetensors")
+
+    backbone, texts = Backbone(name, ModelFolder(tmp_path)), ["A cat", "a cat &amp; a dog"]
+    expected = model.encode_text(open_clip.get_tokenizer(name)(texts), normalize=True)
+    assert np.allclose(backbone.embed_texts(texts), expected, atol=1e-4)
+    views, known = stills.views(*backbone.size, crops=1), backbone.manifest
+    pixels = torch.tensor((views / 255 - known.mean) / known.std).float().permute(0, 3, 1, 2)
+    expected = model.encode_image(pixels, normalize=True).numpy()
+    assert np.vecdot(backbone.embed_views(views), expected).min() > 0.98
+
+
+def test_a_tokenizer_that_cannot_be_rebuilt_is_refused():
+    with pytest.raises(vindex.VindexError, match="sets tokenizer_mode"):
+        portable_tokenizer("any", {"hf_tokenizer_name": "any", "tokenizer_mode": "clips"})

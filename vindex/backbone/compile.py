@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import importlib.util
 import json
 import logging
 from pathlib import Path
@@ -11,8 +12,9 @@ import numpy as np
 import onnx
 import open_clip
 import torch
+from tokenizers import Tokenizer
 
-from vindex import compiled
+from vindex import compiled, hub
 from vindex.backbone import stills
 from vindex.backbone.quantize import quantize
 from vindex.backbone.runtime import Manifest
@@ -27,18 +29,7 @@ _PROTOBUF_BYTES = 1_800_000_000
 @torch.no_grad()
 def compile_into(name: str, folder: Path) -> None:
     logging.disable(logging.CRITICAL)
-    architecture, weights = _resolve(name)
-    try:
-        model = open_clip.create_model(architecture, weights, require_pretrained=True).eval()
-        config = open_clip.get_model_config(architecture)
-        tokenizer, padding = portable_tokenizer(architecture, config["text_cfg"])
-    except (OSError, RuntimeError) as error:
-        if architecture.startswith("local-dir:") or Path(weights or "").is_file():
-            raise VindexError(f"Cannot load the model {name}: {error}") from None
-        raise VindexError(
-            f"Could not download the model {name} from huggingface.co. Check the connection and "
-            "try again, or run `vindex fetch` elsewhere and point VINDEX_MODELS at a copy."
-        ) from None
+    model, tokenizer, padding, context = _load(name)
     tokenizer.save(str(folder / "tokenizer.json"))
 
     digest = hashlib.sha256()
@@ -46,7 +37,6 @@ def compile_into(name: str, folder: Path) -> None:
         digest.update(value.half().flatten().numpy())
 
     text = TextTower(model).eval()
-    context = config["text_cfg"].get("context_length", 77)
     ids = tokenizer.encode("a photograph of a cat").ids
     tokens = torch.tensor([ids + [padding] * (context - len(ids)) * text.needs_padding])
     dimension = text(tokens)[0].shape[-1]
@@ -84,6 +74,32 @@ def compile_into(name: str, folder: Path) -> None:
     del image, traced
     _quantize_if_faithful(folder / "image.onnx", examples[::2], examples[1::2], expected)
     (folder / "manifest.json").write_text(json.dumps(dataclasses.asdict(manifest)))
+
+
+def _load(name: str) -> tuple[Any, Tokenizer, int, int]:
+    """The model, its tokenizer, its padding id and its context length."""
+    architecture, weights = _resolve(name)
+    is_local = architecture.startswith("local-dir:") or Path(weights or "").is_file()
+    if not is_local:
+        hub.stay_offline_if_unreachable()
+    try:
+        config = open_clip.get_model_config(architecture)
+        text_config = config.get("text_cfg") or config.get("multimodal_cfg", {})
+        if "audio_cfg" in config:
+            raise VindexError(f"{name} is a model of sound. Choose one of pictures.")
+        if text_config.get("hf_model_name") and not importlib.util.find_spec("transformers"):
+            raise VindexError(f"The text tower of {name} needs: pip install transformers")
+        tokenizer, padding = portable_tokenizer(architecture, text_config)
+        model = open_clip.create_model(architecture, weights, require_pretrained=True).eval()
+    except (OSError, RuntimeError) as error:
+        if is_local:
+            raise VindexError(f"Cannot load the model {name}: {error}") from None
+        raise VindexError(
+            f"Could not download the model {name} from huggingface.co. Check its name, the "
+            "connection and the space on the disk, or run `vindex fetch` elsewhere and point "
+            "VINDEX_MODELS at a copy."
+        ) from None
+    return model, tokenizer, padding, text_config.get("context_length", 77)
 
 
 def _resolve(name: str) -> tuple[str, str | None]:

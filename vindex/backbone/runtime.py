@@ -1,5 +1,6 @@
 """Runs a compiled backbone on the CPU, without torch."""
 
+import html
 import itertools
 import json
 import threading
@@ -80,7 +81,7 @@ class Backbone:
             import ftfy  # as open_clip does, for curly quotes, ligatures and accents
 
             text = ftfy.fix_text(text)
-        ids: list[int] = self._part("tokenizer").encode(text).ids
+        ids: list[int] = self._part("tokenizer").encode(html.unescape(text)).ids
         spare = self.manifest.context - len(ids)
         if spare >= 0:
             return [ids + [self.manifest.padding] * spare * self.manifest.needs_padding]

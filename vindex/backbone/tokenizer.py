@@ -10,18 +10,34 @@ import huggingface_hub
 import open_clip
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
 
+from vindex.errors import VindexError
+
 _CLIP_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
 
 def portable_tokenizer(model_name: str, text_config: dict[str, Any]) -> tuple[Tokenizer, int]:
     """The tokenizer and its padding id. It neither pads nor truncates."""
-    hosted = text_config.get("hf_tokenizer_name")
+    hosted, options = text_config.get("hf_tokenizer_name"), text_config.get("tokenizer_kwargs", {})
+    unknown = options.keys() - {"clean", "strip_sep_token", "reduction_mask"}
+    unknown |= {key for key in ("tokenizer_type", "tokenizer_mode") if text_config.get(key)}
+    if unknown:
+        raise VindexError(
+            f"vindex cannot rebuild the tokenizer of {model_name}, which sets {min(unknown)}. "
+            "Choose another model."
+        )
     if hosted and model_name.startswith("local-dir:"):
         hosted = model_name.removeprefix("local-dir:")
-    tokenizer, padding = _hosted(hosted) if hosted else (_clip(), 0)
-    cleaning = text_config.get("tokenizer_kwargs", {}).get(
-        "clean", "whitespace" if hosted else "lower"
-    )
+    if text_config.get("hf_model_name"):  # transformers may add to the files, as with a language.
+        loaded = open_clip.get_tokenizer(model_name).tokenizer
+        tokenizer, padding = loaded.backend_tokenizer, loaded.pad_token_id
+    else:
+        tokenizer, padding = _hosted(hosted) if hosted else (_clip(), 0)
+    if options.get("strip_sep_token"):  # BERT's closing token gives way to padding.
+        [opening, _] = tokenizer.encode("").ids
+        tokenizer.post_processor = processors.TemplateProcessing(
+            single="START $A", special_tokens=[("START", opening)]
+        )
+    cleaning = options.get("clean", "whitespace" if hosted else "lower")
     steps: list[Any] = []
     if cleaning in ("canonicalize", "whitespace_underscore"):
         steps.append(normalizers.Replace("_", " "))
@@ -65,6 +81,5 @@ def _hosted(source: str) -> tuple[Tokenizer, int]:
         added["normalized"] = False  # Cleaned like text, "</s>" would match every word's first "s".
     tokenizer = Tokenizer.from_str(json.dumps(definition))
     token = json.loads(file("tokenizer_config.json").read_bytes()).get("pad_token") or "<pad>"
-    return tokenizer, tokenizer.token_to_id(
-        token if isinstance(token, str) else token["content"]
-    ) or 0
+    padding = tokenizer.token_to_id(token if isinstance(token, str) else token["content"])
+    return tokenizer, padding or 0

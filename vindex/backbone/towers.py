@@ -30,7 +30,10 @@ class ImageTower(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         scaled = (pixels.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) * self.gain
-        return functional.normalize(self.visual(scaled).float(), dim=-1)
+        looks = self.visual(scaled)
+        if isinstance(looks, tuple):  # A captioning model's tower also gives its tokens.
+            looks = looks[0]
+        return functional.normalize(looks.float(), dim=-1)
 
 
 class _ClassTokenOnly(nn.Module):

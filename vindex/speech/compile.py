@@ -5,30 +5,28 @@ from pathlib import Path
 from ctranslate2.converters import TransformersConverter
 from huggingface_hub import snapshot_download
 
-from vindex import compiled
+from vindex import compiled, hub
 from vindex.errors import VindexError
 
 
 def compile_into(name: str, folder: Path) -> None:
+    source = name if Path(name).is_dir() else _download(name)
+    converter = TransformersConverter(
+        source, copy_files=["tokenizer.json", "preprocessor_config.json"]
+    )
+    converter.convert(str(folder), quantization="float16", force=True)
+
+
+def _download(name: str) -> str:
+    hub.stay_offline_if_unreachable()
+    wanted = ["*.json", "merges.txt", "model*.safetensors"]
     try:
-        source = (
-            name
-            if Path(name).is_dir()
-            else snapshot_download(
-                name,
-                allow_patterns=["*.json", "merges.txt", "model*.safetensors"],
-                ignore_patterns=["*fp32*"],
-            )
-        )
+        return snapshot_download(name, allow_patterns=wanted, ignore_patterns=["*fp32*"])
     except (OSError, ValueError):
         raise VindexError(
             f"Could not download the speech model {name} from huggingface.co. Check its name "
             "(such as openai/whisper-small) and the connection."
         ) from None
-    converter = TransformersConverter(
-        source, copy_files=["tokenizer.json", "preprocessor_config.json"]
-    )
-    converter.convert(str(folder), quantization="float16", force=True)
 
 
 if __name__ == "__main__":
