@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -107,15 +108,17 @@ def test_a_file_that_kills_workers_is_marked_failed_and_the_run_goes_on(
     )
 
 
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 def test_a_lost_scheduler_is_named_and_the_next_build_resumes(
-    cluster, library, archive, undisturbed
+    cluster, library, archive, undisturbed, monkeypatch, fate
 ):
+    monkeypatch.setattr("vindex.indexer.cluster._SILENCE_SECONDS", 5)
     cluster.add_workers(1)
     with pytest.raises(vindex.VindexError, match="Lost the scheduler"):
         library.build(
             archive,
             scheduler=cluster.address,
-            progress=lambda now: now.seconds_done and cluster.scheduler.kill(),
+            progress=lambda now: now.seconds_done and cluster.scheduler.send_signal(fate),
         )
     assert library.build(archive).seconds < 484
     assert everything(library) == undisturbed

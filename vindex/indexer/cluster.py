@@ -4,11 +4,12 @@ import contextlib
 import os
 import time
 from collections import deque
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
 from typing import Any
 
 import distributed
+from distributed.client import ClosedClientError
 
 from vindex import __version__
 from vindex.backbone.runtime import Backbone
@@ -18,7 +19,7 @@ from vindex.media.records import Segment, Survey
 from vindex.records import Problem
 from vindex.store.contents import Piece
 
-_CONNECT_SECONDS, _CENSUS_SECONDS, _PATIENCE_SECONDS = 10, 2, 120
+_CONNECT_SECONDS, _CENSUS_SECONDS, _SILENCE_SECONDS, _PATIENCE_SECONDS = 10, 2, 60, 120
 _TASKS_PER_THREAD = 2
 
 
@@ -84,16 +85,16 @@ class ClusterExtractor:
                 return "no vindex"
             return f"vindex {vindex.__version__}"
 
-        workers, self._counted = self._client.nthreads(), time.monotonic()
+        # Dask would wait for ever on a scheduler that hangs with its connections open.
+        workers = self._client.nthreads(callback_timeout=_SILENCE_SECONDS)
+        self._counted = time.monotonic()
         if joined := list(workers.keys() - self._workers.keys()):
-            with contextlib.suppress(KeyError):  # It has left again.
-                for worker, has in self._client.run(
-                    installed, workers=joined, on_error="ignore"
-                ).items():
-                    if has != f"vindex {__version__}":
-                        raise VindexError(
-                            f"The worker at {worker} has {has}, and this is vindex {__version__}."
-                        )
+            answers = self._client.run(installed, workers=joined, on_error="ignore")
+            for worker, has in answers.items():
+                if has != f"vindex {__version__}":
+                    raise VindexError(
+                        f"The worker at {worker} has {has}, and this is vindex {__version__}."
+                    )
         self._workers, self._staffed = workers, self._counted if workers else self._staffed
         if self._counted > self._staffed + _PATIENCE_SECONDS:
             raise VindexError(
@@ -102,10 +103,11 @@ class ClusterExtractor:
             )
 
     def _submit(self, task: _Task) -> "Future[Any]":
-        if self._client.status != "running":
-            raise self._lost()
+        try:
+            remote = self._executor.submit(work, self._terms, task.step, task.path, *task.arguments)
+        except ClosedClientError:
+            raise self._lost() from None
         self._running.add(task)
-        remote = self._executor.submit(work, self._terms, task.step, task.path, *task.arguments)
         remote.add_done_callback(lambda done: self._deliver(task, done))
         return task.result
 
@@ -130,7 +132,8 @@ class ClusterExtractor:
         except VindexError as error:
             task.result.set_exception(error)
         except Exception as error:
-            is_lost = self._client.status != "running"
+            # A client that reconnects has cancelled its tasks, although it is running again.
+            is_lost = isinstance(error, CancelledError) or self._client.status != "running"
             task.result.set_exception(
                 self._lost() if is_lost else VindexError(f"The cluster failed: {error!r}")
             )
