@@ -41,5 +41,6 @@ def clips(
         one, [entry] = results.get(index, given), given.holders
         start, end = max(0, one.start - handles), min(one.end + handles, entry.asset.duration or 0)
         landmarks = contents.read_landmarks(connection, content_of(entry))
-        made.append(Clip(entry.asset, start, end, one.score or None, one.said, landmarks))
+        file = entry.file_as_indexed()
+        made.append(Clip(entry.asset, file, start, end, one.score or None, one.said, landmarks))
     return made

@@ -60,3 +60,11 @@ def test_no_export_overwrites_footage(library, shots, tmp_path):
     with pytest.raises(vindex.VindexError, match="exists"):
         library.preview(*moments[0], source)
     assert source.read_bytes() == shots["cat"].read_bytes()
+
+
+def test_no_clip_is_cut_from_a_file_that_has_become_another(library, shots, tmp_path):
+    path = shutil.copy(shots["cat"], tmp_path)
+    moments = [(library.add(path).asset_id, 0, 1)]
+    shutil.copy(shots["rocket"], path)
+    with pytest.raises(vindex.NotFoundError, match="has changed"):
+        library.export(moments, tmp_path / "clips")

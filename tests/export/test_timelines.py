@@ -146,3 +146,12 @@ def test_a_hostile_name_stays_text_in_every_format(library, shots, tmp_path):
             )
             == 1
         )
+
+
+@pytest.mark.parametrize("suffix", ["xml", "otio"])
+def test_a_security_cameras_rate_does_not_drift(studio, tmp_path, suffix):
+    path = studio.ffmpeg("-i film.y4m -r 7.5 -preset ultrafast", tmp_path / "slow.mp4")
+    with vindex.Library(tmp_path / "index") as library:
+        [timeline] = library.export([(library.add(path).asset_id, 10, 12)], f"{path}.{suffix}")
+    [clip] = video_clips(timeline)
+    assert clip.source_range.start_time.to_seconds() == pytest.approx(10, abs=0.07)

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import vindex
+from tests.support.forms import VPX
 from tests.support.programs import program
 from vindex.folders import STILLS
 
@@ -83,6 +85,22 @@ def test_the_player_plays_just_the_moment_and_its_points_can_be_moved(page, name
     ) == [[pytest.approx(4.5, abs=0.05), False]]
     page.keyboard.press("m")
     expect(page.locator("main")).to_contain_text("1 moment like the one you chose")
+
+
+def test_the_player_follows_a_file_whose_clock_does_not_start_at_zero(
+    page, serve, studio, tmp_path
+):
+    path = studio.ffmpeg(f"-i film.y4m {VPX} -output_ts_offset 5", tmp_path / "late.webm")
+    with vindex.Library(tmp_path / "index") as library:
+        library.add(path)
+    with serve(tmp_path / "index") as client:
+        page.goto(f"{client.base_url}?query=a+rocket+on+a+launch+pad")
+        page.locator(".card .open").click()
+        expect(page.locator("#position")).to_have_text(re.compile(r"0:0[45]"))
+        expect(page.locator("#play")).to_contain_text("Play")
+        source, time = page.locator("video").evaluate("one => [one.currentSrc, one.currentTime]")
+    assert "/api/media/" in source
+    assert time == pytest.approx(5 + 6.68, abs=0.5)
 
 
 def test_a_dropped_picture_and_filters_search(page):

@@ -12,6 +12,7 @@ from vindex.export.edit import Clip
 from vindex.workers import WorkerPool
 
 _UNSAFE_IN_NAMES = re.compile(r'[<>:"/\\|?*]')
+_STEM_BYTES = 150
 
 
 def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> list[Path]:
@@ -20,9 +21,8 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
     folder.mkdir(parents=True, exist_ok=True)
     written = []
     for number, clip in enumerate(clips, 1):
-        stem = (
-            _UNSAFE_IN_NAMES.sub("_", Path(clip.name).stem).encode()[:150].decode(errors="ignore")
-        )
+        stem = _UNSAFE_IN_NAMES.sub("_", Path(clip.name).stem)
+        stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore")
         name = f"{number:02} {stem} {clip.start:.0f}-{clip.end:.0f}s"
         choices = (folder / f"{name}{f' ({copy})' * (copy > 1)}.mp4" for copy in itertools.count(1))
         written.append(next(path for path in choices if not os.path.lexists(path)))
@@ -37,26 +37,16 @@ def write_clip(workers: WorkerPool, clip: Clip, target: Path, preview: bool) -> 
     start, end = float(clip.first / clip.rate), float(clip.stop / clip.rate)
     with tempfile.TemporaryDirectory(prefix=".vindex-", dir=target.parent) as scratch:
         draft = Path(scratch, "clip.mp4")
+        task = _source(clip), clip.landmarks, start, end, str(draft), preview
         try:
-            list(
-                workers.stream(
-                    "vindex.media.transcode:transcode",
-                    _source(clip),
-                    clip.landmarks,
-                    start,
-                    end,
-                    str(draft),
-                    preview,
-                )
-            )
+            list(workers.stream("vindex.media.transcode:transcode", *task))
         except UnreadableError as error:
             raise UnreadableError(f"Cannot cut a clip from {clip.name}: {error}.") from None
         draft.rename(target)
 
 
 def _source(clip: Clip) -> str:
-    """The indexed file, whose frames the times refer to: the proxy, if there is one."""
-    path = clip.asset.proxy_path or clip.asset.path
-    if not path or not os.path.isfile(path):
-        raise NotFoundError(f"The footage of {path or clip.asset.asset_id} cannot be reached.")
-    return path
+    if clip.file is None:
+        name = clip.asset.proxy_path or clip.asset.path or clip.asset.asset_id
+        raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
+    return clip.file

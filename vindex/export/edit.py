@@ -1,5 +1,6 @@
 """Clips laid end to end, counted in whole frames. Every timeline format is written from this."""
 
+import dataclasses
 import math
 import re
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
+from typing import Any
 
 from vindex.errors import VindexError
 from vindex.media.timecode import Timecode
@@ -20,11 +22,15 @@ _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff
 @dataclass(frozen=True)
 class Clip:
     asset: Asset
+    file: str | None  # whose frames the times refer to, if it is still as it was indexed
     start: float
     end: float
     score: float | None
     said: str | None
     landmarks: Landmarks
+
+    def with_asset(self, **changes: Any) -> "Clip":
+        return dataclasses.replace(self, asset=dataclasses.replace(self.asset, **changes))
 
     @property
     def rate(self) -> Fraction:
@@ -94,10 +100,10 @@ def plain(text: str) -> str:
     return _NOT_TEXT.sub("_", text)
 
 
-def mapped(path: str, mapping: Mapping[str, str]) -> str:
+def mapped(path: str | None, mapping: Mapping[str, str]) -> str | None:
     """The longest prefix wins, and it must end at a folder's name."""
     for old in sorted(mapping, key=len, reverse=True):
-        if _pure(path).is_relative_to(old):
+        if path and _pure(path).is_relative_to(old):
             new = mapping[old] + "\\" * mapping[old].endswith(":")
             return str(_pure(new).joinpath(*_pure(path).relative_to(old).parts))
     return path

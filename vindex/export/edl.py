@@ -14,9 +14,8 @@ def render(clips: Sequence[Clip], title: str) -> str:
         raise VindexError(
             f"An EDL holds {_MOST_EVENTS} events, not {len(clips):,}. Export .xml or .otio."
         )
-    rate = max(
-        clip.rate for clip in clips
-    )  # At the highest, every source's frame numbers are valid.
+    # At the highest, every source's frame numbers are valid.
+    rate = max(clip.rate for clip in clips)
     record = record_start(clips, rate)
     mode = _mode(record)
     lines = [f"TITLE: {title}", mode, ""]

@@ -1,7 +1,6 @@
 """Chooses the format from the target's name, and writes it."""
 
 import contextlib
-import dataclasses
 import importlib
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,18 +26,9 @@ def write(
             raise VindexError(
                 f"Cannot export to {target.name}. Use {', '.join(FORMATS)}, or a folder for clips."
             )
-        relinked = [
-            dataclasses.replace(
-                clip,
-                asset=dataclasses.replace(
-                    clip.asset, path=clip.asset.path and mapped(clip.asset.path, mapping)
-                ),
-            )
-            for clip in clips
-        ]
-        text = importlib.import_module(f"{__package__}.{FORMATS[target.suffix.lower()]}").render(
-            relinked, plain(target.stem)
-        )
+        relinked = [clip.with_asset(path=mapped(clip.asset.path, mapping)) for clip in clips]
+        form = importlib.import_module(f"{__package__}.{FORMATS[target.suffix.lower()]}")
+        text = form.render(relinked, plain(target.stem))
         target.parent.mkdir(parents=True, exist_ok=True)
         # Replacing, unlike writing, never reaches through a link into the file behind it.
         draft = target.with_name(f".vindex-{uuid.uuid4().hex}")

@@ -9,9 +9,11 @@ from vindex.export.xml_tree import child, document
 from vindex.media.timecode import Timecode
 
 _MOST_AUDIO_TRACKS = 8
+_NTSC = Fraction(1000, 1001)
 
 
 def render(clips: Sequence[Clip], title: str) -> str:
+    clips = [_at_a_rate_of_the_format(clip) for clip in clips]
     rate, root, files = commonest_rate(clips), Element("xmeml", version="4"), dict[str, str]()
     edit = list(place(clips, rate))
     sequence = _fields(child(root, "sequence", id="sequence-1"), name=title, duration=edit[-1].stop)
@@ -31,6 +33,13 @@ def render(clips: Sequence[Clip], title: str) -> str:
             for linked in names if len(names) > 1 else ():
                 _fields(child(item, "link"), linkclipref=linked)
     return document(root)
+
+
+def _at_a_rate_of_the_format(clip: Clip) -> Clip:
+    """It has whole rates, and those slowed for NTSC. Frames counted at another would drift."""
+    whole = Fraction(clip.origin.base)
+    rate = min(whole, whole * _NTSC, key=lambda one: abs(one - clip.rate))
+    return clip.with_asset(frame_rate=rate)
 
 
 def _item(item: Element, placed: Placed, files: dict[str, str]) -> Element:
@@ -61,9 +70,8 @@ def _fields(parent: Element, **values: object) -> Element:
 
 
 def _rate(parent: Element, rate: Fraction) -> None:
-    timebase = max(1, round(rate))
-    is_ntsc = abs(rate * Fraction(1001, 1000) - timebase) < abs(rate - timebase)
-    _fields(child(parent, "rate"), timebase=timebase, ntsc="TRUE" if is_ntsc else "FALSE")
+    ntsc = "FALSE" if rate.denominator == 1 else "TRUE"
+    _fields(child(parent, "rate"), timebase=round(rate), ntsc=ntsc)
 
 
 def _timecode(parent: Element, timecode: Timecode) -> None:

@@ -14,7 +14,5 @@ def child(parent: Element, tag: str, text: object = None, **attributes: object) 
 
 def document(root: Element) -> str:
     ElementTree.indent(root)
-    return (
-        '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE '
-        f"{root.tag}>\n{ElementTree.tostring(root, 'unicode')}\n"
-    )
+    body = ElementTree.tostring(root, "unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE {root.tag}>\n{body}\n'

@@ -11,8 +11,9 @@ export const thumbnail = (moment, size = 480) =>
 export async function request(path, options) {
   const response = await fetch(path, options);
   if (response.status === 401 && !$("#sign-in").open) $("#sign-in").showModal();
-  if (!response.ok) throw new Error((await response.json()).error);
-  return response;
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({})); // A proxy's errors are not JSON.
+  throw new Error(error ?? `The server answered with status ${response.status}.`);
 }
 
 export const get = async (path, options) => (await request(path, options)).json();

@@ -78,7 +78,10 @@ $("#library-link").onclick = (event) => {
 
 addEventListener("popstate", render);
 addEventListener("vindex-search", (event) => search(event.detail));
-addEventListener("paste", (event) => searchPicture(event.clipboardData.files[0]));
+addEventListener("paste", ({ clipboardData }) => {
+  // Word and Excel copy a picture of the text along with it.
+  if (!clipboardData.types.includes("text/rtf")) searchPicture(clipboardData.files[0]);
+});
 addEventListener("dragover", (event) => {
   event.preventDefault();
   document.body.classList.toggle("dropping", event.dataTransfer.types.includes("Files"));

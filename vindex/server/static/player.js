@@ -7,16 +7,19 @@ import { drawStrip, timeAt, visibleSpan } from "./strip.js";
 
 const PREVIEW_SECONDS = 30;
 const PREVIEW_LEAD = 3;
+const ROUNDING_SECONDS = 0.001; // A time given to the millisecond may lie just before its frame.
 const video = $("#video");
 const canvas = $("#strip");
-let now = null; // what is open: its asset, moment, events, curve, lines, and the preview in hand
+// What is open: its asset, moment, events, curve, lines, and the preview in hand. `zero` is the
+// asset's time when the video element's is 0. Until that is known, `goal` is where it will start.
+let now = null;
 
 export const searchFor = (detail) => dispatchEvent(new CustomEvent("vindex-search", { detail }));
 
 export const searchLike = ({ asset_id, start, end }) => searchFor({ like: asset_id, start, end });
 
 export async function openPlayer(moment, query) {
-  const mine = (now = { moment: { ...moment }, events: [], curve: [], lines: [], preview: null });
+  const mine = (now = { moment: { ...moment }, events: [], curve: [], lines: [], preview: null, zero: null, goal: moment.start });
   const about = (kind, parameters) => get(url(kind, moment.asset_id, parameters));
   $("#player-title").textContent = nameOf(moment);
   $("#transcript").hidden = true;
@@ -30,9 +33,7 @@ export async function openPlayer(moment, query) {
     const facts = Object.entries(asset.metadata).map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
     const timecodes = moment.start_timecode && `${moment.start_timecode} – ${moment.end_timecode}`;
     $("#player-facts").textContent = [asset.path, timecodes, ...facts].filter(Boolean).join("  ·  ");
-    video.src = url("media", moment.asset_id);
-    video.currentTime = moment.start;
-    play();
+    loadFootage();
     [mine.events, mine.lines, mine.curve] = await Promise.all([about("events"), about("transcripts"), query ? about("relevance", { query }) : []]);
     if (mine !== now) return;
     const line = ({ start, text }) => element("li", {}, button(text, () => seek(start), "quiet"));
@@ -44,7 +45,7 @@ export async function openPlayer(moment, query) {
   }
 }
 
-const position = () => (now.preview?.start ?? 0) + video.currentTime;
+const position = () => (now.zero === null ? now.goal : now.zero + video.currentTime);
 
 // Autoplay may be refused, or overtaken by a new source. The play button is there either way.
 const play = () => video.play().catch(() => {});
@@ -58,13 +59,34 @@ function seek(time) {
   const at = Math.min(Math.max(0, time), now.asset.duration - now.frame / 2);
   now.stopsAtOut = at < now.moment.end;
   if (now.preview && (at < now.preview.start || at >= now.preview.end)) loadPreview(at, !video.paused);
-  else video.currentTime = at - (now.preview?.start ?? 0);
+  else if (now.zero === null) now.goal = at;
+  else video.currentTime = at - now.zero;
+}
+
+function begin(zero, plays) {
+  now.zero = zero;
+  video.currentTime = now.goal - zero + ROUNDING_SECONDS;
+  if (plays) play();
+}
+
+// A browser keeps the file's own clock, on which the first frame need not be at 0.
+function loadFootage() {
+  const mine = now;
+  video.classList.add("unready");
+  video.src = url("media", now.asset.asset_id);
+  video.requestVideoFrameCallback((_, { mediaTime }) => {
+    if (mine !== now || now.preview) return;
+    const canReachTheEnd = video.duration > mediaTime + now.asset.duration - 1;
+    if (canReachTheEnd) begin(-mediaTime, true);
+    else loadPreview(now.goal, true);
+  });
 }
 
 // Footage that the browser cannot play comes from the server in short converted stretches.
 async function loadPreview(time, plays) {
   const start = Math.max(0, Math.floor((time - PREVIEW_LEAD) / now.frame) * now.frame);
   const preview = (now.preview = { start, end: Math.min(now.asset.duration, start + PREVIEW_SECONDS) });
+  Object.assign(now, { zero: null, goal: time });
   video.pause();
   note("Making a preview…");
   try {
@@ -73,8 +95,7 @@ async function loadPreview(time, plays) {
     if (preview !== now?.preview) return;
     note("");
     video.src = address;
-    video.currentTime = time - start;
-    if (plays) play();
+    begin(start, plays);
   } catch (error) {
     if (preview === now?.preview) note(error.message);
   }
@@ -156,8 +177,12 @@ $("#player").onclose = () => {
 };
 
 video.onplay = follow;
-video.onpause = video.onseeked = draw;
-video.onerror = () => now?.asset && (now.preview ? note("This browser cannot play the preview.") : loadPreview(now.moment.start, true));
+video.onpause = draw;
+video.onseeked = () => {
+  video.classList.remove("unready");
+  draw();
+};
+video.onerror = () => now?.asset && (now.preview ? note("This browser cannot play the preview.") : loadPreview(position(), true));
 video.onloadedmetadata = () => video.videoWidth || video.onerror(); // It has the sound, but not the picture.
 video.onended = () => now?.preview && now.preview.end < now.asset.duration && loadPreview(now.preview.end, true);
 
