@@ -1,4 +1,5 @@
 import hashlib
+import os
 import shutil
 import sqlite3
 from collections import namedtuple
@@ -12,7 +13,7 @@ from alembic.migration import MigrationContext
 
 import vindex
 from vindex import migrations
-from vindex.store import schema
+from vindex.store import database, schema
 from vindex.store.database import FILE
 
 NEXT_FORMAT = """
@@ -131,3 +132,30 @@ def test_an_index_on_a_network_file_system_is_refused(library, root, tmp_path, m
     with pytest.raises(vindex.VindexError, match="network file system"):
         library.build(root)
     assert not library.folder.exists()
+
+
+def test_another_programs_database_is_refused_untouched(library, root):
+    library.folder.mkdir()
+    sql(library, "CREATE TABLE recipes (name)")
+    before = (library.folder / FILE).read_bytes()
+    with pytest.raises(vindex.VindexError, match="another program's"):
+        library.build(root)
+    assert (library.folder / FILE).read_bytes() == before
+
+
+def test_a_lock_that_another_program_holds_is_named(library, root, monkeypatch):
+    library.build(root)
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.1)
+    with contextlib.closing(sqlite3.connect(library.folder / FILE)) as browser:
+        browser.execute("BEGIN IMMEDIATE")
+        with pytest.raises(vindex.BusyError, match="Another program"):
+            library.remove(root)
+
+
+def test_an_index_folders_name_need_not_be_utf8(root, tmp_path):
+    with vindex.Library(tmp_path / os.fsdecode(b"caf\xe9")) as library:
+        library.build(root / "space")
+        library.build(root)
+        assert (len(library.search("a cat")), library.check()) == (1, [])
+    with pytest.raises(vindex.VindexError, match="closed"):
+        library.search("a cat")

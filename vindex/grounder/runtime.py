@@ -20,8 +20,13 @@ Mask = NDArray[np.bool_]
 _BIAS_SCALE = 0.05  # keeps the bias as small as the other dimensions, for clustering and rounding
 
 
+def weights_file(given: Path) -> Path:
+    """Users name a grounder by its folder, or by the file in it."""
+    return given if given.suffix == ".safetensors" else given / WEIGHTS_FILE
+
+
 def read_weights(folder: Path) -> bytes:
-    path = folder if folder.suffix == ".safetensors" else folder / WEIGHTS_FILE
+    path = weights_file(folder)
     if not path.is_file():
         raise NotFoundError(
             f"There is no {WEIGHTS_FILE} in {folder}. Give a folder that `vindex train` wrote."

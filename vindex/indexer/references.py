@@ -11,12 +11,12 @@ from vindex.backbone import DEFAULT_MODEL
 from vindex.backbone.runtime import Backbone
 from vindex.compiled import ModelFolder
 from vindex.grounder.reference import Reference, generic_sentences
-from vindex.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE
+from vindex.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE, weights_file
 
 
 def trained_reference(model: str, grounder: Path) -> bytes | None:
     """The one that a grounder was trained with, which is of the default backbone."""
-    file = grounder / REFERENCE_FILE
+    file = weights_file(grounder).with_name(REFERENCE_FILE)
     return file.read_bytes() if model == DEFAULT_MODEL and file.is_file() else None
 
 

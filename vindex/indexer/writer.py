@@ -130,11 +130,10 @@ def prepare(
                 f"This index was built with {current.model}, not {model}. Use another --index, or "
                 "leave out --model."
             )
-        if (
-            current and not grounder and current.grounder != DEFAULT_GROUNDER
-        ):  # It has its own copy.
-            return Writer(connection, folder, models, observer, current)
-        source = DEFAULT_FOLDER if grounder in (None, DEFAULT_GROUNDER) else Path(str(grounder))
+        if current and not grounder and current.grounder != DEFAULT_GROUNDER:
+            return Writer(connection, folder, models, observer, current)  # It has its own copy.
+        grounder = grounder or DEFAULT_GROUNDER
+        source = DEFAULT_FOLDER if grounder == DEFAULT_GROUNDER else Path(grounder)
         weights = read_weights(source)
         digest = hashlib.sha256(weights).hexdigest()
         if current and current.weights == digest:
@@ -146,7 +145,7 @@ def prepare(
         if reference:
             settings.write_blob(connection, "reference", reference)
         dimension = current.dimension if current else models.backbone(model).manifest.dimension
-        current = Settings(model, dimension, grounder or DEFAULT_GROUNDER, digest, uuid.uuid4().hex)
+        current = Settings(model, dimension, grounder, digest, uuid.uuid4().hex)
         settings.write_blob(connection, "grounder", weights)
         settings.write(connection, current)
         models.grounder(connection, current.generation)  # Unusable weights stop here.

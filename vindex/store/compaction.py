@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from vindex.store import events, packing, settings
-from vindex.store.nearest import file_digest, open_mapped
+from vindex.store.nearest import file_digest, load, open_mapped
 from vindex.store.settings import VectorFile
 
 CLUSTERED_FROM_EVENTS = 40_000
@@ -33,22 +33,16 @@ def compact_if_due(
     with connection.begin():
         current = settings.read(connection)
         file = current.vector_file
+        held = file.events if file else 0
         newer = events.count(connection, after=file.covers if file else 0)
-        if busy and newer < max(
-            _BUSY_LEAST_NEWER, _BUSY_NEWER_SHARE * (file.events if file else 0)
-        ):
+        if busy and newer < max(_BUSY_LEAST_NEWER, _BUSY_NEWER_SHARE * held):
             return
         total = events.count(connection)
-        if (
-            file
-            and open_mapped(folder, file)
-            and file.events + newer - total <= _REMOVED_SHARE * file.events
-        ):
-            if newer <= min(_MOST_NEWER, _NEWER_SHARE * file.events):
-                return
-            if total > _REFIT_GROWTH * file.trained_on:
-                file = None
-        else:
+        if held + newer - total > _REMOVED_SHARE * held or not open_mapped(folder, file):
+            file = None
+        if file and newer <= min(_MOST_NEWER, _NEWER_SHARE * held):
+            return
+        if file and total > _REFIT_GROWTH * file.trained_on:
             file = None
         written = _write(connection, folder, dimension, file, total, pause)
         settings.write(connection, dataclasses.replace(current, vector_file=written))
@@ -77,7 +71,7 @@ def _write(
 
     pages = newer_than(base.covers if base else 0)
     trained_on = base.trained_on if base else total * (total >= CLUSTERED_FROM_EVENTS)
-    index: Any = base and faiss.read_index(str(folder / base.name))
+    index: Any = base and load(folder / base.name)
     if trained_on:
         finder = clusters.nearest_finder(dimension, total - (base.events if base else 0))
         index = index or clusters.fit(newer_than(0), total, finder)

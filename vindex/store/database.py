@@ -16,28 +16,10 @@ from sqlalchemy.exc import DBAPIError
 
 from vindex import migrations
 from vindex.errors import BusyError, NotFoundError, VindexError
+from vindex.store.local_disk import refuse_network
 
 FILE = "index.sqlite"
-_NETWORK_FILE_SYSTEMS = (
-    "nfs",
-    "cifs",
-    "smb",
-    "afp",
-    "afs",
-    "9p",
-    "ceph",
-    "lustre",
-    "webdav",
-    "davfs",
-)
-_NETWORK_FUSE = (
-    "fuse.sshfs",
-    "fuse.glusterfs",
-    "fuse.rclone",
-    "fuse.s3fs",
-    "fuse.gcsfuse",
-    "fuse.gvfs",
-)
+_BUSY_SECONDS = 30
 
 
 def driver(connection: Connection) -> sqlite3.Connection:
@@ -50,8 +32,10 @@ class Database:
         self.folder, self._wait = folder, wait
         self._readers = _engine(self._connect_reader, "BEGIN")
         self._inode: int | None = None
+        self._closed = False
 
     def close(self) -> None:
+        self._closed = True
         self._readers.dispose()
 
     @contextlib.contextmanager
@@ -78,7 +62,7 @@ class Database:
     def writer(self, pause: Callable[[], None] = lambda: None) -> Iterator[Connection]:
         """The one connection that may write. Each `with connection.begin()` is a transaction."""
         with self._plain_errors():
-            _refuse_network(self.folder)
+            refuse_network(self.folder)
             if self._exists():
                 with self._readers.begin() as reader:
                     self._version(reader)  # A newer index is refused before anything is touched.
@@ -104,6 +88,8 @@ class Database:
 
     def _exists(self) -> bool:
         """If the index was deleted and made anew, the connections to the old one are dropped."""
+        if self._closed:
+            raise VindexError("This Library is closed. Open another.")
         file = self.folder / FILE
         inode = file.stat().st_ino if file.is_file() else None
         if inode != self._inode:
@@ -112,13 +98,14 @@ class Database:
         return inode is not None
 
     def _version(self, connection: Connection) -> str | None:
-        if not connection.exec_driver_sql(
-            "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
-        ).first():
+        run = connection.exec_driver_sql
+        if not run("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").first():
+            if run("SELECT 1 FROM sqlite_master").first():
+                raise VindexError(
+                    f"{self.folder / FILE} is another program's database. Use another --index."
+                )
             return None
-        version: str | None = connection.exec_driver_sql(
-            "SELECT version_num FROM alembic_version"
-        ).scalar()
+        version: str | None = run("SELECT version_num FROM alembic_version").scalar()
         if version not in migrations.revisions():
             raise VindexError(
                 f"The index in {self.folder} has format {version}, from a newer vindex. Upgrade "
@@ -131,7 +118,7 @@ class Database:
         # With no log and no right to make one, SQLite opens a file only if told that it is frozen.
         frozen = not os.access(self.folder, os.W_OK) and not Path(f"{file}-wal").exists()
         if not frozen:
-            _refuse_network(self.folder)
+            refuse_network(self.folder)
         connection = _connect(f"{file.as_uri()}?{'immutable=1' if frozen else 'mode=ro'}")
         connection.execute("PRAGMA cache_size = -16000")
         return connection
@@ -187,13 +174,17 @@ class Database:
                 ) from None
             if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 raise self._forbidden(str(cause)) from None
+            if name.startswith("SQLITE_BUSY"):  # vindex's own writers wait on a lock file.
+                raise BusyError(
+                    f"Another program, such as a database browser, has locked {self.folder / FILE}."
+                    " Close it and try again."
+                ) from None
             raise
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise self._full(str(error.strerror)) from None
-            if str(error.filename).startswith(str(self.folder)) or self.folder.is_relative_to(
-                str(error.filename)
-            ):
+            place = Path(str(error.filename))
+            if place.is_relative_to(self.folder) or self.folder.is_relative_to(place):
                 raise self._forbidden(str(error.strerror)) from None
             raise
 
@@ -219,7 +210,9 @@ class Database:
 
 
 def _connect(uri: str) -> sqlite3.Connection:
-    return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(
+        uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
 
 
 def _engine(connect: Any, begin: str) -> Engine:
@@ -229,24 +222,3 @@ def _engine(connect: Any, begin: str) -> Engine:
     )
     sqlalchemy.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
     return engine
-
-
-def _refuse_network(folder: Path) -> None:
-    import psutil
-
-    real = folder.resolve()
-    mounts = [m for m in psutil.disk_partitions(all=True) if real.is_relative_to(m.mountpoint)]
-    mount = max(reversed(mounts), key=lambda m: len(m.mountpoint), default=None)
-    is_share = real.drive.startswith("\\\\") or bool(
-        mount
-        and (
-            mount.fstype.startswith(_NETWORK_FILE_SYSTEMS + _NETWORK_FUSE)
-            or "remote" in mount.opts.split(",")
-        )
-    )
-    if is_share:
-        raise VindexError(
-            f"{folder} is on a network file system, where SQLite's locks do not hold and an index "
-            "would be corrupted. Keep the index on a local disk; the footage may stay on the "
-            "network."
-        )

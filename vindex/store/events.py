@@ -34,6 +34,10 @@ class Events:
     vectors: Packed
 
 
+def ids_of(owners: NDArray[Any], firsts: NDArray[Any], stops: NDArray[Any]) -> NDArray[np.int64]:
+    return np.asarray(owners << _CONTENT_SHIFT | firsts << _LENGTH_BITS | (stops - firsts))
+
+
 def content_of(ids: NDArray[np.int64]) -> NDArray[np.int64]:
     return ids >> _CONTENT_SHIFT
 
@@ -101,5 +105,5 @@ def _joined(rows: Any, dimension: int) -> Events:
     first = np.frombuffer(b"".join(page[:-4] for page in bounds), "<i4").astype(np.int64)
     stop = np.frombuffer(b"".join(page[4:] for page in bounds), "<i4")
     content = np.repeat(np.array(owners, np.int64), [len(page) // 4 - 1 for page in bounds])
-    ids = content << _CONTENT_SHIFT | first << _LENGTH_BITS | (stop - first)
+    ids = ids_of(content, first, stop)
     return Events(ids, np.frombuffer(b"".join(vectors), packing.layout(dimension)))

@@ -51,14 +51,24 @@ def file_digest(path: Path) -> str | None:
 
 def open_mapped(folder: Path, file: VectorFile | None) -> Any:
     """A read-only FAISS index, or None if the file is not the one that was recorded."""
-    with contextlib.suppress(OSError, RuntimeError):
-        if file and (folder / file.name).stat().st_size == file.size:
+    with contextlib.suppress(OSError, RuntimeError, MemoryError):
+        if file and (path := folder / file.name).stat().st_size == file.size:
             import faiss
 
-            index = faiss.read_index(str(folder / file.name), faiss.IO_FLAG_MMAP_IFC)
+            try:
+                index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
+            except (TypeError, RuntimeError):  # It maps only UTF-8 names, or ASCII on Windows.
+                index = load(path)
             if index.ntotal == file.events:
                 return index
     return None
+
+
+def load(path: Path) -> Any:
+    import faiss
+
+    with path.open("rb") as file:
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 class Nearest:

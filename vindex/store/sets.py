@@ -5,15 +5,25 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, LargeBinary, Text, cast, func, literal, select
+from sqlalchemy import BindParameter, ColumnElement, LargeBinary, Text, cast, func, literal, select
 
 
 def listed(values: Iterable[int] | Iterable[str]) -> Any:
-    """A table with one column, `value`. It travels as bytes, since a name need not be UTF-8."""
-    data = os.fsencode(json.dumps(list(values), ensure_ascii=False))
-    return func.json_each(cast(literal(data, LargeBinary), Text)).table_valued("value")
+    """A table with one column, `value`."""
+    return _table(literal(encoded(values), LargeBinary))
 
 
-def among(column: Any, values: Iterable[int]) -> ColumnElement[bool]:
-    test: ColumnElement[bool] = column.in_(select(listed(values).c.value))
+def among(column: Any, values: Iterable[int] | BindParameter[bytes]) -> ColumnElement[bool]:
+    """A parameter's value must be `encoded`."""
+    table = _table(values) if isinstance(values, BindParameter) else listed(values)
+    test: ColumnElement[bool] = column.in_(select(table.c.value))
     return test
+
+
+def encoded(values: Iterable[int] | Iterable[str]) -> bytes:
+    """Bytes, since a name need not be UTF-8."""
+    return os.fsencode(json.dumps(list(values), ensure_ascii=False))
+
+
+def _table(data: ColumnElement[bytes]) -> Any:
+    return func.json_each(cast(data, Text)).table_valued("value")

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    LargeBinary,
     Select,
     bindparam,
     column,
@@ -22,6 +23,7 @@ from sqlalchemy import (
 
 from vindex.errors import VindexError
 from vindex.store.schema import assets, contents, passages
+from vindex.store.sets import among, encoded
 from vindex.video import Cue
 
 TRANSCRIBED = "transcribed"  # begins the name of a track whose cues are single words
@@ -46,10 +48,10 @@ _ROWS = select(
     passages.c.cues,
 )
 # Built once, since a search may run it for hundreds of videos.
-_IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
+_IDS = bindparam("ids", type_=LargeBinary)
 _ROWS_IN = _ROWS.where(
-    passages.c.content.in_(_IDS)
-    | passages.c.asset.in_(select(assets.c.number).where(assets.c.content.in_(_IDS))),
+    among(passages.c.content, _IDS)
+    | passages.c.asset.in_(select(assets.c.number).where(among(assets.c.content, _IDS))),
     func.instr(passages.c.terms, bindparam("phrase")) > 0,
 ).order_by(passages.c.id)
 
@@ -175,7 +177,7 @@ def find(connection: Connection, words: str) -> Iterator[Spoken]:
 
 def find_in(connection: Connection, words: str, ids: Collection[int]) -> Iterator[Spoken]:
     """In a few contents, by reading through them, with the subtitle files of all their copies."""
-    values = {"ids": json.dumps(list(ids)), "phrase": " ".join(phrase_terms(words))}
+    values = {"ids": encoded(ids), "phrase": " ".join(phrase_terms(words))}
     return _occurrences(connection, _ROWS_IN, words, values)
 
 
