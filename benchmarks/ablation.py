@@ -41,10 +41,8 @@ VARIANTS = {
 
 
 def main(bench):
-    data, index = (
-        bench.made("charades-layout", lambda folder: _lay_out(bench, folder)),
-        charades_index(bench),
-    )
+    data = bench.made("charades-layout", lambda folder: _lay_out(bench, folder))
+    index = charades_index(bench)
     show(
         "the default grounder, as shipped",
         "R1@0.5 {:.1f}, R1@0.7 {:.1f}".format(*_search(index, data)),

@@ -6,7 +6,7 @@ import numpy as np
 
 import vindex
 from benchmarks.measure import run, show, timed
-from vindex.grounder.reference import unit
+from vindex.vectors import unit
 
 _VIDEOS_PER_HOUR, _VIDEO_SECONDS = 6, 600
 _INSTALMENT_HOURS = 500
@@ -50,7 +50,8 @@ def grown_index(bench, hours):
 
 def _write_videos(bench, folder, numbers, seed):
     """No two of their shots are the same."""
-    random, paths = np.random.default_rng(seed), bench.kit.glob("data/*/features/*.npy")
+    random = np.random.default_rng(seed)
+    paths = bench.kit.glob("data/*/features/*.npy")
     shots = [np.load(path).astype(np.float32) for path in sorted(paths)]
     looks = np.stack([shot.mean(axis=0) for shot in shots])
     looks -= looks.mean(axis=0)

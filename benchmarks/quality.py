@@ -51,16 +51,15 @@ def main(bench):
 
 def _events_alone(index, rows):
     with vindex.Library(index) as library, library._database.snapshot() as connection:
-        current, rows = settings.read(connection), [row for row in rows if row["video"]]
+        current = settings.read(connection)
+        rows = [row for row in rows if row["video"]]
         grounder = library._models.grounder(connection, current.generation)
         stored = events.read(
             connection, contents.all_ids(connection), event_dimension(current.dimension)
         )
-        owners, (firsts, stops), vectors = (
-            events.content_of(stored.ids),
-            events.frames_of(stored.ids),
-            packing.unpack(stored.vectors),
-        )
+        owners = events.content_of(stored.ids)
+        (firsts, stops) = events.frames_of(stored.ids)
+        vectors = packing.unpack(stored.vectors)
         videos = {
             (entry.asset.path or entry.asset.asset_id)
             .rpartition("/")[2]
@@ -70,10 +69,8 @@ def _events_alone(index, rows):
         texts = library._models.backbone(current.model).embed_texts([row["query"] for row in rows])
         overlaps = {"video": [], "corpus": []}
         for row, probes in zip(rows, grounder.reference.sentence_probes(texts), strict=True):
-            scores, is_right = (
-                grounder.event_logits(vectors @ grounder.event_probe(probes), stops - firsts),
-                owners == videos[row["video"]],
-            )
+            scores = grounder.event_logits(vectors @ grounder.event_probe(probes), stops - firsts)
+            is_right = owners == videos[row["video"]]
             for scope, best in (
                 ("video", np.where(is_right, scores, -np.inf).argmax()),
                 ("corpus", scores.argmax()),

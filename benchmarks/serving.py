@@ -37,10 +37,8 @@ def serving(index, root):
 
 
 def main(bench):
-    queries, root = (
-        [row["query"] for row in bench.lines("reels/queries.jsonl")[::13]],
-        bench.kit / "data/reels/videos",
-    )
+    queries = [row["query"] for row in bench.lines("reels/queries.jsonl")[::13]]
+    root = bench.kit / "data/reels/videos"
     for hours in (10, 1000):
         index = large.index(bench, hours)
         large.into_page_cache(index)  # or whoever asks first would read the disk for the other
@@ -105,10 +103,8 @@ def main(bench):
             )
 
     with serving(shutil.copytree(large.index(bench, 100), bench.fresh("index")), root) as client:
-        job, end = (
-            client.post("/api/jobs", json={"path": str(root)}).json(),
-            time.monotonic() + LOAD_SECONDS,
-        )
+        job = client.post("/api/jobs", json={"path": str(root)}).json()
+        end = time.monotonic() + LOAD_SECONDS
 
         def keep_asking(number):
             answers = []
@@ -125,10 +121,8 @@ def main(bench):
             answers = [
                 answer for some in threads.map(keep_asking, range(CLIENTS)) for answer in some
             ]
-        statuses, state = (
-            dict(collections.Counter(answer.status_code for answer in answers)),
-            client.get(f"/api/jobs/{job['id']}").json()["state"],
-        )
+        statuses = dict(collections.Counter(answer.status_code for answer in answers))
+        state = client.get(f"/api/jobs/{job['id']}").json()["state"]
         wait = statistics.median(answer.elapsed.total_seconds() for answer in answers)
         show(
             f"{CLIENTS} clients for a minute during a build",

@@ -10,9 +10,10 @@ from typing import Any
 
 from vindex import limits
 from vindex.errors import VindexError
-from vindex.options import Filters, Names
+from vindex.keywords import Filters, Names
 from vindex.store import speech
 from vindex.store.filters import Filter, Selection
+from vindex.video import recording_time
 
 
 def _wrong(name: str, should: str, value: object) -> VindexError:
@@ -149,13 +150,10 @@ def _instant(label: str, value: Any) -> str | None:
     if value is None:
         return None
     try:
-        when = datetime.datetime.fromisoformat(
-            value.isoformat() if isinstance(value, datetime.date) else value
-        )
-        utc = when.astimezone(datetime.UTC) if when.tzinfo else when
+        written = value.isoformat() if isinstance(value, datetime.date) else value
+        return recording_time(datetime.datetime.fromisoformat(written))
     except (TypeError, ValueError, OverflowError):
         raise _wrong(label, "a date such as 2024-05-31", value) from None
-    return utc.replace(tzinfo=None).isoformat(timespec="seconds")
 
 
 def known(given: Mapping[str, Any], kind: Any) -> None:
@@ -168,7 +166,9 @@ def known(given: Mapping[str, Any], kind: Any) -> None:
 
 def filter_of(given: Filters, said: str | None = None) -> Filter:
     known(given, Filters)
-    within, folder, where = given.get("within"), given.get("folder"), given.get("where")
+    within = given.get("within")
+    folder = given.get("folder")
+    where = given.get("where")
     selections = [] if within is None else [selection("within", within)]
     if folder is not None:
         selections.append(Selection(paths=tuple(map(path, several("folder", folder)))))
@@ -189,7 +189,8 @@ def filter_of(given: Filters, said: str | None = None) -> Filter:
 
 def span(start: object, end: object, duration: float) -> tuple[float, float]:
     """Times are given to the millisecond, so an end may be a hair past the video's."""
-    first, last = number("start", start, 0, duration), number("end", end, 0, duration + 0.001)
+    first = number("start", start, 0, duration)
+    last = number("end", end, 0, duration + 0.001)
     if last <= first:
         raise VindexError(
             f"A moment must end after it starts, and this runs from {first:g} to {last:g} s."

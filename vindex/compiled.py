@@ -34,6 +34,13 @@ class ModelFolder:
     def default(cls, notify: Callable[[str], None] | None = None) -> "ModelFolder":
         return cls(Path(folders.default_models()), notify)
 
+    def downloaded(self, compiler: str, name: str) -> Path:
+        notice = (
+            f"Preparing {name} for this machine, once. "
+            "If it is not here yet, it is downloaded from huggingface.co."
+        )
+        return self.compiled(compiler, name, notice)
+
     def compiled(self, compiler: str, name: str, notice: str, source: bytes = b"") -> Path:
         """The folder that the module `compiler` fills from `name` and `source`."""
         digest = hashlib.sha256(f"{_FORMAT} {name} ".encode(errors="replace") + source).hexdigest()

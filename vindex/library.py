@@ -18,12 +18,13 @@ from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
 from vindex.export import write
 from vindex.indexer import build, editing, importing, ledger, transcription, writer
 from vindex.indexer.options import options_of
+from vindex.keywords import Building, Filters, Indexing, Names, PathLike, Writing
 from vindex.models import Models
-from vindex.options import Building, Filters, Indexing, Names, PathLike, Writing
 from vindex.query import overview
 from vindex.query.engine import Engine, Example, Request, content_of
 from vindex.records import (
     DEFAULT_MIN_SCORE,
+    STATES,
     Asset,
     Event,
     Hits,
@@ -92,10 +93,8 @@ class Library:
         self, paths: Names, interval: float = 5.0, **options: Unpack[Building]
     ) -> Iterator[Report]:
         """Build again and again, until cancelled. It polls, since shares send no notifications."""
-        interval, paths = (
-            arguments.number("interval", interval, 0),
-            arguments.several("paths", paths),
-        )
+        interval = arguments.number("interval", interval, 0)
+        paths = arguments.several("paths", paths)
         cancel = options.get("cancel") or threading.Event()
         while not cancel.is_set():
             began = time.monotonic()
@@ -122,11 +121,9 @@ class Library:
     ) -> Asset:
         """Index one file. With `master`, it is a proxy, and hits carry that path and `timecode`."""
         arguments.known(options, Indexing)
-        file, details, chosen = (
-            arguments.path(path),
-            _details(metadata, master, timecode),
-            options_of(options),
-        )
+        file = arguments.path(path)
+        details = _details(metadata, master, timecode)
+        chosen = options_of(options)
         name = None if asset_id is None else arguments.asset_id(asset_id)
         if not os.path.isfile(file):
             raise (
@@ -141,7 +138,8 @@ class Library:
     def import_features(self, folder: PathLike, fps: float, **options: Unpack[Writing]) -> Report:
         """Index one `<asset id>.npy` for each video, whose row i shows second i / fps."""
         arguments.known(options, Writing)
-        source, rate = Path(arguments.path(folder)), arguments.number("fps", fps, 0.001, 1000)
+        source = Path(arguments.path(folder))
+        rate = arguments.number("fps", fps, 0.001, 1000)
         files = importing.feature_files(source)
         with self._writing(options) as writing:
             return importing.import_features(writing, source, files, rate)
@@ -205,7 +203,8 @@ class Library:
             raise VindexError(
                 "Search for one of text, image and like, or for said, alone or with one of them."
             )
-        allowed, (k, offset) = arguments.filter_of(filters, said), arguments.page(k, offset)
+        allowed = arguments.filter_of(filters, said)
+        (k, offset) = arguments.page(k, offset)
         least = arguments.number("min_score", min_score, 0, 1)
         subject: str | bytes | Example | None = None if text is None else arguments.query(text)
         if image is not None:
@@ -225,19 +224,13 @@ class Library:
         **filters: Unpack[Filters],
     ) -> list[Asset]:
         """In order of path."""
-        if state not in (None, "indexed", "partial", "failed", "offline"):
-            raise VindexError(
-                f"There is no state {state!r}. There are indexed, partial, failed and offline."
-            )
+        if state not in (None, *STATES):
+            raise VindexError(f"There is no state {state!r}. There are: {', '.join(STATES)}.")
         offset = arguments.whole("offset", offset, 0, 2**62)
         limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
         with self._database.snapshot() as connection:
-            return [
-                entry.asset
-                for entry in assets.listing(
-                    connection, arguments.filter_of(filters), state, offset, limit
-                )
-            ]
+            found = assets.listing(connection, arguments.filter_of(filters), state, offset, limit)
+            return [entry.asset for entry in found]
 
     def asset(self, asset: PathLike) -> Asset:
         """By id or by path, as wherever a method takes an asset."""
@@ -291,7 +284,8 @@ class Library:
         Search results move onto the frames of their cuts; (asset id, start, end) is taken as it is.
         `handles` adds seconds at both ends. `map_path` replaces the start of each path.
         """
-        target, margin = Path(arguments.path(output)), arguments.number("handles", handles, 0, 3600)
+        target = Path(arguments.path(output))
+        margin = arguments.number("handles", handles, 0, 3600)
         pairs = arguments.mapping("map_path", map_path or {}).items()
         mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
         spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
+STATES = get_args(State)
 DEFAULT_MIN_SCORE = 0.5
 
 

@@ -39,7 +39,8 @@ def clips(
     made = []
     for index, given in enumerate(findings):
         one, [entry] = results.get(index, given), given.holders
-        start, end = max(0, one.start - handles), min(one.end + handles, entry.asset.duration or 0)
+        start = max(0, one.start - handles)
+        end = min(one.end + handles, entry.asset.duration or 0)
         landmarks = contents.read_landmarks(connection, content_of(entry))
         file = entry.file_as_indexed()
         made.append(Clip(entry.asset, file, start, end, one.score or None, one.said, landmarks))

@@ -1,5 +1,7 @@
 """How a video is described, in terms that every layer shares."""
 
+import datetime
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -40,6 +42,17 @@ class Cue:
     start: float
     end: float
     text: str
+
+
+def recording_time(when: datetime.datetime) -> str:
+    """As `Footage.recorded` holds it. A time without a zone is taken to be UTC."""
+    utc = when.astimezone(datetime.UTC) if when.tzinfo else when
+    return utc.replace(tzinfo=None).isoformat(timespec="seconds")
+
+
+def frame_count(duration: float) -> int:
+    """A last sliver of a second gets no frame of its own."""
+    return max(1, math.ceil(duration - 0.25))
 
 
 def window_count(frames: int) -> int:

@@ -72,7 +72,8 @@ def test_a_family_with_its_own_ways_gives_open_clips_vectors(tmp_path, family):
     model = open_clip.create_model(name, load_weights=False).eval().requires_grad_(False)
     safetensors.torch.save_file(model.state_dict(), tmp_path / "open_clip_model.safetensors")
 
-    backbone, texts = Backbone(name, ModelFolder(tmp_path)), ["A cat", "a cat &amp; a dog"]
+    backbone = Backbone(name, ModelFolder(tmp_path))
+    texts = ["A cat", "a cat &amp; a dog"]
     expected = model.encode_text(open_clip.get_tokenizer(name)(texts), normalize=True)
     assert np.allclose(backbone.embed_texts(texts), expected, atol=1e-4)
     views, known = stills.views(*backbone.size, crops=1), backbone.manifest

@@ -19,7 +19,8 @@ SWITCHES = [
 
 def answer(config, padding=0):
     torch.manual_seed(0)
-    frames, words = torch.randn(1, 12, 6)[:, : 7 + padding], torch.randn(1, 9, 5)[:, : 4 + padding]
+    frames = torch.randn(1, 12, 6)[:, : 7 + padding]
+    words = torch.randn(1, 9, 5)[:, : 4 + padding]
     frame, word = torch.arange(7 + padding)[None], torch.arange(4 + padding)[None]
     return EaTR(config).eval()(
         Video(frames, (frame + 0.5) / 7, frame < 7), Sentence(words, word < 4)

@@ -84,7 +84,8 @@ def test_an_index_built_on_a_gpu_has_the_cpus_times_and_vectors(studio, untraine
 @pytest.mark.cuda
 def test_a_gpu_that_is_short_of_memory_takes_smaller_batches(untrained_model):
     backbone = Backbone(f"local-dir:{untrained_model}", ModelFolder(untrained_model / "compiled"))
-    tower, views = AcceleratedTower(backbone, "cuda:0"), stills.views(*backbone.size, crops=2)
+    tower = AcceleratedTower(backbone, "cuda:0")
+    views = stills.views(*backbone.size, crops=2)
     expected = tower.embed(views)
     torch.cuda.empty_cache()
     allowed = torch.cuda.memory_reserved() + (4 << 20)

@@ -8,12 +8,14 @@ from vindex.media.sampling import Packets, plan
 @st.composite
 def streams(draw):
     random = np.random.default_rng(draw(st.integers(0, 10**6)))
-    count, rate = draw(st.integers(1, 3000)), draw(st.sampled_from([1, 3, 24000 / 1001, 25, 60]))
+    count = draw(st.integers(1, 3000))
+    rate = draw(st.sampled_from([1, 3, 24000 / 1001, 25, 60]))
     lengths = np.where(random.random(count) < draw(st.sampled_from([0, 0.01])), 7, 1 / rate)
     keyframe = random.random(count) < draw(st.sampled_from([0, 0.01, 0.1, 1]))
     keyframe[0] = True
     order = np.arange(count)
-    times, sizes = lengths.cumsum() - lengths, random.lognormal(8, 1.5, count).astype(int) + 1
+    times = lengths.cumsum() - lengths
+    sizes = random.lognormal(8, 1.5, count).astype(int) + 1
     times[0] = 0
     return Packets(times, sizes, order, order, keyframe, np.ones(count, bool), float(lengths.sum()))
 

@@ -72,7 +72,8 @@ def test_a_plain_search_shows_speech_after_what_is_seen(library, talk):
 
 @pytest.mark.parametrize("suffix", ["vtt", "ass", "mkv", "mp4"])
 def test_other_formats_and_embedded_tracks_give_the_same_words(library, talk, studio, suffix):
-    subtitles, codec = talk / "film.en.srt", {"mkv": "ass", "mp4": "mov_text"}.get(suffix)
+    subtitles = talk / "film.en.srt"
+    codec = {"mkv": "ass", "mp4": "mov_text"}.get(suffix)
     making = f"-i {subtitles} {REMUX} -c:s {codec}" if codec else f"-i {subtitles}"
     studio.ffmpeg(making, talk / f"{'embedded' if codec else 'film'}.{suffix}")
     subtitles.unlink()

@@ -36,10 +36,8 @@ def starts(library, words):
 def test_words_are_timed_on_any_track_although_the_sound_starts_late(
     library, studio, say, tmp_path, suffix
 ):
-    first, second = (
-        say("Good morning everyone, and welcome to the meeting."),
-        say("Thank you very much for coming here today."),
-    )
+    first = say("Good morning everyone, and welcome to the meeting.")
+    second = say("Thank you very much for coming here today.")
     inputs = f"{PICTURE} -f lavfi -i anullsrc=d=60 -itsoffset 3 -i {first} -i {second}"
     path = studio.ffmpeg(
         f"{inputs} -map 0 -map 1 -map 2 -map 3 -filter:a:2 adelay=41000 {X264} -c:a aac",

@@ -19,7 +19,8 @@ import vindex
 from tests.support.forms import QUERIES
 
 SUBJECTS = ("cat", "rocket", "coffee")
-names, subjects = st.sampled_from(["a.mp4", "b.mp4", "c.mp4", "d.mp4"]), st.sampled_from(SUBJECTS)
+names = st.sampled_from(["a.mp4", "b.mp4", "c.mp4", "d.mp4"])
+subjects = st.sampled_from(SUBJECTS)
 
 
 def test_the_store_follows_the_model(shots, tmp_path):

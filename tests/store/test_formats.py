@@ -146,7 +146,7 @@ def test_another_programs_database_is_refused_untouched(library, root):
 def test_a_lock_that_another_program_holds_is_named(library, root, monkeypatch):
     library.build(root)
     monkeypatch.setattr(database, "_BUSY_SECONDS", 0.1)
-    with contextlib.closing(sqlite3.connect(library.folder / FILE)) as browser:
+    with closing(sqlite3.connect(library.folder / FILE)) as browser:
         browser.execute("BEGIN IMMEDIATE")
         with pytest.raises(vindex.BusyError, match="Another program"):
             library.remove(root)

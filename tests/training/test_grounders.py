@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from tests.support.features import spans
 from vindex import VindexError
 from vindex.grounder import weights
-from vindex.grounder.reference import PLACING, RANKING, Reference, unit
+from vindex.grounder.reference import PLACING, RANKING, Reference
 from vindex.grounder.runtime import DEFAULT_FOLDER
 from vindex.training import recipe, run
 from vindex.training.adapter import fit_correction
 from vindex.training.simulate import Clip, Simulator
+from vindex.vectors import unit
 from vindex.video import WINDOW
 
 

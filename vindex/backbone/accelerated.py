@@ -10,8 +10,9 @@ import torch
 from numpy.typing import NDArray
 
 from vindex.backbone import GPU_BATCH
-from vindex.backbone.runtime import Backbone, Vectors
+from vindex.backbone.runtime import Backbone
 from vindex.errors import VindexError
+from vindex.vectors import Vectors
 
 
 class AcceleratedTower:

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.backbone import GPU_BATCH
-from vindex.backbone.runtime import Backbone, Vectors
+from vindex.backbone.runtime import Backbone
 from vindex.errors import VindexError
+from vindex.vectors import Vectors
 
 _CPU_BATCH = 4
 _GPU_PATIENCE = 0.1  # A GPU takes as long over one frame as over a full batch.

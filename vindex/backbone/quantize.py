@@ -20,16 +20,15 @@ def quantize(model: onnx.ModelProto, examples: NDArray[np.uint8]) -> None:
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
     products = [n for n in graph.node if n.op_type == "MatMul" and n.input[1] in weights]
-    products = products[
-        :-1
-    ]  # The final projection is cheap, and its errors reach the output whole.
+    del products[-1:]  # The final projection is cheap, and its errors reach the output whole.
     peaks = _channel_peaks(model, sorted({node.input[0] for node in products}), examples)
 
     def constant(name: str, value: object) -> str:
         graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    zero, step = constant("int8.zero", np.uint8(128)), constant("int8.step", np.float32(1 / 127))
+    zero = constant("int8.zero", np.uint8(128))
+    step = constant("int8.step", np.float32(1 / 127))
     last_axis = constant("int8.last_axis", np.array([-1], np.int64))
     floor = constant("int8.floor", np.float32(1e-12))
     outputs, shares, nodes = {node.output[0] for node in products}, {}, []

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from vindex import compiled
 from vindex.cores import usable_cores
+from vindex.vectors import Vectors, unit
 
-Vectors = NDArray[np.float32]
 _TEXT_BATCH = 32
 _TEXT_THREADS = 4  # One sentence is bound by memory, not by cores.
 
@@ -38,12 +38,7 @@ class Backbone:
 
     def __init__(self, name: str, models: compiled.ModelFolder) -> None:
         self.name = name
-        self.folder = models.compiled(
-            "vindex.backbone.compile",
-            name,
-            f"Preparing {name} for this machine, once. If it is not here yet, it is downloaded "
-            "from huggingface.co.",
-        )
+        self.folder = models.downloaded("vindex.backbone.compile", name)
         self.manifest = Manifest(**json.loads((self.folder / "manifest.json").read_bytes()))
         self._lock = threading.Lock()
         self._text_calls = itertools.count()
@@ -69,7 +64,7 @@ class Backbone:
             for at in range(0, len(parts), _TEXT_BATCH):
                 indexes, tokens = zip(*parts[at : at + _TEXT_BATCH], strict=True)
                 np.add.at(vectors, list(indexes), self._run_text("sentence", tokens))
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+        return unit(vectors)
 
     def embed_words(self, text: str) -> Vectors:
         """A vector for each token; towers that do not expose them give one for the sentence."""

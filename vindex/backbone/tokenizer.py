@@ -17,7 +17,8 @@ _CLIP_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
 def portable_tokenizer(model_name: str, text_config: dict[str, Any]) -> tuple[Tokenizer, int]:
     """The tokenizer and its padding id. It neither pads nor truncates."""
-    hosted, options = text_config.get("hf_tokenizer_name"), text_config.get("tokenizer_kwargs", {})
+    hosted = text_config.get("hf_tokenizer_name")
+    options = text_config.get("tokenizer_kwargs", {})
     unknown = options.keys() - {"clean", "strip_sep_token", "reduction_mask"}
     unknown |= {key for key in ("tokenizer_type", "tokenizer_mode") if text_config.get(key)}
     if unknown:

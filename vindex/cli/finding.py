@@ -170,16 +170,12 @@ def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> 
         click.secho(f"\n{printable(query)}", bold=True)
     for rank, moment in enumerate(hits, request.get("offset", 0) + 1):
         click.echo(f"{rank:3}  {_describe(moment)}")
-    if not hits:
-        say(
-            "No match. The nearest misses:"
-            if hits.guesses
-            else "No more matches."
-            if request.get("offset")
-            else "No match."
-        )
+    if hits.guesses:
+        say("No match. The nearest misses:")
         for moment in hits.guesses:
             click.echo(f"  ?  {_describe(moment)}", err=True)
+    elif not hits:
+        say("No more matches." if request.get("offset") else "No match.")
 
 
 def _describe(moment: Moment) -> str:

@@ -10,6 +10,7 @@ from vindex.backbone import DEFAULT_MODEL, DEFAULT_SPEECH_MODEL
 from vindex.cli.output import count, print_json, say
 from vindex.cli.progress import Display
 from vindex.cli.shared_options import (
+    device_option,
     json_option,
     known_names,
     model_options,
@@ -53,9 +54,7 @@ SOME_FILES_FAILED = 3
 @click.option(
     "--language", metavar="CODE", help="The spoken language, such as en.  [default: detected]"
 )
-@click.option(
-    "--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps.  [default: the best one present]"
-)
+@device_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:8786.")
 @json_option
 def build(

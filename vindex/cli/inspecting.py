@@ -7,6 +7,7 @@ import click
 
 from vindex.cli.output import clock, length, print_json, printable, short_path
 from vindex.cli.shared_options import filter_options, json_option, known_names, with_library
+from vindex.records import STATES
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 @with_library
 @click.option(
     "--state",
-    type=click.Choice(["indexed", "partial", "failed", "offline"]),
+    type=click.Choice(STATES),
     help="Only those in this state.",
 )
 @filter_options

@@ -6,6 +6,7 @@ import click
 
 from vindex.backbone import DEFAULT_MODEL
 from vindex.cli.output import print_json, say
+from vindex.cli.shared_options import device_option
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _NEW = click.Path(path_type=Path)
@@ -28,9 +29,7 @@ _NEW = click.Path(path_type=Path)
     multiple=True,
     help="Change one setting, as in model.slots=6. Repeatable.",
 )
-@click.option(
-    "--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps.  [default: the best one present]"
-)
+@device_option
 def train(config: str, output: Path, overrides: tuple[str, ...], device: str | None) -> None:
     """Train or fine-tune a grounder.
 
@@ -55,9 +54,7 @@ def train(config: str, output: Path, overrides: tuple[str, ...], device: str | N
     show_default=True,
     help="Seconds for each row.",
 )
-@click.option(
-    "--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps.  [default: the best one present]"
-)
+@device_option
 def features(
     videos: Path, truth: Path, output: Path, model: str, clip_length: int, device: str | None
 ) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from vindex.backbone import DEFAULT_MODEL
 from vindex.cli.output import say
 from vindex.errors import NotFoundError
 
@@ -22,6 +23,9 @@ index_option = click.option(
     "--index",
     metavar="DIR",
     help="The index folder.  [default: VINDEX_INDEX, else a per-user folder]",
+)
+device_option = click.option(
+    "--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps.  [default: the best one present]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
@@ -90,7 +94,7 @@ model_options = stacked(
     click.option(
         "--model",
         metavar="NAME",
-        help="Any open_clip model, for a new index.  [default: ViT-B-32-quickgelu]",
+        help=f"An open_clip model, for a new index.  [default: {DEFAULT_MODEL}]",
     ),
     click.option(
         "--grounder",

@@ -27,10 +27,9 @@ def _runs(mask: Tensor, scale: int) -> tuple[Tensor, Tensor]:
     """Weights that average the `scale` frames before each frame, and from it on."""
     steps = _steps(mask)
     sides = ((steps < 0) & (steps >= -scale), (steps >= 0) & (steps < scale))
-    before, after = (side.float() * mask[:, None] for side in sides)
-    return before / before.sum(-1, keepdim=True).clamp(min=1), after / after.sum(
-        -1, keepdim=True
-    ).clamp(min=1)
+    present = (side.float() * mask[:, None] for side in sides)
+    before, after = (side / side.sum(-1, keepdim=True).clamp(min=1) for side in present)
+    return before, after
 
 
 def _at_both_edges(values: Tensor) -> Tensor:
@@ -43,7 +42,9 @@ def video_cues(distances: Tensor, mask: Tensor) -> Video:
     """`distances` is (batch, frame, frame), where 1 is the distance between unrelated frames."""
     present = mask.float()
     distances = distances.clamp(min=0) * present[:, None] * present[..., None]
-    steps, roots, likeness = _steps(mask), distances.sqrt(), (-distances / 0.1).exp()
+    steps = _steps(mask)
+    roots = distances.sqrt()
+    likeness = (-distances / 0.1).exp()
     columns = [(roots * (steps == -offset)).sum(-1) for offset in _OFFSETS]
     usual = (columns[0].sum(1, keepdim=True) / present.sum(1, keepdim=True)).expand_as(present)
     columns.append((columns[0] / (usual + 0.05)).clamp(max=6) / 4)

@@ -33,10 +33,9 @@ class Memory(NamedTuple):
         """For each slot, the mean of per-frame values between two positions, with soft ends."""
         sharp = 4 * int(self.positions.shape[1])
         at = self.positions[:, None]
-        inside = ((at - start[..., None]) * sharp).sigmoid() * (
-            (end[..., None] - at) * sharp
-        ).sigmoid()
-        weights = inside * self.mask[:, None]
+        begun = ((at - start[..., None]) * sharp).sigmoid()
+        lasting = ((end[..., None] - at) * sharp).sigmoid()
+        weights = begun * lasting * self.mask[:, None]
         return weights / (weights.sum(dim=-1, keepdim=True) + 0.1) @ values
 
 
@@ -56,9 +55,8 @@ class Fusion(nn.Module):
 
     def gate(self, slots: Tensor, read: Tensor) -> Tensor:
         product = slots * read
-        return (
-            product.sum(dim=-1, keepdim=True) if self.scalar_gate else product
-        ).sigmoid()  # eq. 13
+        logits = product.sum(dim=-1, keepdim=True) if self.scalar_gate else product
+        return logits.sigmoid()  # eq. 13
 
     def forward(self, slots: Tensor, sentence: Tensor) -> Tensor:
         """`sentence` has a row for each slot."""
@@ -71,9 +69,8 @@ class Fusion(nn.Module):
             update = read = self.read(sentence)
             if self.kind == "gated":
                 joined = slots + read
-                update = self.linear(
-                    self.gate(slots, read) * self.mix(joined, joined, joined)
-                )  # eq. 14
+                mixed = self.mix(joined, joined, joined)
+                update = self.linear(self.gate(slots, read) * mixed)  # eq. 14
         result: Tensor = self.residual(slots, update)
         return result
 
@@ -112,7 +109,8 @@ class DecoderLayer(nn.Module):
         super().__init__()
         self.among_slots, self.among_residual = Attention(config), Residual(config)
         self.fusion = Fusion(config) if fuses and config.fusion != "none" else None
-        self.cross, self.cross_residual = ModulatedAttention(config), Residual(config)
+        self.cross = ModulatedAttention(config)
+        self.cross_residual = Residual(config)
         self.surroundings = nn.Linear(3 * config.width, config.width) if config.aligned else None
         self.feedforward = FeedForward(config)
 
@@ -142,22 +140,21 @@ class EdgePointer(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.query, self.key = (
-            nn.Linear(config.width, 3 * 16),
-            mlp(config.width, config.width, 3 * 16),
-        )
+        self.query = nn.Linear(config.width, 3 * 16)
+        self.key = mlp(config.width, config.width, 3 * 16)
         self.shape = nn.Linear(config.width, 4)
 
     def forward(self, slots: Tensor, spans: Tensor, memory: Memory) -> Tensor:
-        query, key = split_heads(self.query(slots), 3), split_heads(self.key(memory.frames), 3)
-        starts, ends, belongs = (query @ key.transpose(-1, -2) / 4).unbind(
-            dim=1
-        )  # (batch, slot, frame)
+        query = split_heads(self.query(slots), 3)
+        key = split_heads(self.key(memory.frames), 3)
+        # Each is (batch, slot, frame).
+        starts, ends, belongs = (query @ key.transpose(-1, -2) / 4).unbind(dim=1)
         start_pull, end_pull, length_pull, stretch = (
             self.shape(slots).clamp(-5, 4)[..., None].unbind(dim=2)
         )
         away = 4 * (memory.positions[:, None, None] - to_edges(spans)[..., None]).abs()
-        gathered, absent = belongs.cumsum(dim=-1) / 4, (~memory.mask)[:, None] * MASKED
+        gathered = belongs.cumsum(dim=-1) / 4
+        absent = (~memory.mask)[:, None] * MASKED
         first = starts - start_pull.exp() * away[:, :, 0] - gathered + belongs / 4 + absent
         last = ends - end_pull.exp() * away[:, :, 1] + gathered + absent
         # Without a view on the length, doubt between two places would favour the span over both.

@@ -62,7 +62,8 @@ class Attention(nn.Module):
 class Residual(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.dropout, self.norm = nn.Dropout(config.dropout), nn.LayerNorm(config.width)
+        self.dropout = nn.Dropout(config.dropout)
+        self.norm = nn.LayerNorm(config.width)
 
     def forward(self, values: Tensor, update: Tensor) -> Tensor:
         result: Tensor = self.norm(values + self.dropout(update))

@@ -45,7 +45,8 @@ def match(
     spans: Tensor, truths: Tensor, config: LossConfig, confidence: Tensor | None = None
 ) -> Match:
     """The cheapest one-to-one assignment of true spans to slots: eq. 8, or 15 with confidence."""
-    counts, padded = (truths[..., 1] >= 0).sum(dim=1).tolist(), truths.to(spans.device)
+    counts = (truths[..., 1] >= 0).sum(dim=1).tolist()
+    padded = truths.to(spans.device)
     costs = span_cost(spans[:, :, None], padded[:, None], config)  # (batch, slot, truth)
     if confidence is not None:
         costs = costs - config.confidence * confidence.sigmoid()[..., None]

@@ -112,7 +112,8 @@ class EaTR(nn.Module):
         if self.config.aligned:
             tokens = tokens + words
         else:
-            tokens, mask = torch.cat([tokens, words], dim=1), torch.cat([mask, word_mask], dim=1)
+            tokens = torch.cat([tokens, words], dim=1)
+            mask = torch.cat([mask, word_mask], dim=1)
             places = torch.cat([places, torch.zeros_like(words)], dim=1)
         for layer in self.encoder:
             tokens = layer(tokens, places, mask)

@@ -11,7 +11,9 @@ from vindex.media.timecode import Timecode
 
 def render(clips: Sequence[Clip], title: str) -> str:
     rate, root = commonest_rate(clips), Element("fcpxml", version="1.8")
-    resources, formats, assets = child(root, "resources"), dict[object, str](), dict[str, str]()
+    resources = child(root, "resources")
+    formats = dict[object, str]()
+    assets = dict[str, str]()
 
     def format_of(clip: Clip) -> str:
         width, height = clip.asset.width, clip.asset.height

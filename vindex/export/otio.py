@@ -13,7 +13,8 @@ def render(clips: Sequence[Clip], title: str) -> str:
         title,
         global_start_time=otio.opentime.RationalTime(record_start(clips, rate).frame, float(rate)),
     )
-    video, audio = otio.schema.Track("V1", kind="Video"), otio.schema.Track("A1", kind="Audio")
+    video = otio.schema.Track("V1", kind="Video")
+    audio = otio.schema.Track("A1", kind="Audio")
     for clip in clips:
         video.append(_clip(clip))
         audio.append(

@@ -14,7 +14,9 @@ _NTSC = Fraction(1000, 1001)
 
 def render(clips: Sequence[Clip], title: str) -> str:
     clips = [_at_a_rate_of_the_format(clip) for clip in clips]
-    rate, root, files = commonest_rate(clips), Element("xmeml", version="4"), dict[str, str]()
+    rate = commonest_rate(clips)
+    root = Element("xmeml", version="4")
+    files = dict[str, str]()
     edit = list(place(clips, rate))
     sequence = _fields(child(root, "sequence", id="sequence-1"), name=title, duration=edit[-1].stop)
     _rate(sequence, rate)

@@ -31,13 +31,10 @@ def compile_into(_: str, folder: Path) -> None:
     if not model.config.aligned:
         raise VindexError(
             "These weights are EaTR as published, which reads a benchmark's features: use them "
-            "with "
-            "`vindex predict`. An index needs the default grounder or a fine-tuned copy of it."
+            "with `vindex predict`. An index needs the default grounder or a fine-tuned copy of it."
         )
-    mask, slots = (
-        torch.ones(2, WINDOW, dtype=torch.bool),
-        torch.rand(2, model.config.slots, model.config.width),
-    )
+    mask = torch.ones(2, WINDOW, dtype=torch.bool)
+    slots = torch.rand(2, model.config.slots, model.config.width)
     reference = {"bank": torch.rand(3, 4), "spread": torch.tensor(0.5)}
     query = {"probes": torch.rand(2, 4), "mean": torch.rand(4)}
     graphs = {

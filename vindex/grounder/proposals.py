@@ -48,9 +48,8 @@ class Proposer:
         for _ in range(_MOST_PER_WINDOW):
             picks.append(expected.max(dim=1))
             expected = expected * self._apart[picks[-1].indices]
-        return torch.stack([one.indices for one in picks], 1), torch.stack(
-            [one.values for one in picks], 1
-        )
+        worths, spans = (torch.stack(column, dim=1) for column in zip(*picks, strict=True))
+        return spans, worths
 
 
 def clues(
@@ -63,10 +62,12 @@ def clues(
     spread: Tensor,
 ) -> Tensor:
     """(window, proposal, clue), in the order of CLUES."""
-    lengths, boost = inside.sum(dim=-1), (evidence.clamp(-20, 20) / _POOLING_TEMPERATURE).exp()
+    lengths = inside.sum(dim=-1)
+    boost = (evidence.clamp(-20, 20) / _POOLING_TEMPERATURE).exp()
     peak = _POOLING_TEMPERATURE * ((inside * boost[:, None]).sum(dim=-1) / lengths).log()
     hubness, distinctness = plainness(centred, bank, spread)
-    sureness, length = belief.clamp(LEAST_BELIEF, 0.95).log(), lengths.clamp(max=FULL_LENGTH).log()
+    sureness = belief.clamp(LEAST_BELIEF, 0.95).log()
+    length = lengths.clamp(max=FULL_LENGTH).log()
     return torch.stack(
         [(centred * probe).sum(dim=-1), peak, hubness, sureness, length, distinctness], dim=-1
     )

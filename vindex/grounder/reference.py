@@ -11,11 +11,9 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 
 from vindex.errors import VindexError
-
-Vectors = NDArray[np.float32]
+from vindex.vectors import Vectors, unit
 
 # A query has two probes. The learnt correction tells scenes apart better, but not the moments
 # within one, so the decoder goes without it.
@@ -31,12 +29,6 @@ _STILLS_TO_FOOTAGE_SPREAD, _STILLS_TO_FOOTAGE_VARIANCE = 1.37, 1.6
 
 def generic_sentences() -> list[str]:
     return Path(__file__).with_name("sentences.txt").read_text(encoding="utf-8").splitlines()
-
-
-def unit(vectors: Vectors) -> Vectors:
-    return np.asarray(
-        vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12), np.float32
-    )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from vindex import compiled, limits
 from vindex.errors import NotFoundError, VindexError
 from vindex.grounder import CLUES, FULL_LENGTH, LEAST_BELIEF
-from vindex.grounder.reference import RANKING, Reference, Vectors
+from vindex.grounder.reference import RANKING, Reference
+from vindex.vectors import Vectors
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 WEIGHTS_FILE, REFERENCE_FILE = "model.safetensors", "reference.safetensors"
@@ -122,7 +123,8 @@ class Grounder:
     def event_probe(self, probes: Vectors) -> Vectors:
         probe = probes[RANKING]
         padded = np.zeros(event_dimension(len(probe)), np.float32)
-        padded[: len(probe)], padded[len(probe)] = self.gain * probe, 1 / _BIAS_SCALE
+        padded[: len(probe)] = self.gain * probe
+        padded[len(probe)] = 1 / _BIAS_SCALE
         return padded
 
     def event_logits(self, products: Vectors, lengths: NDArray[np.int64]) -> Vectors:

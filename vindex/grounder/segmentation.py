@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.grounder.reference import Vectors, unit
 from vindex.grounder.runtime import Grounder
+from vindex.vectors import Vectors, unit
 from vindex.video import STRIDE, WINDOW, window_count
 
 _BATCH_WINDOWS = 32
@@ -31,7 +31,8 @@ def segment(
     read: Callable[[int, int], Vectors], length: int, grounder: Grounder
 ) -> Iterator[Batch]:
     """`read(first, stop)` gives frames. Memory does not depend on the video's length."""
-    windows, joiner = window_count(length), _Joiner(float(grounder.reference.spread))
+    windows = window_count(length)
+    joiner = _Joiner(float(grounder.reference.spread))
     for first_window in range(0, windows, _BATCH_WINDOWS):
         count = min(_BATCH_WINDOWS, windows - first_window)
         first = first_window * STRIDE
@@ -72,14 +73,12 @@ def _boundaries(
     """(window, frame): where the slots put a boundary, and where the picture jumps."""
     steps = np.pad(np.diagonal(distances, 1, 1, 2), ((0, 0), (1, 0))) * mask
     rows = np.arange(len(steps))[:, None]
-    usual = np.sort(np.where(mask, steps, np.inf), axis=1)[
-        rows, mask.sum(axis=1, keepdims=True) // 2
-    ]
+    middles = mask.sum(axis=1, keepdims=True) // 2
+    usual = np.sort(np.where(mask, steps, np.inf), axis=1)[rows, middles]
     sudden = steps > np.clip(_SUDDEN_RATIO * usual, _SUDDEN, _CUT)
     # A slot's edge moves to the largest step beside it.
-    near = (np.rint(spans).astype(int).reshape(len(steps), -1, 1) + np.array([0, -1, 1])).clip(
-        0, WINDOW - 1
-    )
+    edges = np.rint(spans).astype(int).reshape(len(steps), -1, 1)
+    near = (edges + np.array([0, -1, 1])).clip(0, WINDOW - 1)
     best = steps[rows[..., None], near].argmax(axis=-1)
     proposed = np.zeros_like(mask)
     proposed[rows, np.take_along_axis(near, best[..., None], axis=-1)[..., 0]] = True
@@ -99,12 +98,9 @@ class _Joiner:
         stop = (self._stops[-1] if self._stops else 0) + length
         if self._totals and self._length + length <= _LONGEST:
             last = self._totals[-1]
-            distance = (
-                1 - float(last @ total) / float(last @ last * (total @ total)) ** 0.5
-            ) / self._spread
-            if distance < (
-                _SAME if is_sudden or self._length + length > _LONGEST_ALIKE else _ALIKE
-            ):
+            cosine = float(last @ total) / float(last @ last * (total @ total)) ** 0.5
+            most = _SAME if is_sudden or self._length + length > _LONGEST_ALIKE else _ALIKE
+            if (1 - cosine) / self._spread < most:
                 self._totals[-1], self._stops[-1] = last + total, stop
                 self._length += length
                 return

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.backbone.devices import Lane
-from vindex.backbone.runtime import Vectors
 from vindex.errors import CancelledError
-from vindex.grounder.reference import unit
+from vindex.vectors import Vectors, unit
 
 _Request = tuple[NDArray[np.uint8], "Future[Vectors]"]
 

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from vindex.backbone import devices
-from vindex.backbone.runtime import Backbone, Vectors
+from vindex.backbone.runtime import Backbone
 from vindex.cores import usable_cores
 from vindex.errors import UnreadableError
 from vindex.indexer.batching import Batcher
@@ -17,6 +17,7 @@ from vindex.media.records import Segment, Survey
 from vindex.records import Problem
 from vindex.store import packing
 from vindex.store.contents import Piece
+from vindex.vectors import Vectors
 from vindex.workers import WorkerPool
 
 _CPU_BACKLOG, _GPU_BACKLOG = 8, 64  # frames for each core that may wait for the image tower

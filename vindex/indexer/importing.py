@@ -1,6 +1,5 @@
 """`import`: indexes features that were made elsewhere."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents, packing
 from vindex.store.packing import Packed
-from vindex.video import Footage
+from vindex.video import Footage, frame_count
 
 _ROWS_AT_ONCE = 4096
 
@@ -34,10 +33,8 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
         writer.observer.report(
             Progress("indexing", done, len(files), done / len(files), report.seconds, str(path))
         )
-        asset_id, stamp = (
-            path.relative_to(folder).with_suffix("").as_posix(),
-            f"{current_stamp(str(path))} {fps}",
-        )
+        asset_id = path.relative_to(folder).with_suffix("").as_posix()
+        stamp = f"{current_stamp(str(path))} {fps}"
         with connection.begin():
             entry = assets.with_id(connection, asset_id)
             if entry and entry.content and entry.stamp == stamp:
@@ -88,11 +85,7 @@ def _read(path: Path, fps: float, dimension: int) -> tuple[Packed, float]:
             f"at {fps:g} frames a second it lasts over the limit of "
             f"{limits.DURATION_SECONDS // 3600} hours"
         )
-    wanted = (
-        ((np.arange(max(1, math.ceil(duration - 0.25))) + 0.5) * fps)
-        .astype(int)
-        .clip(max=len(rows) - 1)
-    )
+    wanted = ((np.arange(frame_count(duration)) + 0.5) * fps).astype(int).clip(max=len(rows) - 1)
     parts = []
     for at in range(0, len(rows), _ROWS_AT_ONCE):
         with np.errstate(over="ignore"):

@@ -176,10 +176,8 @@ class ClaimLedger(Ledger):
         if self._asset_id is None:
             super().attach(file, content)
         else:
-            named, here = (
-                assets.with_id(self._connection, self._asset_id),
-                assets.at_path(self._connection, file.path),
-            )
+            named = assets.with_id(self._connection, self._asset_id)
+            here = assets.at_path(self._connection, file.path)
             if named and here and named.number != here.number:
                 self._remove(here)
             number = self._record(named or here, file, content, None)

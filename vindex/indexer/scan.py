@@ -97,9 +97,12 @@ class Scanner:
         return sorted(entries, key=operator.attrgetter("name"))
 
     def walk(self, root: str) -> Iterator[File]:
-        include, exclude = _matcher(self.include, root), _matcher(self.exclude, root)
+        include = _matcher(self.include, root)
+        exclude = _matcher(self.exclude, root)
         # Links wait until the end, so that a folder is known by its real name if it has one here.
-        folders, links, real_root = [(root, root, -1)], list[str](), os.path.realpath(root) + os.sep
+        folders = [(root, root, -1)]
+        links = list[str]()
+        real_root = os.path.realpath(root) + os.sep
         while folders or links:
             self.pause()
             path, anchor, parent_device = folders.pop() if folders else (links[-1], links.pop(), -1)
@@ -126,7 +129,10 @@ class Scanner:
     def _sort_out(
         self, entries: list[os.DirEntry[str]], anchor: str
     ) -> tuple[list[File], list[os.DirEntry[str]]]:
-        files, proxies, folders, has_subtitles = list[File](), list[File](), [], False
+        files = list[File]()
+        proxies = list[File]()
+        folders = []
+        has_subtitles = False
         for entry in entries:
             suffix = formats.extension(entry.name)
             try:
@@ -169,7 +175,8 @@ def _subtitles_among(entries: list[os.DirEntry[str]]) -> Subtitles:
         for e, s in suffixes
         if formats.kind_of(s) is not formats.Kind.OTHER and not e.is_dir(follow_symlinks=False)
     ]
-    names, found = {*videos, *(os.path.splitext(path)[0] for path in videos)}, Subtitles()
+    names = {*videos, *(os.path.splitext(path)[0] for path in videos)}
+    found = Subtitles()
     for entry in (
         entry for entry, suffix in suffixes if suffix in formats.SUBTITLES and os.path.isfile(entry)
     ):

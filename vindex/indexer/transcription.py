@@ -26,11 +26,7 @@ _STALL_SECONDS = 1800  # A large model on few cores is slow, not stuck.
 def whisper_folder(models: ModelFolder, name: str) -> Path:
     if not os.path.isdir(name):
         name = name if "/" in name else f"openai/whisper-{name.removeprefix('whisper-')}"
-    notice = (
-        f"Preparing {name} for this machine, once. If it is not here yet, it is downloaded from "
-        "huggingface.co."
-    )
-    return models.compiled("vindex.speech.compile", name, notice)
+    return models.downloaded("vindex.speech.compile", name)
 
 
 def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:

@@ -14,13 +14,8 @@ from numpy.typing import NDArray
 from vindex.backbone import DEFAULT_MODEL
 from vindex.backbone.runtime import Backbone
 from vindex.errors import CancelledError, VindexError
-from vindex.grounder.reference import Reference, unit
-from vindex.grounder.runtime import (
-    DEFAULT_FOLDER,
-    Grounder,
-    event_dimension,
-    read_weights,
-)
+from vindex.grounder.reference import Reference
+from vindex.grounder.runtime import DEFAULT_FOLDER, Grounder, event_dimension, read_weights
 from vindex.grounder.segmentation import segment
 from vindex.indexer.references import reference_for, trained_reference
 from vindex.models import Models
@@ -28,6 +23,7 @@ from vindex.records import Progress
 from vindex.store import Connection, compaction, contents, events, packing, settings
 from vindex.store.packing import Packed
 from vindex.store.settings import Settings
+from vindex.vectors import unit
 from vindex.video import Footage, Landmarks
 
 DEFAULT_GROUNDER = "default"
@@ -149,10 +145,8 @@ def prepare(
         settings.write_blob(connection, "grounder", weights)
         settings.write(connection, current)
         models.grounder(connection, current.generation)  # Unusable weights stop here.
-        writer, stored = (
-            Writer(connection, folder, models, observer, current),
-            contents.all_ids(connection),
-        )
+        writer = Writer(connection, folder, models, observer, current)
+        stored = contents.all_ids(connection)
         for done, content in enumerate(stored):
             observer.report(Progress("optimising", done, len(stored), done / len(stored)))
             writer.write_events(content, contents.read_frames(connection, content, dimension)[0])

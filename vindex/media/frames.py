@@ -124,10 +124,8 @@ def _nearest_cut(path: str, landmarks: Landmarks, time: float) -> float:
                 break
     if len(starts) < 2:
         return time
-    changes, away = (
-        np.abs(np.diff(pictures, axis=0)).mean(axis=(1, 2, 3)),
-        np.abs(np.array(starts[1:]) - time),
-    )
+    changes = np.abs(np.diff(pictures, axis=0)).mean(axis=(1, 2, 3))
+    away = np.abs(np.array(starts[1:]) - time)
     # Motion changes every frame; a cut changes one far more than its neighbours. A flash, two.
     beside = np.maximum(np.append(changes[1:], 0), np.append(0, changes[:-1]))
     is_sparse = len(starts) < 8  # At a few frames a second, motion alone changes a lot.

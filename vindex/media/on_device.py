@@ -9,10 +9,8 @@ _LEAST_SIDE = 448  # twice what an image tower usually sees, which leaves the sc
 
 def shrink(frame: av.VideoFrame) -> av.VideoFrame:
     """Frames in host memory work too, which is how this is tested without a GPU."""
-    layout, factor = (
-        (frame.sw_format or frame.format).name,
-        min(frame.width, frame.height) // _LEAST_SIDE,
-    )
+    layout = (frame.sw_format or frame.format).name
+    factor = min(frame.width, frame.height) // _LEAST_SIDE
     if factor < 2 or layout not in ("nv12", "p010le"):
         return frame  # The scaler downloads it whole.
     luma, chroma = (torch.utils.dlpack.from_dlpack(plane.__dlpack__()) for plane in frame.planes)

@@ -1,14 +1,13 @@
 """Chooses one frame a second from a list of packets, so that as few as possible are decoded."""
 
 import itertools
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vindex.media.records import Segment
-from vindex.video import LANDMARK, Landmarks
+from vindex.video import LANDMARK, Landmarks, frame_count
 
 # A short video has shorter segments, so that it too can be spread over many cores.
 _SEGMENT_FRAMES, _LEAST_SEGMENT_FRAMES, _SEGMENTS = 96, 20, 24
@@ -63,7 +62,7 @@ def plan(packets: Packets, gradual: bool = False) -> Plan:
 
 def _targets(key_times: NDArray[np.float64], duration: float) -> NDArray[np.float64]:
     """For each second: its first keyframe, else a whole number of seconds after the last one."""
-    seconds = np.arange(max(1, math.ceil(duration - 0.25)), dtype=np.float64)
+    seconds = np.arange(frame_count(duration), dtype=np.float64)
     following = np.searchsorted(key_times, seconds - _EPSILON)
     next_key = np.append(key_times, np.inf)[following]
     last_key = key_times[following.clip(1) - 1]
@@ -82,7 +81,9 @@ def _edges(
 
     A cut is expensive to encode, so it shows in the packet sizes without any decoding.
     """
-    times, sizes, keyframe = packets.times[shown], packets.sizes[shown], packets.keyframe[shown]
+    times = packets.times[shown]
+    sizes = packets.sizes[shown]
+    keyframe = packets.keyframe[shown]
     all_keyframes = bool(keyframe.all())
     cost = (
         np.abs(np.diff(sizes, prepend=sizes[0])) if all_keyframes else np.where(keyframe, 0, sizes)
@@ -114,7 +115,8 @@ def _landmarks(packets: Packets, keys: NDArray[np.int64], whole: NDArray[np.floa
     landmarks, keys = np.empty(len(kept), LANDMARK), keys[kept]
     landmarks["whole"] = whole[kept]
     landmarks["ordinal"], landmarks["time"] = keys, packets.times[keys]
-    landmarks["pts"], landmarks["position"] = packets.pts[keys], packets.positions[keys]
+    landmarks["pts"] = packets.pts[keys]
+    landmarks["position"] = packets.positions[keys]
     return landmarks
 
 

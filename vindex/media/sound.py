@@ -80,7 +80,8 @@ def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) ->
     """Each audio stream in mono, without decoding any picture."""
     with Source(path) as source:
         landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS)
-        streams, clock = audible_streams(source), Clock(source, float(landmark["time"][0]))
+        streams = audible_streams(source)
+        clock = Clock(source, float(landmark["time"][0]))
         tracks = {
             stream.index: (Track(start, end, SPEECH_RATE, "mono"), list[Samples]())
             for stream in streams

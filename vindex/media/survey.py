@@ -24,13 +24,13 @@ from vindex.media.sound import audible_streams
 from vindex.media.source import Clock, NotVideoError, Source
 from vindex.media.subtitles import TextTracks
 from vindex.media.timecode import Timecode
-from vindex.video import Footage
+from vindex.video import Footage, recording_time
 
 _BLOCK_BYTES = 1 << 20
 _PACKETS_TO_FIRST_FRAME = 5_000
 _SHORTFALL_SECONDS = 1.0
 _TAIL_SECONDS, _TAIL_BYTES = 2.0, 1 << 16  # what may follow the last picture of a whole file
-_UNSET_CLOCKS = (datetime.date(1904, 1, 1), datetime.date(1970, 1, 1))  # QuickTime's and Unix's
+_UNSET_CLOCKS = ("1904-01-01", "1970-01-01")  # QuickTime's and Unix's
 
 
 def survey(path: str) -> Iterator[Survey | bool | None]:
@@ -181,8 +181,7 @@ def _timecode(source: Source) -> str | None:
 def _recorded(tags: dict[str, str]) -> str | None:
     for name in ("com.apple.quicktime.creationdate", "creation_time", "modification_date"):
         with contextlib.suppress(KeyError, ValueError, OverflowError):
-            when = datetime.datetime.fromisoformat(tags[name])
-            utc = when.astimezone(datetime.UTC) if when.tzinfo else when
-            if utc.date() not in _UNSET_CLOCKS:
-                return utc.replace(tzinfo=None).isoformat(timespec="seconds")
+            when = recording_time(datetime.datetime.fromisoformat(tags[name]))
+            if not when.startswith(_UNSET_CLOCKS):
+                return when
     return None

@@ -45,11 +45,9 @@ class Encoder:
             "libx264", rate, {"crf": str(quality.crf), "preset": quality.preset}
         )
         codec = self.stream.codec_context
-        codec.pix_fmt, codec.colorspace, codec.color_range = (
-            "yuv420p",
-            Colorspace.ITU709,
-            ColorRange.MPEG,
-        )
+        codec.pix_fmt = "yuv420p"
+        codec.colorspace = Colorspace.ITU709
+        codec.color_range = ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         codec.thread_type = "AUTO"
 
@@ -76,10 +74,8 @@ def transcode(
     quality = PREVIEW if preview else EDIT
     with Source(path) as source, av.open(target, "w", "mp4", {"movflags": "+faststart"}) as output:
         rate, painter = source.frame_rate, Painter(source.stream.sample_aspect_ratio)
-        video, sounds = (
-            Encoder(output, rate, quality),
-            audible_streams(source)[: quality.audio_tracks],
-        )
+        video = Encoder(output, rate, quality)
+        sounds = audible_streams(source)[: quality.audio_tracks]
         tracks = {
             stream.index: (
                 Track(start, end, _SAMPLE_RATE, "stereo"),
@@ -104,10 +100,8 @@ def transcode(
                 video.add(pixels)
                 time = next(due, math.inf)
                 yield None
-            for (
-                packet,
-                offset,
-            ) in heard:  # only now, since the first picture fixes the file's header
+            # Only now, since the first picture fixes the file's header.
+            for packet, offset in heard:
                 track, stream = tracks[packet.stream_index]
                 for samples in track.feed(packet, offset):
                     sound = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")

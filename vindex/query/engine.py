@@ -12,7 +12,7 @@ import numpy as np
 
 from vindex.cores import usable_cores
 from vindex.errors import UnreadableError, VindexError
-from vindex.grounder.reference import RANKING, Reference, Vectors, unit
+from vindex.grounder.reference import RANKING, Reference
 from vindex.grounder.runtime import event_dimension
 from vindex.media.timecode import Timecode
 from vindex.models import Models
@@ -23,6 +23,7 @@ from vindex.store.assets import Entry
 from vindex.store.filters import Filter
 from vindex.store.nearest import Nearest
 from vindex.store.settings import Settings
+from vindex.vectors import Vectors, unit
 from vindex.video import Landmarks
 from vindex.workers import WorkerPool
 
@@ -60,11 +61,9 @@ class Engine:
         self._threads.shutdown()
 
     def search(self, connection: Connection, request: Request) -> Hits:
-        current, subject, count = (
-            settings.read(connection),
-            request.subject,
-            request.offset + request.k,
-        )
+        current = settings.read(connection)
+        subject = request.subject
+        count = request.offset + request.k
         searcher = Searcher(
             connection, current, self._nearest_for(current), request.allowed, self._threads
         )

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vindex.cores import usable_cores
-from vindex.grounder.reference import Vectors
 from vindex.grounder.runtime import Grounder, Proposals
 from vindex.store import Connection, contents
+from vindex.vectors import Vectors
 from vindex.video import STRIDE, WINDOW, window_count
 
 Key = tuple[int, int]  # content, window
@@ -57,9 +57,8 @@ class Grounding:
         ]
 
     def window_around(self, content: int, frame: int) -> Key:
-        return content, min(
-            window_count(self.frames[content]) - 1, max(0, (frame - STRIDE // 2) // STRIDE)
-        )
+        last = window_count(self.frames[content]) - 1
+        return content, min(last, max(0, (frame - STRIDE // 2) // STRIDE))
 
     def candidates(self) -> list[Candidate]:
         """Best first. A short span that an edge cut off yields to the window that sees more."""

@@ -39,7 +39,8 @@ def status(connection: Connection, folder: Path) -> Status:
             "The FAISS file is missing or damaged. Search is slower until the next build remakes "
             "it."
         )
-    seconds, count = assets.total_seconds(connection), stored_events.count(connection)
+    seconds = assets.total_seconds(connection)
+    count = stored_events.count(connection)
     return Status(
         str(folder),
         current.model,

@@ -1,5 +1,6 @@
 """Turns overlapping candidates into separate hits, each as long as the thing lasts."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from vindex.grounder import MOST_OVERLAP
-from vindex.grounder.reference import Vectors
 from vindex.grounder.runtime import Grounder
 from vindex.query.grounding import Candidate
 from vindex.store import Connection, contents, events, packing
+from vindex.vectors import Vectors
 
 # A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
 # ends it once it has cost _WORST_DIP. Both are in deviations of evidence; a dip's, times seconds.
@@ -54,26 +55,16 @@ class Ranking:
             if seed not in self._scenes:
                 self._scenes[seed] = self._scene(seed, frames[seed.content])
             # Neither a scene nor a sliver of overlap may reach into a better hit.
-            first = max(
-                [self._scenes[seed][0], *(stop for first, stop, _ in claims if first <= seed.first)]
-            )
-            stop = min(
-                [self._scenes[seed][1], *(first for first, _, _ in claims if first > seed.first)]
-            )
+            first, stop = self._scenes[seed]
+            first = max([first, *(end for start, end, _ in claims if start <= seed.first)])
+            stop = min([stop, *(start for start, _, _ in claims if start > seed.first)])
             if stop <= first:
                 continue
             claims.append((first, stop, seed.look))
             if wanted(seed.content, first, stop):
-                start = (
-                    seed.start
-                    if first == seed.first
-                    else contents.read_edge(self._connection, seed.content, first)
-                )
-                end = (
-                    seed.end
-                    if stop == seed.stop
-                    else contents.read_edge(self._connection, seed.content, stop)
-                )
+                edge = functools.partial(contents.read_edge, self._connection, seed.content)
+                start = seed.start if first == seed.first else edge(first)
+                end = seed.end if stop == seed.stop else edge(stop)
                 yield Hit(seed.content, first, stop, start, end, seed)
 
     def _continues(self, seed: Candidate, first: int, stop: int, look: Vectors) -> bool:
@@ -99,7 +90,8 @@ class Ranking:
             )
             first, stop = seed.first - int(firsts[0]), seed.stop - int(firsts[0])
             surplus = evidence - evidence[first:stop].mean() + _MARGIN
-            (back, open_back), (on, open_on) = _run(surplus[:first][::-1]), _run(surplus[stop:])
+            (back, open_back) = _run(surplus[:first][::-1])
+            (on, open_on) = _run(surplus[stop:])
             if (open_back and firsts[0] > 0) or (open_on and stops[-1] < length):
                 reach *= 8
             elif back + stop - first + on >= least or seed.continues:

@@ -8,7 +8,6 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 
-from vindex.grounder.reference import Vectors
 from vindex.grounder.runtime import Grounder
 from vindex.query.grounding import Grounding
 from vindex.query.ranking import Ranking
@@ -21,6 +20,7 @@ from vindex.store.filters import Filter
 from vindex.store.nearest import Nearest
 from vindex.store.settings import Settings
 from vindex.store.speech import Spoken
+from vindex.vectors import Vectors
 from vindex.video import Cue
 
 _FEW_EVENTS = 20_000  # Speech in so little footage is read through; in more, it is looked up.
@@ -46,12 +46,10 @@ class Searcher:
         allowed: Filter,
         threads: Executor,
     ) -> None:
-        self._connection, self._settings, self._nearest, self._allowed = (
-            connection,
-            settings,
-            nearest,
-            allowed,
-        )
+        self._connection = connection
+        self._settings = settings
+        self._nearest = nearest
+        self._allowed = allowed
         self._threads = threads
         self._holders = functools.cache(self._find_holders)
 
@@ -120,9 +118,8 @@ class Searcher:
         sure = sum(finding.score >= DEFAULT_MIN_SCORE for finding in seen)
         if sure >= count or not is_telling or len(terms) > speech.MOST_TERMS:
             return seen
-        return [*seen[:sure], *self.heard(text, count - sure, DEFAULT_MIN_SCORE), *seen[sure:]][
-            :count
-        ]
+        heard = self.heard(text, count - sure, DEFAULT_MIN_SCORE)
+        return [*seen[:sure], *heard, *seen[sure:]][:count]
 
     def _findings(
         self, spoken: Iterable[Spoken], score: float, before: list[Finding]

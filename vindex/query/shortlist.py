@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.grounder.reference import Vectors
 from vindex.grounder.runtime import Grounder
 from vindex.store import Connection, events, filters, packing
 from vindex.store.filters import Filter
 from vindex.store.nearest import Found, Nearest, best_of
 from vindex.store.settings import Settings
+from vindex.vectors import Vectors
 from vindex.video import STRIDE
 
 # A filter that allows no more events than this is searched exactly. A wider one cannot starve.
@@ -102,6 +102,7 @@ def best_runs(
         variety = 1 - squares[runs] / spans**2
         pooled = event_logits(totals[runs] / spans + _POOLING_GAIN * variety, spans)
         better = pooled > logits[runs]
-        logits[runs[better]], best_stops[runs[better]] = pooled[better], stops[last[better]]
+        logits[runs[better]] = pooled[better]
+        best_stops[runs[better]] = stops[last[better]]
     back = np.argsort(order)
     return logits[back], ((firsts + best_stops) // 2)[back]

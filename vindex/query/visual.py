@@ -23,7 +23,9 @@ class VisualSearch:
 
     def best(self, count: int, least_logit: float) -> list[Hit]:
         """Some may be under `least_logit`, but no effort is spent on finding those."""
-        batch, hits, rounds = round(_FIRST_WINDOWS + _WINDOWS_PER_HIT * count), list[Hit](), 0
+        batch = round(_FIRST_WINDOWS + _WINDOWS_PER_HIT * count)
+        hits = list[Hit]()
+        rounds = 0
         keys = self._next_windows(batch, -math.inf, hits)
         while keys:
             hits = self._ground(keys, count + _RUNNERS_UP)

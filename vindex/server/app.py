@@ -12,10 +12,10 @@ from starlette.staticfiles import StaticFiles
 
 from vindex import __version__
 from vindex.errors import VindexError
-from vindex.server import asset_routes, media_routes, search_routes, service_routes
+from vindex.server import admin_routes, asset_routes, media_routes, search_routes
 from vindex.server.guard import Guard
 from vindex.server.responses import Json, failure, status_of
-from vindex.server.state import State
+from vindex.server.service import Service
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -25,7 +25,7 @@ class Failure:
     error: str
 
 
-def create_app(shared: State) -> FastAPI:
+def create_app(shared: Service) -> FastAPI:
     # FastAPI's documentation pages load scripts from elsewhere, so only the document is served.
     app = FastAPI(
         title="vindex",
@@ -35,7 +35,7 @@ def create_app(shared: State) -> FastAPI:
         responses={"4XX": {"model": Failure}},
     )
     app.state.shared = shared
-    for routes in (search_routes, asset_routes, media_routes, service_routes):
+    for routes in (search_routes, asset_routes, media_routes, admin_routes):
         app.include_router(routes.router, prefix="/api")
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))

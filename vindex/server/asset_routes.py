@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from vindex.errors import NotFoundError
 from vindex.records import Asset, Event, Line, State
 from vindex.server.responses import Json, returns
-from vindex.server.state import Shared
+from vindex.server.service import Shared
 
 router = APIRouter(tags=["assets"])
 

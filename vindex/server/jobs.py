@@ -20,6 +20,7 @@ from vindex.library import Library
 from vindex.records import Progress, Report, to_json
 
 _MOST_WAITING, _MOST_FINISHED = 10_000, 1_000
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
 class Order(pydantic.BaseModel, extra="forbid"):
@@ -38,7 +39,7 @@ class Order(pydantic.BaseModel, extra="forbid"):
 class Job:
     id: str
     order: Order
-    state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
+    state: JobState = "queued"
     progress: Progress | None = None
     report: Report | None = None
     error: str | None = None
@@ -139,6 +140,7 @@ class Jobs:
             raise NotFoundError(f"There is no file or folder at {order.path}.")
 
     def _run(self) -> None:
+        state: JobState
         while job := self._next():
             try:
                 job.report, state = self._work(job), "done"
@@ -147,11 +149,10 @@ class Jobs:
             except Exception as error:  # One job's failure must not end the runner.
                 job.error, state = str(getattr(error, "detail", error)), "failed"
             with self._changed, contextlib.suppress(OSError):
-                job.state, job.progress = state, None  # type: ignore[assignment]
+                job.state, job.progress = state, None
                 self._save(job)
-                for old in [one for one in self._jobs.values() if not one.is_open][
-                    :-_MOST_FINISHED
-                ]:
+                finished = [one for one in self._jobs.values() if not one.is_open]
+                for old in finished[:-_MOST_FINISHED]:
                     (self._folder / f"{self._jobs.pop(old.id).id}.json").unlink()
 
     def _next(self) -> Job | None:

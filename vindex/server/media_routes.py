@@ -20,7 +20,7 @@ from vindex.errors import VindexError
 from vindex.records import Moment
 from vindex.server.responses import returns_file
 from vindex.server.search_routes import Span
-from vindex.server.state import Shared
+from vindex.server.service import Service, Shared
 
 router = APIRouter(tags=["media"], default_response_class=Response)
 
@@ -34,6 +34,11 @@ class Select(Span):
     exact: bool = pydantic.Field(
         True, description="Move its ends onto cuts. Turn it off for points set by hand."
     )
+
+    def span(self, shared: Service) -> Moment | tuple[str, float, float]:
+        asset_id, start, end = self.checked(shared)
+        moment = Moment(asset_id, None, start, end, self.score, said=self.said)
+        return moment if self.exact else (asset_id, start, end)
 
 
 class Export(pydantic.BaseModel, extra="forbid"):
@@ -78,9 +83,8 @@ def get_preview(shared: Shared, asset_id: str, start: float, end: float) -> File
             shared.library.preview(asset_id, start, end, draft)
         draft.replace(path)
         with contextlib.suppress(FileNotFoundError):  # Another request is tidying too.
-            for old in sorted(shared.scratch.glob("*.mp4"), key=lambda one: one.stat().st_mtime)[
-                :-_PREVIEWS_KEPT
-            ]:
+            previews = sorted(shared.scratch.glob("*.mp4"), key=lambda one: one.stat().st_mtime)
+            for old in previews[:-_PREVIEWS_KEPT]:
                 old.unlink()
     return FileResponse(path, media_type="video/mp4")
 
@@ -88,19 +92,9 @@ def get_preview(shared: Shared, asset_id: str, start: float, end: float) -> File
 @router.post("/exports", responses=returns_file("application/octet-stream"))
 def export(shared: Shared, order: Export) -> FileResponse:
     """A timeline, a table, or clips in a zip file."""
-    spans = [
-        Moment(
-            shared.asset(one.asset_id).asset_id, None, one.start, one.end, one.score, said=one.said
-        )
-        if one.exact
-        else (shared.asset(one.asset_id).asset_id, one.start, one.end)
-        for one in order.moments
-    ]
-    is_clips = order.format == "clips"
-    if (
-        is_clips
-        and sum(one.end - one.start + 2 * order.handles for one in order.moments) > _CLIP_SECONDS
-    ):
+    spans, is_clips = [one.span(shared) for one in order.moments], order.format == "clips"
+    seconds = sum(one.end - one.start + 2 * order.handles for one in order.moments)
+    if is_clips and seconds > _CLIP_SECONDS:
         raise VindexError(f"The clips of one export may last {_CLIP_SECONDS // 60} minutes in all.")
     folder = Path(tempfile.mkdtemp(dir=shared.scratch))
     target = folder / f"selects.{'zip' if is_clips else order.format}"

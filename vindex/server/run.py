@@ -11,7 +11,7 @@ import uvicorn
 from vindex.errors import VindexError
 from vindex.server.app import create_app
 from vindex.server.config import Config
-from vindex.server.state import State
+from vindex.server.service import Service
 
 
 def run(config: Config, say: Callable[[str], None]) -> None:
@@ -30,7 +30,7 @@ def run(config: Config, say: Callable[[str], None]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         listener,
-        contextlib.closing(State(config)) as shared,
+        contextlib.closing(Service(config)) as shared,
         contextlib.suppress(KeyboardInterrupt),
     ):
         threading.Thread(target=_warm, args=[shared], daemon=True).start()
@@ -45,7 +45,7 @@ def run(config: Config, say: Callable[[str], None]) -> None:
         uvicorn.Server(settings).run([listener])
 
 
-def _warm(shared: State) -> None:
+def _warm(shared: Service) -> None:
     """Load the models before the first visitor has to wait for them."""
     with contextlib.suppress(VindexError):
         for _ in range(2):

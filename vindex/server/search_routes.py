@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from vindex.errors import NotFoundError, VindexError
 from vindex.records import DEFAULT_MIN_SCORE, Hits, Moment
 from vindex.server.responses import Json, returns
-from vindex.server.state import Shared, State
+from vindex.server.service import Service, Shared
 
 router = APIRouter(tags=["search"])
 
@@ -23,6 +23,9 @@ class Span(pydantic.BaseModel):
     asset_id: str
     start: float
     end: float
+
+    def checked(self, shared: Service) -> tuple[str, float, float]:
+        return shared.asset(self.asset_id).asset_id, self.start, self.end
 
 
 class Search(pydantic.BaseModel, extra="forbid"):
@@ -67,11 +70,7 @@ def search_by_url(shared: Shared, search: Annotated[SearchInUrl, Query()]) -> Js
 @router.post("/search", responses=returns(Answer))
 def search_by_body(shared: Shared, search: SearchInBody) -> Json:
     """Search by text, spoken words or an indexed moment."""
-    like = search.like and (
-        shared.asset(search.like.asset_id).asset_id,
-        search.like.start,
-        search.like.end,
-    )
+    like = search.like and search.like.checked(shared)
     return _answer(shared, search, where=search.where, like=like)
 
 
@@ -96,7 +95,7 @@ def _where(search: SearchInUrl) -> Any:
         raise VindexError('where must be a JSON object, such as {"project": "spring"}.') from None
 
 
-def _answer(shared: State, search: Search, **more: Any) -> Json:
+def _answer(shared: Service, search: Search, **more: Any) -> Json:
     options = {name: getattr(search, name) for name in Search.model_fields if name != "query"}
     hits = Hits()
     with contextlib.suppress(NotFoundError):  # A server may start before its index exists.

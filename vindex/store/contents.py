@@ -19,8 +19,8 @@ from vindex.video import LANDMARK, STRIDE, WINDOW, Footage, Landmarks
 
 FOOTAGE_COLUMNS = [contents.c[field.name] for field in dataclasses.fields(Footage)]
 _WINDOW_BLOCKS = (
-    "SELECT edges, slots, features FROM blocks WHERE content = ? AND number IN (?, ?) ORDER BY "
-    "number"
+    "SELECT edges, slots, features FROM blocks "
+    "WHERE content = ? AND number IN (?, ?) ORDER BY number"
 )
 
 

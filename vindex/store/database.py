@@ -138,7 +138,8 @@ class Database:
     def _lock(self, pause: Callable[[], None]) -> Iterator[None]:
         import filelock
 
-        lock, holder = filelock.FileLock(self.folder / "writer.lock"), self.folder / "writer.txt"
+        lock = filelock.FileLock(self.folder / "writer.lock")
+        holder = self.folder / "writer.txt"
         deadline = time.monotonic() + self._wait
         while not lock.is_locked:
             try:

@@ -159,10 +159,8 @@ def tracks(connection: Connection, content: int, asset: int) -> dict[str, list[C
 
 def says(words: str) -> ColumnElement[bool]:
     """A test on assets."""
-    other, matching = (
-        assets.alias(),
-        passages.c.id.in_(select(_INDEX.c.rowid).where(_matches(words))),
-    )
+    other = assets.alias()
+    matching = passages.c.id.in_(select(_INDEX.c.rowid).where(_matches(words)))
     by_content = (
         select(other.c.number).join(passages, passages.c.content == other.c.content).where(matching)
     )

@@ -12,8 +12,9 @@ import torch
 from torch.nn import functional
 
 from vindex.grounder.proposals import plainness
-from vindex.grounder.reference import Reference, Vectors, scaled, unit
+from vindex.grounder.reference import Reference, scaled
 from vindex.training.simulate import Clip
+from vindex.vectors import Vectors, unit
 
 # Chosen by cross-validation over the training clips.
 _RESTRAINT, _STEPS = 0.2, 12

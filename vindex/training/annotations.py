@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 import pydantic
 from pydantic import AliasChoices, Field
 
-from vindex import json_lines
+from vindex import json_lines, limits
 from vindex.errors import VindexError
 
 
@@ -17,7 +17,7 @@ class Row(pydantic.BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_t
 
 class Annotation(Row, frozen=True):
     qid: int | str
-    query: str = Field(min_length=1, max_length=2000)
+    query: str = Field(min_length=1, max_length=limits.QUERY_CHARACTERS)
     vid: str = Field(min_length=1, validation_alias=AliasChoices("vid", "video"))
     duration: pydantic.PositiveFloat | None = None
     windows: list[tuple[float, float]] = Field(

@@ -60,9 +60,8 @@ class Benchmark:
         features = torch.cat(
             [features, torch.stack([starts, starts + 1 / lengths], dim=-1)], dim=-1
         )
-        return Video(features, starts + 0.5 / lengths, mask), Sentence(
-            *_padded([self._words[i] for i in indexes])
-        )
+        sentence = Sentence(*_padded([self._words[index] for index in indexes]))
+        return Video(features, starts + 0.5 / lengths, mask), sentence
 
     def batch(self, indexes: Sequence[int], random: np.random.Generator) -> Batch:
         video, sentence = self.inputs(indexes)
@@ -72,15 +71,13 @@ class Benchmark:
             edges = (torch.tensor(row.windows) / (row.duration or 1)).clamp(max=1)
             moments.append(from_edges(edges))
             frame = torch.arange(length)[:, None]
-            inside = (
-                ((frame + 1 > edges[:, 0] * length + 1e-3) & (frame < edges[:, 1] * length - 1e-3))
-                .any(dim=1)
-                .numpy()
+            touched = (frame + 1 > edges[:, 0] * length + 1e-3) & (
+                frame < edges[:, 1] * length - 1e-3
             )
+            inside = touched.any(dim=1).numpy()
             for side, frames in enumerate((inside, ~inside)):
-                drawn[side, at, random.permutation(np.flatnonzero(frames))[:_SALIENCY_FRAMES]] = (
-                    True
-                )
+                chosen = random.permutation(np.flatnonzero(frames))[:_SALIENCY_FRAMES]
+                drawn[side, at, chosen] = True
         events = [self.videos[index].events for index in indexes]
         return video, sentence, Targets(stacked(moments), stacked(events), *torch.from_numpy(drawn))
 
@@ -91,16 +88,11 @@ class Benchmark:
         if features.shape[1] + 2 != self._model.video_dimension:
             raise VindexError(
                 f"{vid}.npz in {', '.join(self._data.video)} has {features.shape[1]} dimensions, "
-                "so "
-                f"model.video_dimension must be {features.shape[1] + 2}, not "
-                f"{self._model.video_dimension}"
+                f"so model.video_dimension must be {features.shape[1] + 2}, "
+                f"not {self._model.video_dimension}"
             )
-        if rows > self._data.most_frames:
-            features = features[
-                (
-                    (torch.arange(self._data.most_frames) + 0.5) * rows / self._data.most_frames
-                ).long()
-            ]
+        if rows > (most := self._data.most_frames):
+            features = features[((torch.arange(most) + 0.5) * rows / most).long()]
         return _Video(features.half(), rows, pseudo_events(features @ features.T / len(parts)))
 
     def _read_words(self, qid: int | str) -> Tensor:

@@ -13,9 +13,10 @@ from vindex.eatr.model import EaTR
 from vindex.grounder import CLUES, LEAST_BELIEF
 from vindex.grounder.network import EventGraph, MomentGraph
 from vindex.grounder.proposals import Proposer
-from vindex.grounder.reference import RANKING, Vectors
+from vindex.grounder.reference import RANKING
 from vindex.grounder.runtime import worth_keeping
 from vindex.training.simulate import Simulator
+from vindex.vectors import Vectors
 from vindex.video import WINDOW
 
 _LIBRARIES, _QUERIES_PER_CLIP, _SHORTLIST = 3, 3, 8
@@ -39,11 +40,9 @@ def fit_ranker(model: EaTR, simulators: Sequence[Simulator], seed: int) -> list[
     clues = np.zeros((len(trials), max(len(iou) for _, iou in trials), len(CLUES) + 1))
     overlaps = np.zeros(clues.shape[:2])
     for row, (values, iou) in enumerate(trials):
-        clues[row, : len(iou), :-1], clues[row, : len(iou), -1], overlaps[row, : len(iou)] = (
-            values,
-            1,
-            iou,
-        )
+        clues[row, : len(iou), :-1] = values
+        clues[row, : len(iou), -1] = 1
+        overlaps[row, : len(iou)] = iou
     real, right = clues[..., -1] > 0, overlaps >= 0.5
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -85,9 +84,11 @@ def _trials(model: EaTR, simulator: Simulator, random: np.random.Generator) -> I
         at += len(excerpt)
     frames = frames[: video + 1]
     mask = np.asarray(frames.any(axis=-1))
-    distances, masks = torch.from_numpy(reference.distances(frames)), torch.from_numpy(mask)
+    distances = torch.from_numpy(reference.distances(frames))
+    masks = torch.from_numpy(mask)
     slots, _ = EventGraph(model)(distances, masks)
-    graph, fixed = MomentGraph(model), (reference.mean, reference.bank, reference.spread)
+    graph = MomentGraph(model)
+    fixed = (reference.mean, reference.bank, reference.spread)
     for clip in order:
         video, true_first, true_stop = places.get(clip, (-1, 0, 1))
         for probes in random.permutation(simulator.probes[clip])[:_QUERIES_PER_CLIP]:

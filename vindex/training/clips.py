@@ -9,10 +9,11 @@ from vindex import json_lines
 from vindex.backbone.runtime import Backbone
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
-from vindex.grounder.reference import Reference, generic_sentences, unit
+from vindex.grounder.reference import Reference, generic_sentences
 from vindex.training.adapter import fit_correction
 from vindex.training.simulate import Clip, Simulator
 from vindex.training.windows import to_batch
+from vindex.vectors import unit
 
 _WINDOWS_PER_EPOCH = 8_000
 _LEAST_CLIPS = 20
@@ -20,7 +21,8 @@ _LEAST_CLIPS = 20
 
 class SimulatedWindows:
     def __init__(self, folder: Path, backbone: Backbone) -> None:
-        clips, sentences = _read(folder, backbone), backbone.embed_texts(generic_sentences())
+        clips = _read(folder, backbone)
+        sentences = backbone.embed_texts(generic_sentences())
 
         def reference(among: Sequence[Clip]) -> Reference:
             plain = Reference.of_footage(np.concatenate([clip.frames for clip in among]), sentences)

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from vindex import arguments, folders
 from vindex.compiled import ModelFolder
 from vindex.errors import NotFoundError
-from vindex.grounder.reference import Reference, Vectors, unit
+from vindex.grounder.reference import Reference
 from vindex.models import Models
 from vindex.query.engine import content_of
 from vindex.store import Connection, assets, contents, packing, settings
 from vindex.store.assets import Entry
 from vindex.store.database import Database
 from vindex.store.filters import Filter
+from vindex.vectors import Vectors, unit
 
 
 class IndexReader:

@@ -91,7 +91,5 @@ def checked(name: str, values: dict[str, Any], overrides: Sequence[str]) -> Reci
         [first, *_] = error.errors()
         where = ".".join(map(str, first["loc"]))
         is_unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-        raise VindexError(
-            f"{name}: "
-            f"{where + ': ' if where else ''}{'no such setting' if is_unknown else first['msg']}."
-        ) from None
+        parts = name, where, "no such setting" if is_unknown else first["msg"]
+        raise VindexError(": ".join(filter(None, parts)) + ".") from None

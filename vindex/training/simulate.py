@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.grounder.reference import PLACING, Reference, Vectors, unit
+from vindex.grounder.reference import PLACING, Reference
 from vindex.training.windows import LabelledWindow
+from vindex.vectors import Vectors, unit
 from vindex.video import WINDOW
 
 _STILL, _CUT, _SCENE_CHANGE = 0.015, 0.5, 0.7  # distances between neighbouring frames
@@ -148,8 +149,10 @@ class Simulator:
         empty = unit(random.choice(self.clips[scene].frames) + hint)
         frames = np.tile(empty, (length, 1))
         is_unsettled = random.random() < 0.4
-        presence, liveliness = random.uniform(0.15, 1), random.uniform(0, 0.8) ** 1.5
-        appearances, at = list[tuple[int, int, int]](), int(random.integers(-16, 1 + length // 2))
+        presence = random.uniform(0.15, 1)
+        liveliness = random.uniform(0, 0.8) ** 1.5
+        appearances = list[tuple[int, int, int]]()
+        at = int(random.integers(-16, 1 + length // 2))
         while at < length or not appearances:
             clip, first = random.choice(cast), min(max(0, at), length - 1)
             seconds = int(np.clip(random.lognormal(np.log(9), 0.8), 2, 34))

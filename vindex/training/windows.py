@@ -12,7 +12,8 @@ from vindex.eatr.events import pseudo_events
 from vindex.eatr.fit import Batch
 from vindex.eatr.losses import Targets, stacked
 from vindex.eatr.spans import from_edges
-from vindex.grounder.reference import Reference, Vectors
+from vindex.grounder.reference import Reference
+from vindex.vectors import Vectors
 from vindex.video import WINDOW
 
 

@@ -66,10 +66,7 @@ def upgrade() -> None:
         sa.Column("master_path", sa.LargeBinary(), nullable=True),
         sa.Column("master_timecode", sa.Text(), nullable=True),
         sa.Column("metadata", sa.Text(), server_default="{}", nullable=False),
-        sa.ForeignKeyConstraint(
-            ["content"],
-            ["contents.id"],
-        ),
+        sa.ForeignKeyConstraint(["content"], ["contents.id"]),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("asset_id"),
         sa.UniqueConstraint("path"),

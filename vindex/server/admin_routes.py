@@ -10,7 +10,7 @@ from vindex.records import Status
 from vindex.server.guard import COOKIE, cookie_value
 from vindex.server.jobs import Job, Order
 from vindex.server.responses import Json, returns
-from vindex.server.state import Shared
+from vindex.server.service import Shared
 
 router = APIRouter(tags=["service"])
 

@@ -20,7 +20,7 @@ _EDIT_WAIT_SECONDS = 3.0
 _TRANSCODES, _TRANSCODE_WAIT_SECONDS = 2, 5.0
 
 
-class State:
+class Service:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.library = Library(config.index)
@@ -57,9 +57,9 @@ class State:
             self._transcodes.release()
 
 
-async def _state(request: Request) -> State:
-    state: State = request.app.state.shared
-    return state
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.shared
+    return service
 
 
-Shared = Annotated[State, Depends(_state)]
+Shared = Annotated[Service, Depends(_service)]
