@@ -12,6 +12,7 @@ SECTIONS = (
     "indexing",
     "upkeep",
     "searching",
+    "archive",
     "commands",
     "serving",
     "speech",
@@ -30,7 +31,7 @@ parser.add_argument(
     "--work",
     type=Path,
     default=Path(tempfile.gettempdir(), "vindex-benchmarks"),
-    help="about 20 GB",
+    help="about 20 GB, and 35 more for `archive`",
 )
 parser.add_argument("--rounds", type=int, default=1, help="how often each long run is repeated")
 options = parser.parse_args()

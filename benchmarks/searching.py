@@ -15,7 +15,7 @@ from vindex.query import shortlist
 
 
 def main(bench):
-    queries = [row["query"] for row in bench.lines("reels/queries.jsonl")[5::17]]
+    queries = sample_queries(bench)
     with contextlib.ExitStack() as stack:
         libraries = {
             hours: stack.enter_context(vindex.Library(large.index(bench, hours)))
@@ -26,6 +26,19 @@ def main(bench):
         _warm(bench, libraries, queries)
         _agreement(libraries, queries)
         _writes(bench, libraries)
+
+
+def sample_queries(bench):
+    return [row["query"] for row in bench.lines("reels/queries.jsonl")[5::17]]
+
+
+def first_ten(library, queries, k=10, **options):
+    return [library.search(query, k, min_score=0, **options)[:10] for query in queries]
+
+
+def agreement(found, truth):
+    shares = (len({*one} & {*other}) / 10 for one, other in zip(found, truth, strict=True))
+    return f"{statistics.mean(shares):.1%} the same"
 
 
 def _plain_index(bench, hours):
@@ -104,29 +117,15 @@ def _warm(bench, libraries, queries):
 
 
 def _agreement(libraries, queries):
-    def shared(found, truth):
-        return statistics.mean(
-            len({*one} & {*other}) / 10 for one, other in zip(found, truth, strict=True)
-        )
-
-    def top(hours, count, k=10, **options):
-        return [
-            libraries[hours].search(query, k, min_score=0, **options)[:10]
-            for query in queries[:count]
-        ]
-
-    show(
-        "first ten against every window, 10 h",
-        f"{shared(top(10, 30), top(10, 30, exhaustive=True)):.1%} the same",
-    )
-    show(
-        "first ten against every window, 100 h",
-        f"{shared(top(100, 10), top(100, 10, exhaustive=True)):.1%} the same",
-    )
+    for hours, count in ((10, 30), (100, 10)):
+        found = first_ten(libraries[hours], queries[:count])
+        truth = first_ten(libraries[hours], queries[:count], exhaustive=True)
+        show(f"first ten against every window, {hours} h", agreement(found, truth))
     # Every window of 1,000 hours takes minutes. This scans every event and asks for 200 hits.
     with mock.patch.object(shortlist, "_EXACT_EVENTS", 10**9):
-        deep = top(1000, 50, k=200, min_duration=0)
-    show("first ten against a deep search, 1,000 h", f"{shared(top(1000, 50), deep):.1%} the same")
+        deep = first_ten(libraries[1000], queries, k=200, min_duration=0)
+    found = first_ten(libraries[1000], queries)
+    show("first ten against a deep search, 1,000 h", agreement(found, deep))
 
 
 def _writes(bench, libraries):

@@ -24,34 +24,12 @@ def main(bench):
     sentences = [text for row in bench.lines("clips/captions.jsonl") for text in row["captions"]]
 
     def make(folder):
-        subprocess.run(
-            [
-                "espeak-ng",
-                "-v",
-                "en-us",
-                "-s",
-                "150",
-                "-w",
-                folder / "words.wav",
-                ". ".join(sentences[::200]),
-            ],
-            check=True,
-        )
+        words, text = folder / "words.wav", ". ".join(sentences[::200])
+        subprocess.run(["espeak-ng", "-v", "en-us", "-s", "150", "-w", words, text], check=True)
         # Each 20 s of speech is followed by 20 s of silence.
         gaps = "asetpts='PTS+floor(T/20)*20/TB',aresample=16000:async=1,apad"
-        ffmpeg(
-            "-f",
-            "lavfi",
-            "-i",
-            "color=s=64x36:r=2",
-            "-i",
-            folder / "words.wav",
-            "-af",
-            gaps,
-            "-t",
-            200,
-            folder / "talk.mkv",
-        )
+        blank = "-f", "lavfi", "-i", "color=s=64x36:r=2"
+        ffmpeg(*blank, "-i", words, "-af", gaps, "-t", 200, folder / "talk.mkv")
 
     talk = bench.made("talk", make) / "talk.mkv"
     with vindex.Library(bench.fresh("index")) as library:

@@ -87,7 +87,7 @@ def test_a_failed_download_says_what_to_do(root, tmp_path):
         }
         lines = vindex("build", root, status=1, env=os.environ | unreachable).stderr.splitlines()
     assert len(lines) == 2
-    assert "Check the connection" in lines[1]
+    assert "run `vindex fetch` elsewhere" in lines[1]
 
 
 def test_no_command_imports_torch_and_help_imports_almost_nothing(root):
