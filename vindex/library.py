@@ -6,7 +6,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -15,7 +15,7 @@ from vindex.backbone import DEFAULT_MODEL
 from vindex.compiled import ModelFolder
 from vindex.cores import usable_cores
 from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
-from vindex.export import write
+from vindex.export import clips, write
 from vindex.indexer import build, editing, importing, ledger, transcription, writer
 from vindex.indexer.options import options_of
 from vindex.keywords import Building, Filters, Indexing, Names, PathLike, Writing
@@ -65,6 +65,7 @@ class Library:
             ModelFolder(Path(arguments.path(models or folders.default_models())), notify)
         )
         self._workers = WorkerPool(usable_cores())
+        self._encoders = WorkerPool(usable_cores())  # apart, so that no thumbnail waits for a clip
         self._engine = Engine(self.folder, self._models, self._workers)
 
     def __enter__(self) -> Self:
@@ -76,6 +77,7 @@ class Library:
     def close(self) -> None:
         self._engine.close()
         self._workers.close()
+        self._encoders.close()
         self._database.close()
 
     def fetch(self, model: str = DEFAULT_MODEL, speech: bool | str = False) -> Path:
@@ -264,12 +266,12 @@ class Library:
         picture: bytes = self._workers.call("vindex.media.frames:thumbnail", *task)
         return picture
 
-    def preview(self, asset: PathLike, start: float, end: float, output: PathLike) -> None:
-        """Write a stretch of a video as a small MP4 that every browser plays."""
+    def preview(self, asset: PathLike, start: float, end: float) -> Generator[bytes, None, None]:
+        """A stretch of a video as a small, fragmented MP4, in parts as they are made."""
         span = arguments.name(asset), start, end
         with self._database.snapshot() as connection:
             [clip] = selects.clips(connection, self._engine, [span], handles=0)
-        write.write_preview(self._workers, clip, Path(arguments.path(output)))
+        return clips.preview(self._encoders, clip)
 
     def export(
         self,
@@ -290,8 +292,8 @@ class Library:
         mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
         spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)
         with self._database.snapshot() as connection:
-            clips = selects.clips(connection, self._engine, spans, margin)
-        return write.write(self._workers, clips, target, mapping)
+            chosen = selects.clips(connection, self._engine, spans, margin)
+        return write.write(self._encoders, chosen, target, mapping)
 
     def status(self) -> Status:
         with self._database.snapshot() as connection:

@@ -26,7 +26,15 @@ def sound(path):
 
 @pytest.mark.parametrize(
     "name",
-    ["long_gop.mp4", "interlaced.MTS", "dnxhr.mxf", "rotated_90.mov", "h264.avi", "mpeg2.mpg"],
+    [
+        "long_gop.mp4",
+        "interlaced.MTS",
+        "dnxhr.mxf",
+        "rotated_90.mov",
+        "h264.avi",
+        "mpeg2.mpg",
+        "mjpeg.avi",
+    ],
 )
 def test_a_clip_has_exactly_its_frames_moving_and_with_sound(library, studio, tmp_path, name):
     library.add(studio[name])
@@ -49,6 +57,14 @@ def test_sound_that_starts_late_stays_in_step(library, studio, tmp_path, suffix)
     assert (np.abs(sound(clip)) > 0.03).argmax() / 48_000 == pytest.approx(1, abs=0.05)
 
 
+def test_a_preview_has_sound_throughout_where_the_footage_has_none(library, studio, tmp_path):
+    path = studio.ffmpeg(f"-i film.y4m -f lavfi -i sine=d=2 {X264} -c:a aac", tmp_path / "a.mkv")
+    parts = list(library.preview(library.add(path).asset_id, 4, 12))
+    (tmp_path / "preview.mp4").write_bytes(b"".join(parts))
+    assert len(parts) > 8
+    assert len(sound(tmp_path / "preview.mp4")) / 48_000 == pytest.approx(8, abs=0.05)
+
+
 def test_no_export_overwrites_footage(library, shots, tmp_path):
     source = shutil.copy(shots["cat"], tmp_path / "01 cat 0-2s.mp4")
     moments = [(library.add(shutil.copy(source, tmp_path / "cat.mp4")).asset_id, 0, 2)]
@@ -57,8 +73,6 @@ def test_no_export_overwrites_footage(library, shots, tmp_path):
     library.export(moments, tmp_path / "link.edl")
     with pytest.raises(vindex.VindexError):
         library.export(moments, source)
-    with pytest.raises(vindex.VindexError, match="exists"):
-        library.preview(*moments[0], source)
     assert source.read_bytes() == shots["cat"].read_bytes()
 
 

@@ -56,6 +56,13 @@ def test_what_is_transparent_is_not_seen(studio, tmp_path):
     assert np.ptp(first_picture(studio.ffmpeg(making, tmp_path / "alpha.mov"))) <= 1
 
 
+def test_interlaced_motion_is_not_combed(studio, tmp_path):
+    making = "-f lavfi -i testsrc2=s=640x360:r=50:d=0.2 -vf scroll=h=0.05,interlace=lowpass=0 "
+    making += "-c:v mpeg2video -q:v 2 -flags +ildct+ilme"
+    rows = first_picture(studio.ffmpeg(making, tmp_path / "pan.mpg")).astype(int)
+    assert np.abs(rows[1:] - rows[:-1]).mean() < np.abs(rows[2:] - rows[:-2]).mean()
+
+
 def test_high_definition_that_names_no_colours_has_those_of_a_player(studio, tmp_path):
     making = f"-f lavfi -i color=0x20c040:s=1280x720:d=0.1,format=rgb24 {X264} "
     making += "-vf scale=out_color_matrix=bt709,format=yuv420p,setparams=colorspace=unknown"

@@ -66,10 +66,8 @@ def test_media_is_served_in_ranges_and_previews_are_h264(site):
     part = site.get("/api/media/master", headers={"Range": "bytes=10-19"})
     assert (part.status_code, part.content) == (206, (site.root / "dnxhr.mxf").read_bytes()[10:20])
     with av.open(io.BytesIO(site.get("/api/previews/master?start=2&end=4").content)) as preview:
-        assert (preview.streams.video[0].codec_context.name, preview.streams.video[0].frames) == (
-            "h264",
-            50,
-        )
+        assert preview.streams.video[0].codec_context.name == "h264"
+        assert [frame.time for frame in preview.decode(video=0)] == [n / 25 for n in range(50)]
 
 
 def test_exports_take_search_results_as_they_are(site):

@@ -67,14 +67,18 @@ def test_from_a_sentence_to_a_timeline_by_keyboard(page):
     assert "10:00:03:08 10:00:06:17" in Path(download.value.path()).read_text()
 
 
-@pytest.mark.parametrize(("name", "source"), [("film.webm", "media"), ("dnxhr.mxf", "previews")])
+@pytest.mark.parametrize(("name", "source"), [("film.webm", "/api/media/"), ("dnxhr.mxf", "blob:")])
 def test_the_player_plays_just_the_moment_and_its_points_can_be_moved(page, name, source):
     page.goto("/?query=a+rocket+on+a+launch+pad")
     page.get_by_role("button", name=name).click()
     expect(page.locator("#position")).to_have_text(re.compile(r"0:0[45]"))
     expect(page.locator("#play")).to_contain_text("Play")
     expect(page.locator("#position")).to_have_text(re.compile(r"0:06"))
-    assert f"/api/{source}/" in page.locator("video").evaluate("video => video.currentSrc")
+    assert source in page.locator("video").evaluate("video => video.currentSrc")
+    page.keyboard.press("j")  # to where a preview has not been made
+    page.keyboard.press("Space")
+    expect(page.locator("#position")).to_have_text(re.compile(r"0:02"))
+    page.keyboard.press("Space")
     strip = page.locator("#strip")
     strip.click(position={"x": strip.bounding_box()["width"] * 4.51 / 12, "y": 20})
     expect(page.locator("#position")).to_have_text("0:04.5")

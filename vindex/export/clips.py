@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from vindex.errors import NotFoundError, UnreadableError
@@ -26,23 +26,28 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
         name = f"{number:02} {stem} {clip.start:.0f}-{clip.end:.0f}s"
         choices = (folder / f"{name}{f' ({copy})' * (copy > 1)}.mp4" for copy in itertools.count(1))
         written.append(next(path for path in choices if not os.path.lexists(path)))
-        write_clip(workers, clip, written[-1], preview=False)
+        # It appears whole or not at all.
+        with tempfile.TemporaryDirectory(prefix=".vindex-", dir=folder) as scratch:
+            draft = Path(scratch, "clip.mp4")
+            list(_transcoded(workers, "clip", clip, str(draft)))
+            draft.rename(written[-1])
     return written
 
 
-def write_clip(workers: WorkerPool, clip: Clip, target: Path, preview: bool) -> None:
-    """It appears whole or not at all, and never in place of another file."""
-    if os.path.lexists(target):
-        raise FileExistsError(0, "it already exists", str(target))
+def preview(workers: WorkerPool, clip: Clip) -> Generator[bytes, None, None]:
+    _source(clip)
+    return _transcoded(workers, "preview", clip)
+
+
+def _transcoded(
+    workers: WorkerPool, task: str, clip: Clip, *more: str
+) -> Generator[bytes, None, None]:
     start, end = float(clip.first / clip.rate), float(clip.stop / clip.rate)
-    with tempfile.TemporaryDirectory(prefix=".vindex-", dir=target.parent) as scratch:
-        draft = Path(scratch, "clip.mp4")
-        task = _source(clip), clip.landmarks, start, end, str(draft), preview
-        try:
-            list(workers.stream("vindex.media.transcode:transcode", *task))
-        except UnreadableError as error:
-            raise UnreadableError(f"Cannot cut a clip from {clip.name}: {error}.") from None
-        draft.rename(target)
+    stretch = _source(clip), clip.landmarks, start, end
+    try:
+        yield from workers.stream(f"vindex.media.transcode:{task}", *stretch, *more)
+    except UnreadableError as error:
+        raise UnreadableError(f"Cannot cut a clip from {clip.name}: {error}.") from None
 
 
 def _source(clip: Clip) -> str:

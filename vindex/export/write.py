@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from vindex.errors import VindexError
-from vindex.export.clips import write_clip, write_clips
+from vindex.export.clips import write_clips
 from vindex.export.edit import Clip, mapped, plain
 from vindex.workers import WorkerPool
 
@@ -38,11 +38,6 @@ def write(
         finally:
             draft.unlink(missing_ok=True)
     return [target]
-
-
-def write_preview(workers: WorkerPool, clip: Clip, target: Path) -> None:
-    with _plain_errors(target):
-        write_clip(workers, clip, target, preview=True)
 
 
 @contextlib.contextmanager

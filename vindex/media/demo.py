@@ -10,9 +10,11 @@ from PIL import Image
 
 from vindex.errors import VindexError
 from vindex.folders import STILLS
-from vindex.media.transcode import PREVIEW, Encoder
+from vindex.media.picture import Painter
+from vindex.media.transcode import VideoEncoder
 
 _RATE, _SIZE = 25, (480, 270)
+_X264 = {"crf": "26", "preset": "ultrafast"}
 _FILMS = {
     "morning.mp4": [("coffee", 6.4), ("cat", 4.8), ("bricks", 5.2), ("cat", 3.6)],
     "space.mp4": [("astronaut", 5.6), ("rocket", 7.2), ("galaxies", 6.0)],
@@ -33,16 +35,13 @@ def write_library(folder: Path) -> None:
 def write_film(path: Path, scenes: Sequence[tuple[str, float]]) -> None:
     """A slow pan over each photograph, for so many seconds."""
     with av.open(str(path.absolute()), "w") as output:
-        encoder = Encoder(output, Fraction(_RATE), PREVIEW)
+        encoder, painter = VideoEncoder(output, Fraction(_RATE), _X264), Painter()
         for name, seconds in scenes:
             with Image.open(STILLS / f"{name}.jpg") as still:
                 photograph = still.convert("RGB")
-            for left in np.linspace(0, photograph.width / 5, round(seconds * _RATE)):
-                box = (
-                    left,
-                    photograph.height / 10,
-                    left + photograph.width * 0.8,
-                    photograph.height * 0.9,
-                )
-                encoder.add(np.array(photograph.resize(_SIZE, Image.Resampling.BILINEAR, box)))
+            width, height = photograph.size
+            for left in np.linspace(0, width / 5, round(seconds * _RATE)):
+                box = left, height / 10, left + width * 0.8, height * 0.9
+                pixels = np.array(photograph.resize(_SIZE, Image.Resampling.BILINEAR, box))
+                encoder.add(painter.standard(av.VideoFrame.from_numpy_buffer(pixels), *_SIZE))
         encoder.finish()

@@ -13,6 +13,7 @@ from typing import Any
 import av
 import numpy as np
 
+from vindex.cores import usable_cores
 from vindex.errors import UnreadableError
 from vindex.media.picture import Painter
 from vindex.media.sound import INTERLEAVE_SECONDS
@@ -21,6 +22,7 @@ from vindex.video import Landmarks
 
 _EPSILON = 1e-3
 _REORDERED_FRAMES = 8
+_MOST_THREADS = 8  # Each holds frames of its own.
 _CUT_REACH = 1.1  # seconds either side: an indexed boundary is off by less than one
 _CUT_LEVELS, _CUT_RATIO = 3.0, 3.0
 
@@ -62,7 +64,7 @@ def _decoded(
 ) -> Iterator[Timed]:
     packets = source.packets_from(landmark, *others)
     clock, codec = Clock(source, float(landmark["time"][0])), source.stream.codec_context
-    codec.thread_type = "SLICE"  # Frame threads have been known to hang when stopped early.
+    codec.thread_type, codec.thread_count = "AUTO", min(_MOST_THREADS, usable_cores())
     times: list[float] = []
     # Read but not decoded: a later keyframe may make them needless, unless it is a gradual one.
     early: list[av.Packet[Any]] = []

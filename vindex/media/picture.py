@@ -6,7 +6,7 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
@@ -54,34 +54,53 @@ class Painter:
         if turns % 2:
             width, height = height, width
         is_pq = frame.color_trc == ColorTrc.SMPTE2084
-        is_hdr = is_pq or frame.color_trc == ColorTrc.ARIB_STD_B67
-        has_alpha = (
-            any(part.is_alpha for part in frame.format.components) or frame.format.has_palette
-        )
+        is_hdr, has_alpha = _is_hdr(frame), _has_alpha(frame)
         layout = "rgb48le" if is_hdr else "rgba" if has_alpha else "rgb24"
         if frame.format.name == "cuda" and frame.width * frame.height > _MOST_PIXELS_TO_DOWNLOAD:
             from vindex.media.on_device import shrink
 
             frame = shrink(frame)
-        shrinks_far = frame.height >= 3 * height
-        scaled = self._scaler(width, height).reformat(
+        # The scaler keeps fields apart, so a small picture would be combed. It is given one field.
+        fields = 2 if _has_fields_to_spare(frame, height) else 1
+        scaled = self._scaler(width, height, layout).reformat(
             frame,
             width,
-            height,
+            height * fields,
             layout,
             src_colorspace=matrix,
             dst_colorspace=matrix,
-            interpolation="AREA" if shrinks_far else "BICUBIC",
+            interpolation="AREA" if frame.height >= 3 * height else "BICUBIC",
             threads=1,
         )
         if self._mirrored is None:
             self._mirrored = _is_mirrored(frame, scaled)
-        pixels = scaled.to_ndarray()[:: -1 if self._mirrored else 1]
+        pixels = scaled.to_ndarray()[:: -fields if self._mirrored else fields]
         if is_hdr:
             pixels = _tone_map(pixels, is_pq)
         elif has_alpha:  # Over mid grey, so that neither black nor white artwork vanishes.
             pixels = 128 + (pixels[..., :3] - np.float32(128)) * (pixels[..., 3:] / np.float32(255))
         return np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
+
+    def standard(
+        self, frame: av.VideoFrame, width: int, height: int, is_draft: bool = False
+    ) -> av.VideoFrame:
+        """The same picture in BT.709 YUV, for an encoder. Most frames need not go by way of RGB."""
+        if self._mirrored is None:
+            self.rgb(frame, 2, 2)
+        is_reshaped = _turns(frame) or self._mirrored or _has_fields_to_spare(frame, height)
+        if is_reshaped or _is_hdr(frame) or _has_alpha(frame):
+            frame = av.VideoFrame.from_numpy_buffer(self.rgb(frame, width, height))
+        return self._scaler(width, height, "yuv420p").reformat(
+            frame,
+            width,
+            height,
+            "yuv420p",
+            src_colorspace=_stand_in_matrix(frame),
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            interpolation="FAST_BILINEAR" if is_draft else "BICUBIC",
+            threads=1,
+        )
 
     def views(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         """(view, height, width, rgb): the picture without its black bars."""
@@ -97,6 +116,18 @@ class Painter:
         large = self.rgb(frame, across * width + 2 * left, down * height + 2 * top)
         inside = large[top : top + down * height, left : left + across * width]
         return np.stack(np.split(inside, count, axis=1 if aspect > 1 else 0))
+
+
+def _is_hdr(frame: av.VideoFrame) -> bool:
+    return frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+
+
+def _has_alpha(frame: av.VideoFrame) -> bool:
+    return any(part.is_alpha for part in frame.format.components) or frame.format.has_palette
+
+
+def _has_fields_to_spare(frame: av.VideoFrame, height: int) -> bool:
+    return frame.interlaced_frame and frame.height >= 2 * height
 
 
 def _turns(frame: av.VideoFrame) -> int:

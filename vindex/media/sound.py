@@ -62,14 +62,22 @@ class Track:
             self._resamplers[key] = av.AudioResampler(*form)
         return self._resamplers[key].resample(frame)
 
+    @property
+    def is_full(self) -> bool:
+        return self.written == self._length
+
+    def silence_until(self, time: float) -> Iterator[Samples]:
+        goal = round(min(self._length, (time - self._start) * self._rate))
+        while (count := min(goal - self.written, self._rate)) > 0:
+            yield np.zeros((av.AudioLayout(self._layout).nb_channels, count), np.float32)
+            self.written += count
+
     def _place(self, samples: Samples, time: float) -> Iterator[Samples]:
         late = round((time - self._start) * self._rate) - self.written
         if self.written and abs(late) < _DRIFT_SECONDS * self._rate:
             late = 0
-        while late > 0 and self.written < self._length:
-            silence = min(late, self._rate, self._length - self.written)
-            yield np.zeros((len(samples), silence), np.float32)
-            self.written, late = self.written + silence, late - silence
+        if late > 0:
+            yield from self.silence_until(time)
         kept = samples[:, max(0, -late) :][:, : self._length - self.written]
         if kept.size:
             yield np.ascontiguousarray(kept)

@@ -15,7 +15,7 @@ from vindex.server.responses import Json, failure
 COOKIE = "vindex"
 _BODY_BYTES, _PICTURE_BYTES = 8 * 2**20, 32 * 2**20
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }

@@ -1,12 +1,11 @@
 """Pictures, footage and exports."""
 
 import contextlib
-import hashlib
 import mimetypes
 import shutil
 import tempfile
-import uuid
 import zipfile
+from collections.abc import Generator
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,10 +20,11 @@ from vindex.records import Moment
 from vindex.server.responses import returns_file
 from vindex.server.search_routes import Span
 from vindex.server.service import Service, Shared
+from vindex.server.streaming import streamed
 
 router = APIRouter(tags=["media"], default_response_class=Response)
 
-_PREVIEW_SECONDS, _PREVIEWS_KEPT = 120, 50
+_PREVIEW_SECONDS = 120
 _CLIP_SECONDS = 3600  # in one export
 
 
@@ -70,23 +70,17 @@ def get_media(shared: Shared, asset_id: str) -> FileResponse:
 
 
 @router.get("/previews/{asset_id:path}", responses=returns_file("video/mp4"))
-def get_preview(shared: Shared, asset_id: str, start: float, end: float) -> FileResponse:
-    """Up to two minutes as H.264, for footage that browsers cannot play."""
+async def get_preview(shared: Shared, asset_id: str, start: float, end: float) -> Response:
+    """Up to two minutes as fragmented H.264, sent as it is made, for what browsers cannot play."""
     if end - start > _PREVIEW_SECONDS:
         raise VindexError(f"A preview may last {_PREVIEW_SECONDS} s, not {end - start:g}.")
-    source = shared.library.footage(shared.asset(asset_id).asset_id)
-    name = ascii((source, source.stat().st_mtime_ns, start, end))
-    path = shared.scratch / f"{hashlib.sha256(name.encode()).hexdigest()}.mp4"
-    if not path.exists():
-        draft = shared.scratch / uuid.uuid4().hex
+
+    def parts() -> Generator[bytes, None, None]:
+        preview = shared.library.preview(shared.asset(asset_id).asset_id, start, end)
         with shared.transcoding():
-            shared.library.preview(asset_id, start, end, draft)
-        draft.replace(path)
-        with contextlib.suppress(FileNotFoundError):  # Another request is tidying too.
-            previews = sorted(shared.scratch.glob("*.mp4"), key=lambda one: one.stat().st_mtime)
-            for old in previews[:-_PREVIEWS_KEPT]:
-                old.unlink()
-    return FileResponse(path, media_type="video/mp4")
+            yield from preview
+
+    return await streamed(parts(), "video/mp4")
 
 
 @router.post("/exports", responses=returns_file("application/octet-stream"))

@@ -1,16 +1,15 @@
 // Plays a moment, and lets its in and out points be moved.
 
-import { get, request, url } from "./api.js";
+import { get, url } from "./api.js";
 import { $, button, clock, element, isShortcut, nameOf } from "./dom.js";
+import { attachPreview } from "./preview.js";
 import { addSelect } from "./selects.js";
 import { drawStrip, timeAt, visibleSpan } from "./strip.js";
 
-const PREVIEW_SECONDS = 30;
-const PREVIEW_LEAD = 3;
 const ROUNDING_SECONDS = 0.001; // A time given to the millisecond may lie just before its frame.
 const video = $("#video");
 const canvas = $("#strip");
-// What is open: its asset, moment, events, curve, lines, and the preview in hand. `zero` is the
+// What is open: its asset, moment, events, curve, lines, and what stops its preview. `zero` is the
 // asset's time when the video element's is 0. Until that is known, `goal` is where it will start.
 let now = null;
 
@@ -19,6 +18,7 @@ export const searchFor = (detail) => dispatchEvent(new CustomEvent("vindex-searc
 export const searchLike = ({ asset_id, start, end }) => searchFor({ like: asset_id, start, end });
 
 export async function openPlayer(moment, query) {
+  now?.preview?.abort();
   const mine = (now = { moment: { ...moment }, events: [], curve: [], lines: [], preview: null, zero: null, goal: moment.start });
   const about = (kind, parameters) => get(url(kind, moment.asset_id, parameters));
   $("#player-title").textContent = nameOf(moment);
@@ -58,15 +58,14 @@ function note(text) {
 function seek(time) {
   const at = Math.min(Math.max(0, time), now.asset.duration - now.frame / 2);
   now.stopsAtOut = at < now.moment.end;
-  if (now.preview && (at < now.preview.start || at >= now.preview.end)) loadPreview(at, !video.paused);
-  else if (now.zero === null) now.goal = at;
+  if (now.zero === null) now.goal = at;
   else video.currentTime = at - now.zero;
 }
 
-function begin(zero, plays) {
+function begin(zero) {
   now.zero = zero;
   video.currentTime = now.goal - zero + ROUNDING_SECONDS;
-  if (plays) play();
+  play();
 }
 
 // A browser keeps the file's own clock, on which the first frame need not be at 0.
@@ -77,27 +76,22 @@ function loadFootage() {
   video.requestVideoFrameCallback((_, { mediaTime }) => {
     if (mine !== now || now.preview) return;
     const canReachTheEnd = video.duration > mediaTime + now.asset.duration - 1;
-    if (canReachTheEnd) begin(-mediaTime, true);
-    else loadPreview(now.goal, true);
+    if (canReachTheEnd) begin(-mediaTime);
+    else loadPreview();
   });
 }
 
-// Footage that the browser cannot play comes from the server in short converted stretches.
-async function loadPreview(time, plays) {
-  const start = Math.max(0, Math.floor((time - PREVIEW_LEAD) / now.frame) * now.frame);
-  const preview = (now.preview = { start, end: Math.min(now.asset.duration, start + PREVIEW_SECONDS) });
-  Object.assign(now, { zero: null, goal: time });
-  video.pause();
+async function loadPreview() {
+  const mine = Object.assign(now, { goal: position(), zero: null, preview: new AbortController() });
+  const { signal } = mine.preview;
   note("Making a preview…");
+  video.addEventListener("seeked", () => note(""), { once: true, signal });
+  const options = { signal, onError: (error) => note(error.message) };
   try {
-    const address = url("previews", now.asset.asset_id, preview);
-    await request(address, { headers: { Range: "bytes=0-0" } }); // for its error, if it has one
-    if (preview !== now?.preview) return;
-    note("");
-    video.src = address;
-    begin(start, plays);
-  } catch (error) {
-    if (preview === now?.preview) note(error.message);
+    await attachPreview(video, now.asset, now.frame, now.goal, options);
+    if (mine === now) begin(0);
+  } catch {
+    if (mine === now) note("This browser cannot play the preview.");
   }
 }
 
@@ -171,6 +165,7 @@ $("#player").onkeydown = (event) => {
 $("#close-player").onclick = () => $("#player").close();
 $("#player").onclose = () => {
   if ($("#player").open) return; // It was opened again before this event arrived.
+  now?.preview?.abort();
   now = null;
   video.removeAttribute("src");
   video.load();
@@ -182,9 +177,8 @@ video.onseeked = () => {
   video.classList.remove("unready");
   draw();
 };
-video.onerror = () => now?.asset && (now.preview ? note("This browser cannot play the preview.") : loadPreview(position(), true));
+video.onerror = () => now?.asset && (now.preview ? note("This browser cannot play the preview.") : loadPreview());
 video.onloadedmetadata = () => video.videoWidth || video.onerror(); // It has the sound, but not the picture.
-video.onended = () => now?.preview && now.preview.end < now.asset.duration && loadPreview(now.preview.end, true);
 
 canvas.onpointerdown = (event) => {
   if (!now?.asset) return;
