@@ -58,7 +58,10 @@ def main(bench):
             "a rare phrase": {"said": "fondant baby"},
             "a common phrase": {"said": "a man is"},
             "common words, never in this order": {"said": "is a the man"},
-            "with a picture query": {"text": "a kitchen", "said": "a woman"},
+            **{
+                f"a sentence with {words!r}": {"text": "a kitchen", "said": words}
+                for words in ("volcano", "piano", "guitar", "cooking", "a woman")
+            },
         }
         seconds = alternating(
             {name: lambda _, one=one: library.search(**one) for name, one in searches.items()},

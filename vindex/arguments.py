@@ -53,6 +53,10 @@ def query(value: object) -> str:
     return words
 
 
+def said(value: object) -> str:
+    return " ".join(speech.phrase_terms(query(value)))
+
+
 def asset_id(value: object) -> str:
     return text("The asset id", value, limits.ASSET_ID_CHARACTERS)
 
@@ -164,7 +168,7 @@ def known(given: Mapping[str, Any], kind: Any) -> None:
         )
 
 
-def filter_of(given: Filters, said: str | None = None) -> Filter:
+def filter_of(given: Filters) -> Filter:
     known(given, Filters)
     within = given.get("within")
     folder = given.get("folder")
@@ -183,7 +187,6 @@ def filter_of(given: Filters, said: str | None = None) -> Filter:
         _instant("recorded_before", given.get("recorded_before")),
         None if least is None else number("min_duration", least, 0),
         None if most is None else number("max_duration", most, 0),
-        None if said is None else " ".join(speech.phrase_terms(query(said))),
     )
 
 

@@ -205,7 +205,7 @@ class Library:
             raise VindexError(
                 "Search for one of text, image and like, or for said, alone or with one of them."
             )
-        allowed = arguments.filter_of(filters, said)
+        allowed, said = arguments.filter_of(filters), None if said is None else arguments.said(said)
         (k, offset) = arguments.page(k, offset)
         least = arguments.number("min_score", min_score, 0, 1)
         subject: str | bytes | Example | None = None if text is None else arguments.query(text)
@@ -215,7 +215,7 @@ class Library:
             if like is not None:
                 subject = selects.example(connection, like)
             return self._engine.search(
-                connection, Request(subject, allowed, k, offset, least, exact, exhaustive)
+                connection, Request(subject, said, allowed, k, offset, least, exact, exhaustive)
             )
 
     def assets(

@@ -1,3 +1,4 @@
+import base64
 import io
 import shutil
 import zipfile
@@ -32,33 +33,29 @@ def test_a_search_answers_as_the_command_line_does(site):
 def test_search_by_picture_moment_speech_and_filter(site):
     rocket, picture = ("master", 3.32, 6.68), site.get("/api/thumbnails/films/1?time=5").content
     assert Image.open(io.BytesIO(picture)).size == (320, 180)
-    assert spans(site.post("/api/search/picture?within=master&exact=1", content=picture)) == [
-        rocket
-    ]
-    assert spans(
-        site.post(
-            "/api/search",
-            json={"like": {"asset_id": "films/1", "start": 4, "end": 6}, "exact": True},
-        )
-    ) == [rocket]
+    query = {"within": '["master"]', "exact": 1}
+    assert spans(site.post("/api/search/picture", params=query, content=picture)) == [rocket]
+    body = {"image": base64.b64encode(picture).decode(), "within": ["master"], "exact": True}
+    assert spans(site.post("/api/search", json=body)) == [rocket]
+    body = {"like": {"asset_id": "films/1", "start": 4, "end": 6}, "exact": True}
+    assert spans(site.post("/api/search", json=body)) == [rocket]
     assert spans(site.get("/api/search?said=quarterly")) == [("films/1", 8, 9)]
-    assert spans(
-        site.get(
-            "/api/search", params={"query": "a cat", "where": '{"project": "spring"}', "exact": 1}
-        )
-    ) == [("films/1", 0, 3.32)]
+    query = {"query": "a cat", "where": '{"project": "spring"}', "exact": 1}
+    assert spans(site.get("/api/search", params=query)) == [("films/1", 0, 3.32)]
+
+
+def test_an_empty_permission_list_allows_nothing_and_cannot_be_sent_so_that_it_vanishes(site):
     assert spans(site.post("/api/search", json={"query": "a cat", "within": []})) == []
+    assert spans(site.get("/api/search?query=a cat&within=[]")) == []
+    for text in ("master", "null"):
+        refusal = site.get("/api/search", params={"query": "a cat", "within": [text]})
+        assert "must be JSON" in refusal.json()["error"]
 
 
 def test_events_relevance_and_the_openapi_document(site):
     assert site.get("/api/events/master").json()[-1]["end"] == 12
-    assert (
-        3.3
-        < max(site.get("/api/relevance/master?query=a rocket").json(), key=lambda point: point[1])[
-            0
-        ]
-        < 6.7
-    )
+    curve = site.get("/api/relevance/master?query=a rocket").json()
+    assert 3.3 < max(curve, key=lambda point: point[1])[0] < 6.7
     assert "/api/jobs/{job_id}" in site.get("/openapi.json").json()["paths"]
 
 
@@ -71,7 +68,7 @@ def test_media_is_served_in_ranges_and_previews_are_h264(site):
 
 
 def test_exports_take_search_results_as_they_are(site):
-    hits = site.get("/api/search?query=a rocket on a launch pad&within=master").json()["hits"]
+    hits = site.get('/api/search?query=a rocket on a launch pad&within=["master"]').json()["hits"]
     assert (
         "10:00:03:08 10:00:06:17"
         in site.post("/api/exports", json={"moments": hits, "format": "edl"}).text

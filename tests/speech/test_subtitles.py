@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.forms import REMUX
+from vindex.query import shortlist
 from vindex.store import speech
 
 SRT = """1
@@ -55,7 +56,16 @@ def test_phrases_are_found_across_cues_in_any_case_accent_or_script(library, tal
     assert found(library, "results", within=[]) == []
 
 
-def test_a_picture_and_words_are_found_where_both_hold(library, talk):
+@pytest.mark.parametrize(
+    ("exact_up_to", "rare"), [(20_000, 4), (0, 4), (0, 0)], ids=["narrow", "rare", "common"]
+)
+def test_a_picture_and_words_are_found_where_both_hold(
+    library, talk, monkeypatch, exact_up_to, rare
+):
+    monkeypatch.setattr(shortlist, "_EXACT_EVENTS", exact_up_to)
+    monkeypatch.setattr(shortlist, "_RARE_PER_ROOT", rare)
+    assert found(library, "results", "an astronaut", within=[]) == []
+    assert found(library, "unsaid", "an astronaut", max_duration=60) == []
     assert found(library, "results", "a rocket on a launch pad") == [(3.5, 6)]
     assert found(library, "results", "an astronaut") == [(10, 11)]
     assert found(library, "zoe", "an astronaut") == []

@@ -32,7 +32,7 @@ def samples(
         painter = Painter(source.stream.sample_aspect_ratio)
         last_frame, embedded = None, None
         for found in _Decoder(source, segment).frames(packets):
-            if source.disk_error:  # The survey read these bytes, so the file is not to blame.
+            if source.disk_error and not segment.had_errors:  # So the file is not to blame.
                 raise UnreachableError(str(source.disk_error.strerror).lower())
             if found is None:
                 yield None

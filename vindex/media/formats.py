@@ -7,7 +7,7 @@ import mimetypes
 # Camera raw is here so that it is reported, although no open decoder reads most of it.
 CAMERA_RAW = {"ari", "arx", "braw", "cine", "crm", "mlv", "nev", "r3d", "rmf", "zraw"}
 _VIDEO = CAMERA_RAW | set(
-    "264 265 360 3g2 3gp asf avi divx dv f4v flv gif gxf h264 h265 hevc insv ivf lrf lrv m1v m2t "
+    "264 265 360 3g2 3gp 3gpp asf avi divx dv f4v flv gif gxf h264 h265 hevc insv ivf lrf lrv m1v m2t "
     "m2ts m2v m4v mjpeg mkv mov mp4 mpe mpeg mpg mxf nut ogm ogv qt rm rmvb tod vob vro webm wmv "
     "wtv y4m".split()
 )
@@ -40,5 +40,5 @@ def kind_of(suffix: str) -> Kind:
     if suffix in _AMBIGUOUS:
         return Kind.MAYBE
     # Python's own table, not the system's, so that every machine skips the same files.
-    known = suffix in _OTHER or f".{suffix}" in mimetypes.MimeTypes().types_map[True]
-    return Kind.OTHER if known else Kind.MAYBE
+    media_type = mimetypes.MimeTypes().types_map[True].get(f".{suffix}", "video/")
+    return Kind.MAYBE if suffix not in _OTHER and media_type.startswith("video/") else Kind.OTHER

@@ -17,6 +17,7 @@ class Segment:
     packet_times: NDArray[np.float64]  # of every packet from the landmark on
     wanted: NDArray[np.int64]  # per frame: its packet, counted from the landmark
     keyframes: NDArray[np.int64]  # per frame: the packet that decoding must start from
+    had_errors: bool = False  # The survey could not read all of the file.
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Source:
         self.frame_rate = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
         self.restarts = bool(self.container.format.flags & _TS_DISCONT)
         self.read_errors = 0
-        self.disk_error: OSError | None = None  # Some formats also report a file's sudden end so.
+        self.disk_error: OSError | None = None  # Some formats report damage in this way too.
 
     def __enter__(self) -> Source:
         return self

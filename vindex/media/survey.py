@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import datetime
 import time
 from array import array
@@ -144,10 +145,9 @@ class _Pass:
             recorded=_recorded(source.container.metadata),
             damage=self._damage(duration, trusts_video),
         )
-        cues = self._text.cues(self._origin)
-        return Survey(
-            self._hash.hexdigest(), footage, plan.landmarks, plan.edges, plan.segments, cues
-        )
+        cues, had_errors = self._text.cues(self._origin), bool(source.read_errors)
+        segments = tuple(dataclasses.replace(one, had_errors=had_errors) for one in plan.segments)
+        return Survey(self._hash.hexdigest(), footage, plan.landmarks, plan.edges, segments, cues)
 
     def _damage(self, duration: float, trusts_video: bool) -> str | None:
         """A file that was cut short raises no error, but it ends before its header says."""

@@ -42,6 +42,7 @@ class Example:
 @dataclass(frozen=True)
 class Request:
     subject: str | bytes | Example | None  # a sentence, a picture, a moment, or only spoken words
+    said: str | None
     allowed: Filter
     k: int
     offset: int
@@ -68,14 +69,20 @@ class Engine:
             connection, current, self._nearest_for(current), request.allowed, self._threads
         )
         if subject is None:
-            findings = searcher.heard(str(request.allowed.said), count)
+            findings = searcher.heard(str(request.said), count)
         else:
             grounder = self._models.grounder(connection, current.generation)
             probes = self._probes(connection, current, grounder.reference, subject)
             findings = searcher.seen(
-                grounder, probes, count, request.min_score, _other_than(subject), request.exhaustive
+                grounder,
+                probes,
+                request.said,
+                count,
+                request.min_score,
+                _other_than(subject),
+                request.exhaustive,
             )
-            if isinstance(subject, str) and not request.allowed.said:
+            if isinstance(subject, str) and not request.said:
                 findings = searcher.with_speech(findings, subject, count)
         sure = [finding for finding in findings if finding.score >= request.min_score]
         if not sure and not request.offset:

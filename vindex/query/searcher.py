@@ -1,6 +1,5 @@
 """One search, from a probe or spoken words to moments, within one snapshot of the index."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -57,20 +56,21 @@ class Searcher:
         self,
         grounder: Grounder,
         probes: Vectors,
+        words: str | None,
         count: int,
         min_score: float,
         wanted: Wanted | None = None,
         exhaustive: bool = False,
     ) -> list[Finding]:
-        """The best moments by their pictures. With `Filter.said`, only where that is said."""
-        said = functools.cache(self._said_in)
+        """The best moments by their pictures. With `words`, only where those are said."""
+        said = functools.cache(lambda content: self._said_in(content, str(words)))
 
         def said_during(content: int, first: int, stop: int) -> list[Spoken]:
             return [one for one in said(content) if one.cue.start < stop and first < one.cue.end]
 
         def is_wanted(content: int, first: int, stop: int) -> bool:
             is_other = wanted is None or wanted(content, first, stop)
-            return is_other and (not self._allowed.said or bool(said_during(content, first, stop)))
+            return is_other and (not words or bool(said_during(content, first, stop)))
 
         event_probe = grounder.event_probe(probes)
         search = VisualSearch(
@@ -81,6 +81,7 @@ class Searcher:
                 grounder,
                 event_probe,
                 self._allowed,
+                words,
             ),
             Grounding(self._connection, grounder, probes, self._threads),
             Ranking(self._connection, grounder, event_probe),
@@ -92,7 +93,7 @@ class Searcher:
         findings: list[Finding] = []
         for hit in hits:
             score = (1 + math.tanh(hit.seed.logit / 2)) / 2
-            if self._allowed.said:
+            if words:
                 inside = said_during(hit.content, hit.first, hit.stop)
                 findings += self._findings(inside, score, findings)
             else:
@@ -101,8 +102,7 @@ class Searcher:
 
     def heard(self, words: str, count: int, score: float = 1.0) -> list[Finding]:
         """Exact words have no better or worse, so they come in the order of indexing."""
-        others = dataclasses.replace(self._allowed, said=None)
-        narrow = filters.narrow(self._connection, others, _FEW_EVENTS)
+        narrow = filters.narrow(self._connection, self._allowed, _FEW_EVENTS)
         if narrow is None:
             spoken = speech.find(self._connection, words)
         else:
@@ -147,10 +147,10 @@ class Searcher:
                 if one.cue.start < end:
                     yield Finding(holders, one.cue.start, end, score, one.cue.text)
 
-    def _said_in(self, content: int) -> list[Spoken]:
+    def _said_in(self, content: int, words: str) -> list[Spoken]:
         return [
             one
-            for one in speech.find_in(self._connection, str(self._allowed.said), [content])
+            for one in speech.find_in(self._connection, words, [content])
             if one.asset is None or one.asset in (entry.number for entry in self._holders(content))
         ]
 

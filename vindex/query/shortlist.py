@@ -1,6 +1,7 @@
 """The events that best fit a probe, among those that a filter allows."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.grounder.runtime import Grounder
-from vindex.store import Connection, events, filters, packing
+from vindex.store import Connection, events, filters, packing, speech
+from vindex.store.events import Events
 from vindex.store.filters import Filter
 from vindex.store.nearest import Found, Nearest, best_of
 from vindex.store.settings import Settings
@@ -17,6 +19,8 @@ from vindex.video import STRIDE
 
 # A filter that allows no more events than this is searched exactly. A wider one cannot starve.
 _EXACT_EVENTS = 20_000
+# Words are rare up to this many passages, times the root of the number of events.
+_RARE_PER_ROOT = 4
 _FIRST_COUNT, _GROWTH = 1500, 4
 _CHECKED_AT_ONCE = 128  # Most searches never look past this many leads.
 _RUN_EVENTS, _RUN_GAP_FRAMES = 5, 3
@@ -43,16 +47,19 @@ def leads(
     grounder: Grounder,
     probe: Vectors,
     allowed: Filter,
+    said: str | None,
 ) -> Iterator[Lead]:
-    """Best first, for as long as the caller wants more."""
+    """Best first, for as long as the caller wants more. `said` is a hint: the caller checks it."""
     search: Callable[[int], Found]
-    narrow = filters.narrow(connection, allowed, _EXACT_EVENTS)
-    if narrow is None:
+    stored = None
+    if (narrow := filters.narrow(connection, allowed, _EXACT_EVENTS)) is not None:
+        stored, allowed = events.read(connection, narrow, len(probe)), Filter()
+    elif said:
+        stored = _spoken_over(connection, said, len(probe))
+    if stored is None:
         search = functools.partial(nearest.search, connection, settings, probe)
     else:
-        stored = events.read(connection, narrow, len(probe))
         search = functools.partial(best_of, [(stored.ids, packing.products(stored.vectors, probe))])
-        allowed = Filter()
     count, given = _FIRST_COUNT, np.empty(0, np.int64)
     while True:
         found = search(count)
@@ -72,6 +79,18 @@ def leads(
         if found.complete:
             return
         count, given = count * _GROWTH, np.concatenate([given, found.ids])
+
+
+def _spoken_over(connection: Connection, words: str, dimension: int) -> Events | None:
+    """The events in which rare words are said. Common ones turn up soon enough among the best."""
+    most = round(_RARE_PER_ROOT * events.count(connection) ** 0.5)
+    if not speech.is_rare(connection, words, most):
+        return None
+    places = [
+        (one.content, math.floor(one.cue.start), math.ceil(one.cue.end))
+        for one in speech.find(connection, words)
+    ]
+    return events.read_touching(connection, places, dimension)
 
 
 def best_runs(

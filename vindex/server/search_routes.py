@@ -16,6 +16,9 @@ from vindex.server.service import Service, Shared
 
 router = APIRouter(tags=["search"])
 
+_WITHIN = "Asset ids and absolute paths. An empty list allows nothing."
+_EXAMPLES = {"within": ["MAM-17"], "folder": ["/mnt/footage"], "where": {"project": "spring"}}
+
 
 class Span(pydantic.BaseModel):
     """A search result will do as it is."""
@@ -35,10 +38,6 @@ class Search(pydantic.BaseModel, extra="forbid"):
     offset: int = 0
     min_score: float = DEFAULT_MIN_SCORE
     exact: bool = False
-    within: list[str] | None = pydantic.Field(
-        None, description="Asset ids and absolute paths. An empty list allows nothing."
-    )
-    folder: list[str] | None = None
     recorded_from: str | None = None
     recorded_before: str | None = None
     min_duration: float | None = None
@@ -46,12 +45,26 @@ class Search(pydantic.BaseModel, extra="forbid"):
 
 
 class SearchInUrl(Search):
+    """Lists are JSON here. As repeated keys, an empty list would vanish and allow everything."""
+
+    within: str | None = pydantic.Field(None, description=f"A JSON list. {_WITHIN}")
+    folder: str | None = pydantic.Field(None, description="A JSON list of absolute paths.")
     where: str | None = pydantic.Field(None, description="A JSON object of metadata to match.")
+
+    def structured(self) -> dict[str, Any]:
+        return {
+            name: _parsed(name, text, example)
+            for name, example in _EXAMPLES.items()
+            if (text := getattr(self, name)) is not None
+        }
 
 
 class SearchInBody(Search):
+    within: list[str] | None = pydantic.Field(None, description=_WITHIN)
+    folder: list[str] | None = None
     where: dict[str, Any] | None = None
     like: Span | None = None
+    image: pydantic.Base64Bytes | None = None
 
 
 @dataclass
@@ -64,14 +77,15 @@ class Answer:
 @router.get("/search", responses=returns(Answer))
 def search_by_url(shared: Shared, search: Annotated[SearchInUrl, Query()]) -> Json:
     """Search by text or spoken words."""
-    return _answer(shared, search, where=_where(search))
+    return _answer(shared, search, **search.structured())
 
 
 @router.post("/search", responses=returns(Answer))
 def search_by_body(shared: Shared, search: SearchInBody) -> Json:
-    """Search by text, spoken words or an indexed moment."""
+    """Search by text, spoken words, a picture or an indexed moment."""
     like = search.like and search.like.checked(shared)
-    return _answer(shared, search, where=search.where, like=like)
+    filters = {name: getattr(search, name) for name in _EXAMPLES}
+    return _answer(shared, search, like=like, image=search.image, **filters)
 
 
 @router.post(
@@ -83,16 +97,15 @@ async def search_by_picture(
     shared: Shared, search: Annotated[SearchInUrl, Query()], request: Request
 ) -> Json:
     """Search for what a picture shows. The body is the picture's file."""
-    return await run_in_threadpool(
-        _answer, shared, search, where=_where(search), image=await request.body()
-    )
+    image = await request.body()
+    return await run_in_threadpool(_answer, shared, search, image=image, **search.structured())
 
 
-def _where(search: SearchInUrl) -> Any:
-    try:
-        return None if search.where is None else json.loads(search.where)
-    except (ValueError, RecursionError):
-        raise VindexError('where must be a JSON object, such as {"project": "spring"}.') from None
+def _parsed(name: str, text: str, example: object) -> Any:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), type(example)):
+            return value
+    raise VindexError(f"In a URL, {name} must be JSON, such as {json.dumps(example)}.")
 
 
 def _answer(shared: Service, search: Search, **more: Any) -> Json:

@@ -29,7 +29,9 @@ def faults(connection: Connection, folder: Path, event_dimension: int) -> Iterat
     for content, frames, size, windows in connection.execute(
         stored.join_from(contents, blocks, isouter=True).group_by(contents.c.id)
     ):
-        first, stop = events.frames_of(events.read(connection, [content], event_dimension).ids)
+        first, stop = events.frames_of(
+            events.read_around(connection, content, 0, frames, event_dimension).ids
+        )
         if size != frames * frame_bytes or windows != window_count(frames):
             yield f"Video {content} lacks features or slots. Remove it and build again."
         elif not np.array_equal(np.append(first, frames), np.append(0, stop)):

@@ -82,6 +82,23 @@ def read_around(
     )
 
 
+def read_touching(
+    connection: Connection, places: Iterable[tuple[int, int, int]], dimension: int
+) -> Events:
+    """Just the events that touch any of these (content, first frame, stop), each once."""
+    parts = [_joined((), dimension)]
+    for content, first, stop in places:
+        around = read_around(connection, content, first, stop, dimension)
+        firsts, stops = frames_of(around.ids)
+        kept = (firsts < stop) & (stops > first)
+        parts.append(Events(around.ids[kept], around.vectors[kept]))
+    ids, places_of = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)
+    vectors = np.frombuffer(
+        b"".join(part.vectors.tobytes() for part in parts), parts[0].vectors.dtype
+    )
+    return Events(ids, vectors[places_of])
+
+
 def read_after(
     connection: Connection, content: int, dimension: int, pages: int = 1024
 ) -> Iterator[Events]:

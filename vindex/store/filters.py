@@ -17,7 +17,6 @@ from sqlalchemy import (
     union_all,
 )
 
-from vindex.store import speech
 from vindex.store.schema import assets, contents, tags
 from vindex.store.sets import among, listed
 
@@ -42,7 +41,6 @@ class Filter:
     recorded_before: str | None = None
     min_duration: float | None = None
     max_duration: float | None = None
-    said: str | None = None
 
 
 def tag_values(value: Any) -> set[str]:
@@ -91,8 +89,6 @@ def apply(statement: Statement, allowed: Filter, few: bool = False) -> Statement
         statement = statement.where(contents.c.duration >= allowed.min_duration)
     if allowed.max_duration is not None:
         statement = statement.where(contents.c.duration <= allowed.max_duration)
-    if allowed.said and not few:  # With few, the caller looks for the words in each.
-        statement = statement.where(speech.says(allowed.said))
     return statement
 
 

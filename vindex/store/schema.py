@@ -153,6 +153,6 @@ passages = Table(
     _owner("asset", "assets.number", index=True),
     Column("track", Text, nullable=False),
     Column("own", Integer, nullable=False),  # cues that begin here; the rest overlap the next
-    Column("cues", Text, nullable=False),
+    Column("cues", Text, nullable=False),  # JSON: the start, end, text and number of terms of each
     Column("terms", Text, nullable=False),
 )

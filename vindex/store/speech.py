@@ -1,5 +1,6 @@
 """What is said, in FTS5. A phrase is found whole, also across cues and in unspaced scripts."""
 
+import bisect
 import itertools
 import json
 import re
@@ -18,7 +19,6 @@ from sqlalchemy import (
     func,
     select,
     table,
-    union,
 )
 
 from vindex.errors import VindexError
@@ -46,6 +46,7 @@ _ROWS = select(
     passages.c.asset,
     passages.c.own,
     passages.c.cues,
+    passages.c.terms,
 )
 # Built once, since a search may run it for hundreds of videos.
 _IDS = bindparam("ids", type_=LargeBinary)
@@ -97,7 +98,10 @@ def add(
     while first < len(cues):
         own = reach(first, _PASSAGE_TERMS)
         stop = reach(own, MOST_TERMS)
-        stored = [(round(cue.start, 3), round(cue.end, 3), cue.text) for cue in cues[first:stop]]
+        stored = [
+            (round(cue.start, 3), round(cue.end, 3), cue.text, len(words))
+            for cue, words in zip(cues[first:stop], cue_terms[first:stop], strict=True)
+        ]
         joined = " ".join(term for words in cue_terms[first:stop] for term in words)
         rows.append(
             {
@@ -157,14 +161,9 @@ def tracks(connection: Connection, content: int, asset: int) -> dict[str, list[C
     return found
 
 
-def says(words: str) -> ColumnElement[bool]:
-    """A test on assets."""
-    other = assets.alias()
-    matching = passages.c.id.in_(select(_INDEX.c.rowid).where(_matches(words)))
-    by_content = (
-        select(other.c.number).join(passages, passages.c.content == other.c.content).where(matching)
-    )
-    return assets.c.number.in_(union(by_content, select(passages.c.asset).where(matching)))
+def is_rare(connection: Connection, words: str, most_passages: int) -> bool:
+    beyond = select(_INDEX.c.rowid).where(_matches(words)).offset(most_passages).limit(1)
+    return connection.scalar(beyond) is None
 
 
 def find(connection: Connection, words: str) -> Iterator[Spoken]:
@@ -189,7 +188,7 @@ def _matches(words: str) -> ColumnElement[bool]:
 
 
 def _cues(row: Any) -> list[Cue]:
-    return [Cue(*cue) for cue in json.loads(row.cues)]
+    return [Cue(start, end, text) for start, end, text, _ in json.loads(row.cues)]
 
 
 def _occurrences(
@@ -198,18 +197,18 @@ def _occurrences(
     phrase = phrase_terms(words)
     with connection.execute(statement, values) as rows:
         for row in rows:
-            cues = _cues(row)
-            placed = [(term, index) for index, cue in enumerate(cues) for term in terms(cue.text)]
-            said = [term for term, _ in placed]
-            for at, (term, first) in enumerate(placed):
-                if term == phrase[0] and first < row.own and said[at : at + len(phrase)] == phrase:
-                    run = cues[first : placed[at + len(phrase) - 1][1] + 1]
-                    if row.content and all(
-                        b.start - a.end < _LONGEST_PAUSE for a, b in itertools.pairwise(run)
-                    ):
-                        text = " ".join(cue.text for cue in run)
-                        yield Spoken(
-                            row.content,
-                            row.asset,
-                            Cue(run[0].start, max(cue.end for cue in run), text),
-                        )
+            for cue in _phrase_in(row, phrase) if row.content else ():
+                yield Spoken(row.content, row.asset, cue)
+
+
+def _phrase_in(row: Any, phrase: list[str]) -> Iterator[Cue]:
+    """The cues that hold it, joined, wherever it begins in the passage's own."""
+    stored, said = json.loads(row.cues), row.terms.split()
+    ends = list(itertools.accumulate(count for *_, count in stored))
+    for at in (at for at, term in enumerate(said) if term == phrase[0]):
+        first, last = (bisect.bisect(ends, term) for term in (at, at + len(phrase) - 1))
+        if first < row.own and said[at : at + len(phrase)] == phrase:
+            run = [Cue(start, end, text) for start, end, text, _ in stored[first : last + 1]]
+            if all(b.start - a.end < _LONGEST_PAUSE for a, b in itertools.pairwise(run)):
+                text = " ".join(cue.text for cue in run)
+                yield Cue(run[0].start, max(cue.end for cue in run), text)

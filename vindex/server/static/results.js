@@ -70,7 +70,7 @@ function ask(parameters, picture, offset, signal) {
     search.where = { [key]: isLiteral ? [value, JSON.parse(value)] : value };
   }
   if (picture) {
-    if (where) search.where = JSON.stringify(search.where);
+    for (const name of ["where", "folder"]) if (name in search) search[name] = JSON.stringify(search[name]);
     return get(`api/search/picture?${new URLSearchParams(search)}`, { method: "POST", body: picture, signal });
   }
   if (like) search.like = { asset_id: like, start, end };
