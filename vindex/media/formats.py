@@ -7,9 +7,9 @@ import mimetypes
 # Camera raw is here so that it is reported, although no open decoder reads most of it.
 CAMERA_RAW = {"ari", "arx", "braw", "cine", "crm", "mlv", "nev", "r3d", "rmf", "zraw"}
 _VIDEO = CAMERA_RAW | set(
-    "264 265 360 3g2 3gp 3gpp asf avi divx dv f4v flv gif gxf h264 h265 hevc insv ivf lrf lrv m1v m2t "
-    "m2ts m2v m4v mjpeg mkv mov mp4 mpe mpeg mpg mxf nut ogm ogv qt rm rmvb tod vob vro webm wmv "
-    "wtv y4m".split()
+    "264 265 360 3g2 3gp 3gpp asf avi divx dv f4v flv gif gxf h264 h265 hevc insv ivf lrf lrv "
+    "m1v m2t m2ts m2v m4v mjpeg mkv mov mp4 mpe mpeg mpg mxf nut ogm ogv qt rm rmvb tod vob vro "
+    "webm wmv wtv y4m".split()
 )
 # Also used for TypeScript, Go modules, music trackers and sound.
 _AMBIGUOUS = {"ts", "mts", "mod", "dat", "bin", "ogg"}
