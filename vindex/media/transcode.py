@@ -152,7 +152,8 @@ def _convert(
                 sound = sounds[packet.stream_index]
                 sound.add(sound.track.feed(packet, offset))
             heard.clear()
-            for sound in sounds.values():  # A player waits for sound that is missing.
+            # A player that streams would wait for sound that is missing.
+            for sound in sounds.values() if quality.is_draft else ():
                 sound.add(sound.track.silence_until(shown - 2 * INTERLEAVE_SECONDS))
             is_heard = all(sound.track.is_full for sound in sounds.values())
             if time == math.inf and (is_heard or following > end + INTERLEAVE_SECONDS):
