@@ -18,6 +18,7 @@ SECTIONS = (
     "speech",
     "cluster",
     "quality",
+    "scenes",
     "ablation",
     "gpu",
 )

@@ -1,5 +1,6 @@
 """What a search returns, on long videos made of real CLIP vectors."""
 
+import numpy as np
 import pytest
 
 from tests.support.features import spans
@@ -30,6 +31,16 @@ def test_a_thing_that_happens_three_times_is_three_hits(indexed, gap):
 def test_a_long_scene_is_one_hit_whatever_windows_it_crosses(indexed, seconds, before):
     library = indexed(("bricks", before), ("rocket", seconds), ("coffee", 70))
     assert spans(library.search(QUERIES["rocket"])) == [(before, before + seconds)]
+
+
+def test_visits_stay_apart_although_the_empty_setting_fits_nearly_as_well(library, footage):
+    setting = footage.scene("cat", 150, still=True) + 0.5 * footage.looks["bricks"][0]
+    visits = [(start, start + 12) for start in range(10, 140, 19)]
+    for start, end in visits:
+        setting[start:end] += 0.3 * footage.scene("cat", 12) - 0.2 * footage.looks["bricks"][0]
+    np.save(footage.folder / "feed.npy", setting)
+    library.import_features(footage.folder, fps=1)
+    assert set(spans(library.search("a cat", k=3))) < set(visits)
 
 
 @pytest.mark.parametrize("still", [True, False])

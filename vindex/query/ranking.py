@@ -11,6 +11,7 @@ from vindex.grounder import MOST_OVERLAP
 from vindex.grounder.runtime import Grounder
 from vindex.query.grounding import Candidate
 from vindex.store import Connection, contents, events, packing
+from vindex.store.events import Events
 from vindex.vectors import Vectors
 
 # A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
@@ -20,7 +21,8 @@ _SUSTAINED, _MARGIN, _WORST_DIP = 45, 0.8, 4.0
 _CERTAIN = 4.0
 _FIRST_REACH = 96
 # An adjoining span within this distance is more of the same, unless the decoder is sure of it.
-_CONTINUATION, _SURE = 0.25, 0.4
+_SAME_SHOT, _SURE = 0.25, 0.4
+_SAME_PICTURE = 0.05
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,7 @@ class Ranking:
 
     def _continues(self, seed: Candidate, first: int, stop: int, look: Vectors) -> bool:
         adjoins = seed.first <= stop and first <= seed.stop and seed.belief < _SURE
-        return adjoins and bool(
-            1 - seed.look @ look < _CONTINUATION * self._grounder.reference.spread
-        )
+        return adjoins and bool(1 - seed.look @ look < _SAME_SHOT * self._grounder.reference.spread)
 
     def _scene(self, seed: Candidate, length: int) -> tuple[int, int]:
         """The decoder sees one window. Stored events say how far the same evidence goes on."""
@@ -84,14 +84,16 @@ class Ranking:
                 seed.stop + reach,
                 len(self._probe),
             )
+            if self._came_and_went(seed, stored):
+                break
             firsts, stops = events.frames_of(stored.ids)
             evidence = np.repeat(
                 packing.products(stored.vectors, self._probe) / self._grounder.gain, stops - firsts
             )
             first, stop = seed.first - int(firsts[0]), seed.stop - int(firsts[0])
             surplus = evidence - evidence[first:stop].mean() + _MARGIN
-            (back, open_back) = _run(surplus[:first][::-1])
-            (on, open_on) = _run(surplus[stop:])
+            back, open_back = _run(surplus[:first][::-1])
+            on, open_on = _run(surplus[stop:])
             if (open_back and firsts[0] > 0) or (open_on and stops[-1] < length):
                 reach *= 8
             elif back + stop - first + on >= least or seed.continues:
@@ -99,6 +101,28 @@ class Ranking:
             else:
                 break
         return seed.first, seed.stop
+
+    def _came_and_went(self, seed: Candidate, stored: Events) -> bool:
+        """The decoder is sure of it, and it is no shot between others: its setting goes on.
+
+        That setting may fit the sentence nearly as well as what happened in it.
+        """
+        if seed.continues or seed.belief < _SURE:
+            return False
+        reference, (firsts, stops) = self._grounder.reference, events.frames_of(stored.ids)
+        before, after = (
+            packing.unpack(stored.vectors[near])[:, : len(seed.look)] + reference.mean
+            for near in (
+                (firsts < seed.first) & (seed.first <= stops),
+                (firsts <= seed.stop) & (seed.stop < stops),
+            )
+        )
+        own = np.vecdot(np.concatenate([before, after]), seed.look)
+        across = np.vecdot(before[:, None], after)
+        return bool(
+            (1 - own < _SAME_SHOT * reference.spread).any()
+            or (1 - across < _SAME_PICTURE * reference.spread).any()
+        )
 
 
 def _clashes(seed: Candidate, first: int, stop: int) -> bool:

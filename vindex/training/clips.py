@@ -21,7 +21,7 @@ _LEAST_CLIPS = 20
 
 class SimulatedWindows:
     def __init__(self, folder: Path, backbone: Backbone) -> None:
-        clips = _read(folder, backbone)
+        clips = read_clips(folder, backbone)
         sentences = backbone.embed_texts(generic_sentences())
 
         def reference(among: Sequence[Clip]) -> Reference:
@@ -41,7 +41,7 @@ class SimulatedWindows:
         return to_batch([self.simulators[index % 2].window(random) for index in indexes])
 
 
-def _read(folder: Path, backbone: Backbone) -> list[Clip]:
+def read_clips(folder: Path, backbone: Backbone) -> list[Clip]:
     found, captions = [], list[str]()
     for place, row in json_lines.read(folder / "captions.jsonl"):
         try:
