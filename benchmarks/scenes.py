@@ -46,6 +46,11 @@ def main(bench):
         spans = [(first, stop) for who, first, stop in feed.appearances if who == subject]
         ask("one of many visits to a fixed camera", feed.frames, subject, spans)
 
+        order = [one for other in random.integers(len(clips), size=6) for one in (other, clip)]
+        parts = [simulator.excerpt(one, random) for one in order]
+        edges = np.cumsum([len(part) for part in parts])
+        ask("one of many returns in an edit", np.concatenate(parts), clip, edges.reshape(-1, 2))
+
     right = collections.defaultdict(list)
     with vindex.Library(bench.fresh("index")) as library:
         library.import_features(folder, fps=1)

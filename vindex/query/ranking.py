@@ -16,7 +16,8 @@ from vindex.vectors import Vectors
 
 # A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
 # ends it once it has cost _WORST_DIP. Both are in deviations of evidence; a dip's, times seconds.
-_SUSTAINED, _MARGIN, _WORST_DIP = 45, 0.8, 4.0
+_SUSTAINED, _MARGIN, _WORST_DIP = 45, 0.8, 10.0
+_WORST_BRIEF_DIP = 4.0  # In a shorter stretch, less of a break makes two moments.
 # In logits. Whatever is nearly as good as such a hit shows the thing too, however brief.
 _CERTAIN = 4.0
 _FIRST_REACH = 96
@@ -75,31 +76,27 @@ class Ranking:
 
     def _scene(self, seed: Candidate, length: int) -> tuple[int, int]:
         """The decoder sees one window. Stored events say how far the same evidence goes on."""
-        reach, least = _FIRST_REACH, 0 if seed.logit >= _CERTAIN else _SUSTAINED
-        while length >= least:
-            stored = events.read_around(
-                self._connection,
-                seed.content,
-                seed.first - reach,
-                seed.stop + reach,
-                len(self._probe),
-            )
+        reach, may_be_brief = _FIRST_REACH, seed.logit >= _CERTAIN or seed.continues
+        while length >= _SUSTAINED or may_be_brief:
+            around = seed.first - reach, seed.stop + reach
+            stored = events.read_around(self._connection, seed.content, *around, len(self._probe))
             if self._came_and_went(seed, stored):
                 break
             firsts, stops = events.frames_of(stored.ids)
-            evidence = np.repeat(
-                packing.products(stored.vectors, self._probe) / self._grounder.gain, stops - firsts
-            )
+            evidence = packing.products(stored.vectors, self._probe) / self._grounder.gain
+            evidence = np.repeat(evidence, stops - firsts)
             first, stop = seed.first - int(firsts[0]), seed.stop - int(firsts[0])
             surplus = evidence - evidence[first:stop].mean() + _MARGIN
-            back, open_back = _run(surplus[:first][::-1])
-            on, open_on = _run(surplus[stop:])
+            sides = surplus[:first][::-1], surplus[stop:]
+            (back, open_back), (on, open_on) = (_run(side, _WORST_DIP) for side in sides)
             if (open_back and firsts[0] > 0) or (open_on and stops[-1] < length):
                 reach *= 8
-            elif back + stop - first + on >= least or seed.continues:
-                return seed.first - back, seed.stop + on
-            else:
-                break
+                continue
+            if back + stop - first + on < _SUSTAINED:
+                if not may_be_brief:
+                    break
+                (back, _), (on, _) = (_run(side, _WORST_BRIEF_DIP) for side in sides)
+            return seed.first - back, seed.stop + on
         return seed.first, seed.stop
 
     def _came_and_went(self, seed: Candidate, stored: Events) -> bool:
@@ -131,8 +128,8 @@ def _clashes(seed: Candidate, first: int, stop: int) -> bool:
     )
 
 
-def _run(surplus: Vectors) -> tuple[int, bool]:
+def _run(surplus: Vectors, worst_dip: float) -> tuple[int, bool]:
     """How many frames are worth taking on, and whether more might be if there were more."""
     gained = np.concatenate([[0], np.cumsum(surplus, dtype=np.float64)])
-    broken = np.flatnonzero(np.maximum.accumulate(gained) - gained > _WORST_DIP)
+    broken = np.flatnonzero(np.maximum.accumulate(gained) - gained > worst_dip)
     return int(gained[: broken[0] if len(broken) else None].argmax()), not len(broken)
