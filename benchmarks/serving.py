@@ -36,6 +36,11 @@ def serving(index, root):
             server.terminate()
 
 
+def _begin_preview(client):
+    with client.stream("GET", "/api/previews/film?start=0&end=5") as response:
+        next(response.raise_for_status().iter_bytes(100_000))
+
+
 def main(bench):
     queries = [row["query"] for row in bench.lines("reels/queries.jsonl")[::13]]
     root = bench.kit / "data/reels/videos"
@@ -86,9 +91,7 @@ def main(bench):
                 ).raise_for_status()
                 for path, body in posts.items()
             }
-            others["previews"] = lambda turn: client.get(
-                "/api/previews/film", params={"start": turn / 10, "end": 5}
-            ).raise_for_status()
+            others["previews, the first 100 kB"] = lambda _: _begin_preview(client)
             others["PATCH assets"] = lambda turn: client.patch(
                 "/api/assets/film", json={"metadata": {"turn": turn}}
             ).raise_for_status()

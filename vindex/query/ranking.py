@@ -24,6 +24,7 @@ _FIRST_REACH = 96
 # An adjoining span within this distance is more of the same, unless the decoder is sure of it.
 _SAME_SHOT, _SURE = 0.25, 0.4
 _SAME_PICTURE = 0.05
+_BESIDE = 3  # frames; the nearest may show something half in the picture
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,8 @@ class Ranking:
         before, after = (
             packing.unpack(stored.vectors[near])[:, : len(seed.look)] + reference.mean
             for near in (
-                (firsts < seed.first) & (seed.first <= stops),
-                (firsts <= seed.stop) & (seed.stop < stops),
+                (firsts < seed.first) & (stops > seed.first - _BESIDE),
+                (stops > seed.stop) & (firsts < seed.stop + _BESIDE),
             )
         )
         own = np.vecdot(np.concatenate([before, after]), seed.look)
