@@ -25,7 +25,7 @@ class Filters(TypedDict, total=False):
 
 
 class Writing(TypedDict, total=False):
-    model: str | None  # any open_clip model; fixed when the index is made
+    model: str | None  # an open_clip model; fixed when the index is made
     grounder: PathLike | None  # a folder that `vindex train` wrote, or "default"
     progress: Callable[[Progress], object] | None
     cancel: threading.Event | None
