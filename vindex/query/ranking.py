@@ -81,8 +81,6 @@ class Ranking:
         while length >= _SUSTAINED or may_be_brief:
             around = seed.first - reach, seed.stop + reach
             stored = events.read_around(self._connection, seed.content, *around, len(self._probe))
-            if self._came_and_went(seed, stored):
-                break
             firsts, stops = events.frames_of(stored.ids)
             evidence = packing.products(stored.vectors, self._probe) / self._grounder.gain
             evidence = np.repeat(evidence, stops - firsts)
@@ -90,12 +88,14 @@ class Ranking:
             surplus = evidence - evidence[first:stop].mean() + _MARGIN
             sides = surplus[:first][::-1], surplus[stop:]
             (back, open_back), (on, open_on) = (_run(side, _WORST_DIP) for side in sides)
-            if (open_back and firsts[0] > 0) or (open_on and stops[-1] < length):
+            goes_on = (open_back and firsts[0] > 0) or (open_on and stops[-1] < length)
+            is_brief = not goes_on and back + stop - first + on < _SUSTAINED
+            if (is_brief and not may_be_brief) or self._came_and_went(seed, stored):
+                break
+            if goes_on:
                 reach *= 8
                 continue
-            if back + stop - first + on < _SUSTAINED:
-                if not may_be_brief:
-                    break
+            if is_brief:
                 (back, _), (on, _) = (_run(side, _WORST_BRIEF_DIP) for side in sides)
             return seed.first - back, seed.stop + on
         return seed.first, seed.stop

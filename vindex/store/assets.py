@@ -17,7 +17,7 @@ from vindex.store.contents import FOOTAGE_COLUMNS, footage_of
 from vindex.store.database import driver
 from vindex.store.filters import Filter, Selection
 from vindex.store.schema import assets, contents, ignored, tags
-from vindex.store.sets import among
+from vindex.store.sets import IDS, among, encoded
 
 _STATE = case(
     (assets.c.offline, "offline"),
@@ -27,6 +27,9 @@ _STATE = case(
 )
 _ROWS = select(assets, _STATE.label("state"), *FOOTAGE_COLUMNS).join_from(
     assets, contents, isouter=True
+)
+_HOLDERS = _ROWS.where(among(assets.c.content, IDS)).order_by(
+    assets.c.offline, assets.c.path, assets.c.asset_id
 )
 
 
@@ -125,11 +128,9 @@ def listing(
 
 def holding(connection: Connection, ids: Iterable[int], allowed: Filter) -> dict[int, list[Entry]]:
     """For each content, the allowed assets that hold it: reachable ones first, then by path."""
-    statement = filters.apply(_ROWS.where(among(assets.c.content, ids)), allowed, few=True)
     found: dict[int, list[Entry]] = {}
-    for row in connection.execute(
-        statement.order_by(assets.c.offline, assets.c.path, assets.c.asset_id)
-    ):
+    statement = filters.apply(_HOLDERS, allowed, few=True)
+    for row in connection.execute(statement, {"ids": encoded(ids)}):
         found.setdefault(row.content, []).append(_entry(row))
     return found
 

@@ -18,9 +18,14 @@ from sqlalchemy import (
 )
 
 from vindex.store.schema import assets, contents, tags
-from vindex.store.sets import among, listed
+from vindex.store.sets import IDS, among, encoded, listed
 
 Statement = Select[*tuple[Any, ...]]
+_LENGTHS = (
+    select(contents.c.id, contents.c.frames)
+    .join_from(assets, contents)
+    .where(among(contents.c.id, IDS))
+)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,8 @@ def selected(selection: Selection) -> ColumnElement[bool]:
 
 def apply(statement: Statement, allowed: Filter, few: bool = False) -> Statement:
     """For a statement over assets joined to contents. `few`: it has few rows to test."""
-    statement = statement.where(*map(selected, allowed.selections))
+    for selection in allowed.selections:
+        statement = statement.where(selected(selection))
     for name, value in allowed.where.items():
         tagged = (tags.c.name == name) & tags.c.value.in_(select(listed(tag_values(value)).c.value))
         if few:
@@ -109,8 +115,5 @@ def narrow(connection: Connection, allowed: Filter, most_events: int) -> set[int
 
 def permitted(connection: Connection, allowed: Filter, candidates: Iterable[int]) -> dict[int, int]:
     """Those of the contents that exist and are allowed, each with its number of frames."""
-    statement = select(contents.c.id, contents.c.frames).join_from(assets, contents)
-    rows = connection.execute(
-        apply(statement.where(among(contents.c.id, candidates)), allowed, few=True)
-    )
-    return {content: frames for content, frames in rows}
+    rows = connection.execute(apply(_LENGTHS, allowed, few=True), {"ids": encoded(candidates)})
+    return {content: frames for content, frames in rows.all()}

@@ -5,7 +5,20 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, LargeBinary, Text, cast, func, literal, select
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    LargeBinary,
+    Text,
+    bindparam,
+    cast,
+    func,
+    literal,
+    select,
+)
+
+# For a statement that every search runs, since building one takes longer than running it.
+IDS = bindparam("ids", type_=LargeBinary)
 
 
 def listed(values: Iterable[int] | Iterable[str]) -> Any:
@@ -14,9 +27,10 @@ def listed(values: Iterable[int] | Iterable[str]) -> Any:
 
 
 def among(column: Any, values: Iterable[int] | BindParameter[bytes]) -> ColumnElement[bool]:
-    """A parameter's value must be `encoded`."""
-    table = _table(values) if isinstance(values, BindParameter) else listed(values)
-    test: ColumnElement[bool] = column.in_(select(table.c.value))
+    """With IDS, the statement is run with `ids`, which must be `encoded`."""
+    if not isinstance(values, BindParameter):
+        values = literal(encoded(values), LargeBinary)
+    test: ColumnElement[bool] = column.in_(select(_table(values).c.value))
     return test
 
 

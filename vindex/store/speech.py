@@ -12,7 +12,6 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    LargeBinary,
     Select,
     bindparam,
     column,
@@ -23,7 +22,7 @@ from sqlalchemy import (
 
 from vindex.errors import VindexError
 from vindex.store.schema import assets, contents, passages
-from vindex.store.sets import among, encoded
+from vindex.store.sets import IDS, among, encoded
 from vindex.video import Cue
 
 TRANSCRIBED = "transcribed"  # begins the name of a track whose cues are single words
@@ -49,10 +48,9 @@ _ROWS = select(
     passages.c.terms,
 )
 # Built once, since a search may run it for hundreds of videos.
-_IDS = bindparam("ids", type_=LargeBinary)
 _ROWS_IN = _ROWS.where(
-    among(passages.c.content, _IDS)
-    | passages.c.asset.in_(select(assets.c.number).where(among(assets.c.content, _IDS))),
+    among(passages.c.content, IDS)
+    | passages.c.asset.in_(select(assets.c.number).where(among(assets.c.content, IDS))),
     func.instr(passages.c.terms, bindparam("phrase")) > 0,
 ).order_by(passages.c.id)
 
