@@ -82,3 +82,10 @@ def test_a_clock_that_was_never_set_gives_no_recording_date(studio, tmp_path):
     )
     [surveyed] = result(survey(str(path)))
     assert surveyed.footage.recorded is None
+
+
+@pytest.mark.parametrize("name", ["open_gop.mp4", "interlaced.MTS", "intra_refresh.mp4"])
+def test_only_intra_refresh_is_decoded_from_an_earlier_keyframe(studio, name):
+    [surveyed] = result(survey(str(studio[name])))
+    is_gradual = (surveyed.landmarks["whole"] > surveyed.landmarks["time"]).any()
+    assert is_gradual == (name == "intra_refresh.mp4")

@@ -56,6 +56,7 @@ class Painter:
         is_pq = frame.color_trc == ColorTrc.SMPTE2084
         is_hdr, has_alpha = _is_hdr(frame), _has_alpha(frame)
         layout = "rgb48le" if is_hdr else "rgba" if has_alpha else "rgb24"
+        decoded = frame
         if frame.format.name == "cuda" and frame.width * frame.height > _MOST_PIXELS_TO_DOWNLOAD:
             from vindex.media.on_device import shrink
 
@@ -73,7 +74,7 @@ class Painter:
             threads=1,
         )
         if self._mirrored is None:
-            self._mirrored = _is_mirrored(frame, scaled)
+            self._mirrored = _is_mirrored(decoded, scaled)
         pixels = scaled.to_ndarray()[:: -fields if self._mirrored else fields]
         if is_hdr:
             pixels = _tone_map(pixels, is_pq)
@@ -137,10 +138,11 @@ def _turns(frame: av.VideoFrame) -> int:
 
 def _is_mirrored(frame: av.VideoFrame, scaled: av.VideoFrame) -> bool:
     """`frame.rotation` leaves this out, and so takes a mirror image for one upside down."""
-    if not frame.format.is_planar and frame.format.name != "cuda":
+    is_on_gpu = frame.format.name == "cuda"  # where shrinking may have dropped the side data
+    if not frame.format.is_planar and not is_on_gpu:
         return False  # It may be a PNG, and PyAV crashes on the side data of those.
     # The small copy's, because reading side data keeps a frame until garbage is collected.
-    matrix = scaled.side_data.get("DISPLAYMATRIX")
+    matrix = (frame if is_on_gpu else scaled).side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()

@@ -156,7 +156,7 @@ class _Pass:
             missing, size = 0.0, self._file.tell()
             rest = size - self._last_position - max(self._facts[::5])
             if rest > max(_TAIL_BYTES, _TAIL_SECONDS * self._last_position / duration):
-                return f"its video stops at {duration:.1f} s, with {rest / size:.0%} of it unread"
+                return f"{rest / size:.0%} of it is unread: its video stops at {duration:.1f} s"
         elif source.container.format.name == "avi":
             missing = source.stream.frames * source.tick - duration
         elif trusts_video:
