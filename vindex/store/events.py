@@ -92,11 +92,8 @@ def read_touching(
         firsts, stops = frames_of(around.ids)
         kept = (firsts < stop) & (stops > first)
         parts.append(Events(around.ids[kept], around.vectors[kept]))
-    ids, places_of = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)
-    vectors = np.frombuffer(
-        b"".join(part.vectors.tobytes() for part in parts), parts[0].vectors.dtype
-    )
-    return Events(ids, vectors[places_of])
+    ids, rows = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)
+    return Events(ids, np.concatenate([part.vectors for part in parts])[rows])
 
 
 def read_after(

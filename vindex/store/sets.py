@@ -28,9 +28,8 @@ def listed(values: Iterable[int] | Iterable[str]) -> Any:
 
 def among(column: Any, values: Iterable[int] | BindParameter[bytes]) -> ColumnElement[bool]:
     """With IDS, the statement is run with `ids`, which must be `encoded`."""
-    if not isinstance(values, BindParameter):
-        values = literal(encoded(values), LargeBinary)
-    test: ColumnElement[bool] = column.in_(select(_table(values).c.value))
+    table = _table(values) if isinstance(values, BindParameter) else listed(values)
+    test: ColumnElement[bool] = column.in_(select(table.c.value))
     return test
 
 
