@@ -5,7 +5,7 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.support.forms import REMUX, X264, ts_part
+from tests.support.forms import REMUX, VPX, X264, ts_part
 from vindex import limits
 from vindex.errors import UnreachableError, UnreadableError
 from vindex.media.decode import samples
@@ -65,6 +65,22 @@ def test_damage_in_the_middle_is_reported_and_the_rest_is_found(studio, library,
     assert "damaged" in asset.reason
     [hit] = library.search("an astronaut", exact=True)
     assert (hit.start, hit.end) == (9.44, 12)
+
+
+@pytest.mark.parametrize("name", ["hole.webm", "hole.mpg", "hole.wmv", "hole.ts"])
+def test_a_hole_that_the_demuxer_steps_over_is_reported(studio, tmp_path, name):
+    codec = f"-c:v libvpx {VPX}" if name.endswith("webm") else "-q:v 3"
+    path = studio.ffmpeg(f"-i film.y4m {codec} -g 12", tmp_path / name)
+    assert surveyed(path).footage.damage is None
+    data = bytearray(path.read_bytes())
+    data[len(data) // 4 : len(data) // 4 + len(data) // 2] = b"\xaa" * (len(data) // 2)
+    path.write_bytes(data)
+    assert "damaged near" in surveyed(path).footage.damage
+
+
+def test_padding_between_rare_pictures_is_no_hole(studio, tmp_path):
+    path = studio.ffmpeg(f"-i film.y4m -vf fps=1/3 {X264} -muxrate 2M", tmp_path / "slides.ts")
+    assert surveyed(path).footage.damage is None
 
 
 def test_a_broadcast_that_goes_on_in_another_programme_says_what_is_unread(studio, tmp_path):

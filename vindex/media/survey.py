@@ -19,6 +19,7 @@ from av.video.frame import PictureType
 from vindex import limits
 from vindex.errors import UnreadableError, VindexError
 from vindex.media import formats, sampling
+from vindex.media.losses import Losses
 from vindex.media.picture import Painter
 from vindex.media.records import Survey
 from vindex.media.sound import audible_streams
@@ -29,8 +30,6 @@ from vindex.video import Footage, recording_time
 
 _BLOCK_BYTES = 1 << 20
 _PACKETS_TO_FIRST_FRAME = 5_000
-_SHORTFALL_SECONDS = 1.0
-_TAIL_SECONDS, _TAIL_BYTES = 2.0, 1 << 16  # what may follow the last picture of a whole file
 _UNSET_CLOCKS = ("1904-01-01", "1970-01-01")  # QuickTime's and Unix's
 
 
@@ -53,21 +52,18 @@ class _Pass:
         self._first_frame: av.VideoFrame | None = None
         self._origin = 0.0
         self._least_keyframe: av.Packet[Any] | None = None
-        self._last_position = 0
         self._text = TextTracks(source.container)
-        self._end_of_any_stream = 0.0
+        self._losses = Losses(source)
 
     def run(self) -> Iterator[Survey | None]:
-        source, reported = self._source, time.monotonic()
+        source, reported, played = self._source, time.monotonic(), 0.0
         source.stream.codec_context.thread_count = 1
-        trusts_video = source.container.format.name.startswith(("mov", "mxf", "avi", "mpeg"))
-        packets = source.demux(*([source.stream, *self._text.streams] if trusts_video else []))
-        for packet, shown in self._clock.follow(packets):
-            if not trusts_video and packet.pts is not None and packet.time_base:
-                end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                self._end_of_any_stream = max(self._end_of_any_stream, end)
+        streams = [] if self._losses.needs_all else [source.stream, *self._text.streams]
+        for packet, shown in self._clock.follow(source.demux(*streams)):
+            self._losses.add(packet, played)
             if packet.stream is source.stream:
                 self._add(packet, shown)
+                played = shown - self._origin
             else:
                 self._text.add(packet, offset=shown)
             # Hashing follows the demuxer closely, so that the disk or network is read once.
@@ -80,7 +76,7 @@ class _Pass:
             self._hash.update(block)
             yield None
         self._look_for_first_frame(None)
-        yield self._result(trusts_video)
+        yield self._result()
 
     def _add(self, packet: av.Packet[Any], shown: float) -> None:
         self._times.append(shown)
@@ -88,7 +84,6 @@ class _Pass:
         self._facts.extend(
             (packet.size, packet.pts or 0, position, packet.is_keyframe, packet.is_discard)
         )
-        self._last_position = packet.pos or self._last_position
         least = self._least_keyframe
         if packet.is_keyframe and len(self._times) > 1 and (not least or packet.size < least.size):
             self._least_keyframe = packet
@@ -114,7 +109,7 @@ class _Pass:
             return not any(frame.pict_type == PictureType.I for frame in frames)
         return True
 
-    def _result(self, trusts_video: bool) -> Survey:
+    def _result(self) -> Survey:
         source, frame = self._source, self._first_frame
         is_named_video = formats.kind_of(formats.extension(source.path)) is formats.Kind.VIDEO
         if len(self._times) <= 1 and (not is_named_video or source.container.format.name == "gif"):
@@ -143,29 +138,11 @@ class _Pass:
             height=height,
             audio_channels=sum(s.channels for s in audible_streams(source)),
             recorded=_recorded(source.container.metadata),
-            damage=self._damage(duration, trusts_video),
+            damage=self._losses.describe(duration, self._file.tell()),
         )
         cues, had_errors = self._text.cues(self._origin), bool(source.read_errors)
         segments = tuple(dataclasses.replace(one, had_errors=had_errors) for one in plan.segments)
         return Survey(self._hash.hexdigest(), footage, plan.landmarks, plan.edges, segments, cues)
-
-    def _damage(self, duration: float, trusts_video: bool) -> str | None:
-        """A file that was cut short raises no error, but it ends before its header says."""
-        source = self._source
-        if source.restarts:  # These formats declare no length, and may go on in another stream.
-            missing, size = 0.0, self._file.tell()
-            rest = size - self._last_position - max(self._facts[::5])
-            if rest > max(_TAIL_BYTES, _TAIL_SECONDS * self._last_position / duration):
-                return f"{rest / size:.0%} of it is unread: its video stops at {duration:.1f} s"
-        elif source.container.format.name == "avi":
-            missing = source.stream.frames * source.tick - duration
-        elif trusts_video:
-            missing = (source.stream.duration or 0) * source.tick - duration
-        else:  # One length for all streams, and sound may outlast the picture.
-            missing = (source.container.duration or 0) / av.time_base - self._end_of_any_stream
-        if missing > _SHORTFALL_SECONDS:
-            return f"cut short: it plays for {duration:.1f} s of {duration + missing:.1f} s"
-        return "damaged: some of it cannot be read" if source.read_errors else None
 
 
 def _timecode(source: Source) -> str | None:
