@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from vindex.store import events, packing, settings
-from vindex.store.nearest import file_digest, load, open_mapped
+from vindex.store.nearest import file_digest, open_mapped
 from vindex.store.settings import VectorFile
 
 CLUSTERED_FROM_EVENTS = 40_000
@@ -71,7 +71,10 @@ def _write(
 
     pages = newer_than(base.covers if base else 0)
     trained_on = base.trained_on if base else total * (total >= CLUSTERED_FROM_EVENTS)
-    index: Any = base and load(folder / base.name)
+    index: Any = None
+    if base:
+        with (folder / base.name).open("rb") as stored:
+            index = faiss.read_index(faiss.PyCallbackIOReader(stored.read))
     if trained_on:
         finder = clusters.nearest_finder(dimension, total - (base.events if base else 0))
         index = index or clusters.fit(newer_than(0), total, finder)

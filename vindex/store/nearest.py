@@ -55,20 +55,13 @@ def open_mapped(folder: Path, file: VectorFile | None) -> Any:
         if file and (path := folder / file.name).stat().st_size == file.size:
             import faiss
 
-            try:
-                index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
-            except (TypeError, RuntimeError):  # It maps only UTF-8 names, or ASCII on Windows.
-                index = load(path)
+            # FAISS's own mapping turns read-ahead off, so a cluster would come page by page.
+            mapped = np.memmap(path, mode="r")
+            index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(mapped), mapped.size))
+            index.referenced_objects = [mapped]
             if index.ntotal == file.events:
                 return index
     return None
-
-
-def load(path: Path) -> Any:
-    import faiss
-
-    with path.open("rb") as file:
-        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 class Nearest:
