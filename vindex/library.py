@@ -255,14 +255,15 @@ class Library:
     def footage(self, asset: PathLike) -> Path:
         """The file that was indexed, if it is still there."""
         with self._entry(asset) as (_, entry):
-            return Path(overview.playable_file(entry))
+            content_of(entry)
+            return Path(entry.file_as_indexed())
 
     def thumbnail(self, asset: PathLike, time: float, size: int = 480) -> bytes:
         """A JPEG of the frame on screen at `time`, at most `size` pixels on its longer side."""
         with self._entry(asset) as (connection, entry):
             landmarks = contents.read_landmarks(connection, content_of(entry))
         at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
-        task = overview.playable_file(entry), landmarks, at, arguments.whole("size", size, 16, 4096)
+        task = entry.file_as_indexed(), landmarks, at, arguments.whole("size", size, 16, 4096)
         picture: bytes = self._workers.call("vindex.media.frames:thumbnail", *task)
         return picture
 

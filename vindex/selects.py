@@ -42,6 +42,6 @@ def clips(
         start = max(0, one.start - handles)
         end = min(one.end + handles, entry.asset.duration or 0)
         landmarks = contents.read_landmarks(connection, content_of(entry))
-        file = entry.file_as_indexed()
+        file = entry.file_as_indexed
         made.append(Clip(entry.asset, file, start, end, one.score or None, one.said, landmarks))
     return made

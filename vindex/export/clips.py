@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from vindex.errors import NotFoundError, UnreadableError
+from vindex.errors import UnreadableError
 from vindex.export.edit import Clip
 from vindex.workers import WorkerPool
 
@@ -17,7 +17,7 @@ _STEM_BYTES = 150
 
 def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> list[Path]:
     for clip in clips:
-        _source(clip)
+        clip.file()  # Nothing is written unless every clip can be.
     folder.mkdir(parents=True, exist_ok=True)
     written = []
     for number, clip in enumerate(clips, 1):
@@ -35,7 +35,7 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
 
 
 def preview(workers: WorkerPool, clip: Clip) -> Generator[bytes, None, None]:
-    _source(clip)
+    clip.file()  # An error must come before the response has begun.
     return _transcoded(workers, "preview", clip)
 
 
@@ -43,15 +43,8 @@ def _transcoded(
     workers: WorkerPool, task: str, clip: Clip, *more: str
 ) -> Generator[bytes, None, None]:
     start, end = float(clip.first / clip.rate), float(clip.stop / clip.rate)
-    stretch = _source(clip), clip.landmarks, start, end
+    stretch = clip.file(), clip.landmarks, start, end
     try:
         yield from workers.stream(f"vindex.media.transcode:{task}", *stretch, *more)
     except UnreadableError as error:
         raise UnreadableError(f"Cannot cut a clip from {clip.name}: {error}.") from None
-
-
-def _source(clip: Clip) -> str:
-    if clip.file is None:
-        name = clip.asset.proxy_path or clip.asset.path or clip.asset.asset_id
-        raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
-    return clip.file

@@ -4,7 +4,7 @@ import dataclasses
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
@@ -22,7 +22,7 @@ _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff
 @dataclass(frozen=True)
 class Clip:
     asset: Asset
-    file: str | None  # whose frames the times refer to, if it is still as it was indexed
+    file: Callable[[], str]  # whose frames the times refer to; raises if that is gone or changed
     start: float
     end: float
     score: float | None

@@ -120,6 +120,10 @@ class Grounder:
         vectors[:, :dimension], vectors[:, dimension] = centred, bias * _BIAS_SCALE
         return vectors
 
+    def event_looks(self, vectors: Vectors) -> Vectors:
+        """The inverse of `event_vectors`."""
+        return vectors[:, : len(self.reference.mean)] + self.reference.mean
+
     def event_probe(self, probes: Vectors) -> Vectors:
         probe = probes[RANKING]
         padded = np.zeros(event_dimension(len(probe)), np.float32)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from vindex.cores import usable_cores
-from vindex.errors import UnreadableError, VindexError
+from vindex.errors import NotFoundError, UnreadableError, VindexError
 from vindex.grounder.reference import RANKING, Reference
 from vindex.grounder.runtime import event_dimension
 from vindex.media.timecode import Timecode
@@ -106,11 +106,11 @@ class Engine:
 
         def moved(finding: Finding, landmarks: Landmarks) -> Finding:
             entry, times = finding.holders[0], [finding.start, finding.end]
-            if not finding.said and (path := entry.file_as_indexed()):
-                with contextlib.suppress(UnreadableError):
+            if not finding.said:
+                with contextlib.suppress(NotFoundError, UnreadableError):
                     times = self._workers.call(
                         "vindex.media.frames:exact_times",
-                        path,
+                        entry.file_as_indexed(),
                         landmarks,
                         times,
                         entry.asset.duration,

@@ -6,13 +6,10 @@ import os
 from pathlib import Path
 
 from vindex.backbone.devices import best_guess
-from vindex.errors import NotFoundError
 from vindex.grounder.runtime import event_dimension
-from vindex.query.engine import content_of
 from vindex.records import Event, Line, Status
 from vindex.store import Connection, assets, check, contents, settings, speech
 from vindex.store import events as stored_events
-from vindex.store.assets import Entry
 from vindex.video import Cue
 
 _MOST_FAULTS = 100
@@ -66,14 +63,6 @@ def events(connection: Connection, content: int) -> list[Event]:
 def faults(connection: Connection, folder: Path) -> list[str]:
     found = check.faults(connection, folder, event_dimension(settings.read(connection).dimension))
     return list(itertools.islice(found, _MOST_FAULTS))
-
-
-def playable_file(entry: Entry) -> str:
-    content_of(entry)
-    if path := entry.file_as_indexed():
-        return path
-    name = entry.file or entry.asset.asset_id
-    raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
 
 
 def transcript(connection: Connection, content: int, asset: int) -> list[Line]:

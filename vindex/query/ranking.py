@@ -109,7 +109,7 @@ class Ranking:
             return False
         reference, (firsts, stops) = self._grounder.reference, events.frames_of(stored.ids)
         before, after = (
-            packing.unpack(stored.vectors[near])[:, : len(seed.look)] + reference.mean
+            self._grounder.event_looks(packing.unpack(stored.vectors[near]))
             for near in (
                 (firsts < seed.first) & (stops > seed.first - _BESIDE),
                 (stops > seed.stop) & (firsts < seed.stop + _BESIDE),

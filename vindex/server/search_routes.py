@@ -84,7 +84,7 @@ def search_by_url(shared: Shared, search: Annotated[SearchInUrl, Query()]) -> Js
 def search_by_body(shared: Shared, search: SearchInBody) -> Json:
     """Search by text, spoken words, a picture or an indexed moment."""
     like = search.like and search.like.checked(shared)
-    filters = {name: getattr(search, name) for name in _EXAMPLES}
+    filters = {"within": search.within, "folder": search.folder, "where": search.where}
     return _answer(shared, search, like=like, image=search.image, **filters)
 
 

@@ -51,12 +51,13 @@ class Entry:
         """Of the file, when it was indexed."""
         return int(self.stamp.partition(" ")[0]) if self.stamp else None
 
-    def file_as_indexed(self) -> str | None:
+    def file_as_indexed(self) -> str:
         """The file, unless it is out of reach or has plainly become another."""
         with contextlib.suppress(OSError):
             if self.file and os.stat(self.file).st_size == self.size:
                 return self.file
-        return None
+        name = self.file or self.asset.asset_id
+        raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
 
 
 def _entry(row: Any) -> Entry:
