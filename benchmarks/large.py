@@ -1,5 +1,6 @@
 """Large indexes, from real features that are spliced, mixed and perturbed."""
 
+import os
 import shutil
 
 import numpy as np
@@ -69,4 +70,10 @@ def _write_videos(bench, folder, numbers, seed):
 
 
 def into_page_cache(folder):
-    run("cat", folder / "index.sqlite", *folder.glob("*.faiss"))
+    run("cat", *folder.glob("*.*"))
+
+
+def out_of_page_cache(folder):
+    for path in folder.glob("*.*"):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

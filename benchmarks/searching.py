@@ -16,13 +16,13 @@ from vindex.query import shortlist
 
 def main(bench):
     queries = sample_queries(bench)
+    _cold(bench, queries)  # first, since a file that is mapped cannot leave the page cache
     with contextlib.ExitStack() as stack:
         libraries = {
             hours: stack.enter_context(vindex.Library(large.index(bench, hours)))
             for hours in (10, 100, 1000)
         }
         show("index size", f"{libraries[1000].status().disk_bytes / 1e9:.1f} MB an hour")
-        _cold(bench, queries)
         _warm(bench, libraries, queries)
         _agreement(libraries, queries)
         _writes(bench, libraries)
@@ -50,22 +50,24 @@ def _plain_index(bench, hours):
 
 
 def _cold(bench, queries):
-    for hours in (10, 1000):
-        sides = {
-            "plain": (bench.tool("plain_pipeline"), _plain_index(bench, hours)),
-            "ours": (VINDEX, large.index(bench, hours)),
-        }
-        seconds = alternating(
-            {
-                name: lambda query, side=side: run(*side[0], "search", query, "--index", side[1])
-                for name, side in sides.items()
-            },
-            queries[:3],
+    def search(command, index, prepare, query):
+        prepare(index)
+        return run(*command, "search", query, "--index", index).seconds
+
+    for hours, place, prepare in (
+        (10, "memory", large.into_page_cache),
+        (1000, "memory", large.into_page_cache),
+        (1000, "the disk", large.out_of_page_cache),
+    ):
+        sides = (
+            (bench.tool("plain_pipeline"), _plain_index(bench, hours)),
+            (VINDEX, large.index(bench, hours)),
         )
+        times = [[search(*side, prepare, query) for side in sides] for query in queries[:3]]
+        plain, ours = map(statistics.median, zip(*times, strict=True))
         show(
-            f"cold search, {hours:,} h",
-            f"{seconds['plain'] / seconds['ours']:.1f}x ({seconds['plain']:.1f} s, "
-            f"{seconds['ours']:.2f} s)",
+            f"cold search, {hours:,} h from {place}",
+            f"{plain / ours:.1f}x ({plain:.1f} s, {ours:.2f} s)",
         )
 
 
