@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+import zlib
 
 import numpy as np
 
@@ -35,18 +36,19 @@ def overlap(start, end, spans):
 def main(bench):
     run(*VINDEX, "build", bench.kit / "data/reels/videos", "--index", bench.fresh("reels"))
     for name, index in (("reels", bench.work / "reels"), ("charades", charades_index(bench))):
-        command = [
-            *bench.tool("score"),
-            index,
-            bench.kit / "data" / name / "queries.jsonl",
-            "--command",
-            shlex.join(VINDEX),
-        ]
-        show(name, subprocess.check_output(command, text=True).strip())
-        show(
-            "  the best stored event alone",
-            json.dumps(_events_alone(index, bench.lines(f"{name}/queries.jsonl"))),
-        )
+        rows = bench.lines(f"{name}/queries.jsonl")
+        show(name, _score(bench, index, rows))
+        if name == "charades":
+            unseen = [row for row in rows if zlib.crc32(row["video"].encode()) % 2]
+            show("  the half that shaped nothing", _score(bench, index, unseen))
+        show("  the best stored event alone", json.dumps(_events_alone(index, rows)))
+
+
+def _score(bench, index, rows):
+    queries = bench.work / "queries.jsonl"
+    queries.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    command = [*bench.tool("score"), index, queries, "--command", shlex.join(VINDEX)]
+    return subprocess.check_output(command, text=True).strip()
 
 
 def _events_alone(index, rows):
