@@ -54,13 +54,14 @@ def test_a_half_copied_file_says_how_much_plays(studio, tmp_path, name):
     assert "of 12.0 s" in footage.damage
 
 
-def test_damage_in_the_middle_is_reported_and_the_rest_is_found(studio, library, tmp_path):
-    data = bytearray(studio["short_gop.mp4"].read_bytes())
+@pytest.mark.parametrize("name", ["short_gop.mp4", "mjpeg.avi", "h264.avi"])
+def test_damage_in_the_middle_is_reported_and_the_rest_is_found(studio, library, tmp_path, name):
+    data = bytearray(studio[name].read_bytes())
     data[len(data) * 3 // 10 : len(data) * 5 // 10] = np.random.default_rng(0).bytes(
         len(data) * 5 // 10 - len(data) * 3 // 10
     )
-    (tmp_path / "scratched.mp4").write_bytes(data)
-    asset = library.add(tmp_path / "scratched.mp4")
+    (tmp_path / name).write_bytes(data)
+    asset = library.add(tmp_path / name)
     assert (asset.state, asset.duration) == ("partial", 12)
     assert "damaged" in asset.reason
     [hit] = library.search("an astronaut", exact=True)

@@ -121,6 +121,7 @@ FORMS = {
     "mpeg2.mpg": Form(f"{SOURCE} -c:v mpeg2video -g 15 -bf 2 -q:v 5 -c:a mp2 -f vob"),
     "xvid.avi": Form(f"{SOURCE} -c:v mpeg4 -vtag XVID -g 60 -bf 2 -q:v 5 -c:a libmp3lame"),
     "h264.avi": Form(f"{SOURCE} {X264} -g 60 -c:a libmp3lame"),
+    "streamed.avi": Form("-i film.y4m -c:v mpeg4 -q:v 5 -seekable 0"),
     "windows.wmv": Form(f"{SOURCE} -c:v wmv2 -g 60 -q:v 5 -c:a wmav2"),
     "no_extension": Form(f"{REMUX} -f mov"),
 }

@@ -6,6 +6,7 @@ from typing import Any
 
 import av
 
+from vindex import limits
 from vindex.media.source import Source
 
 _SHORTFALL_SECONDS = 1.0
@@ -61,6 +62,7 @@ class Losses:
         source = self._source
         if self.needs_all:  # One length for all streams, and sound may outlast the picture.
             return (source.container.duration or 0) / av.time_base - self._end_of_any_stream
-        is_avi = source.container.format.name == "avi"
-        ticks = source.stream.frames if is_avi else source.stream.duration
-        return (ticks or 0) * source.tick - duration
+        ticks = source.stream.frames if source.is_avi else source.stream.duration
+        declared = (ticks or 0) * source.tick
+        # A recorder that cannot go back to its header leaves a huge number there.
+        return declared - duration if declared < limits.DURATION_SECONDS else 0

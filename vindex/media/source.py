@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import itertools
 from collections.abc import Iterator
@@ -53,6 +54,7 @@ class Source:
         rates = (self.stream.guessed_rate, self.stream.average_rate, 25)
         self.frame_rate = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
         self.restarts = bool(self.container.format.flags & _TS_DISCONT)
+        self.is_avi = self.container.format.name == "avi"
         self.read_errors = 0
         self.disk_error: OSError | None = None  # Some formats report damage in this way too.
 
@@ -74,6 +76,8 @@ class Source:
                             continue
                         position = packet.pos
                     if packet.size:
+                        if self.is_avi and packet.stream is self.stream:
+                            self._follow_index(packet)
                         yield packet
                 return
             except IndexError:  # PyAV, at the end of a file in which a new stream has appeared
@@ -82,6 +86,17 @@ class Source:
                 if isinstance(error, OSError):
                     self.disk_error = error
                 errors += 1
+                self.read_errors += 1
+
+    def _follow_index(self, packet: av.Packet[Any]) -> None:
+        """AVI has no time stamps. FFmpeg counts packets, so after a hole it runs early."""
+        entries: Any = self.stream.index_entries
+        after = bisect.bisect(entries, packet.pos or 0, key=lambda entry: entry.pos)
+        if after and packet.dts is not None:
+            lost = entries[after - 1].timestamp - packet.dts
+            if lost > 0:
+                packet.dts += lost
+                packet.pts = None if packet.pts is None else packet.pts + lost
                 self.read_errors += 1
 
     def packets_from(
