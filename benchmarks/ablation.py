@@ -11,10 +11,10 @@ import numpy as np
 import vindex
 from benchmarks.measure import show
 from benchmarks.quality import charades_index, overlap
-from vindex.backbone import DEFAULT_MODEL
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.cores import usable_cores
+from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
+from vindex.system.cores import usable_cores
 
 SEEDS = (0, 1, 2)
 NARROW = [

@@ -9,7 +9,7 @@ import time
 import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, run, show, timed
-from vindex.cores import usable_cores
+from vindex.system.cores import usable_cores
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

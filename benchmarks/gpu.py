@@ -12,7 +12,7 @@ import torch
 import vindex
 from benchmarks.indexing import speed_library
 from benchmarks.measure import VINDEX, ffmpeg, run, show
-from vindex.backbone import DEFAULT_MODEL
+from vindex.models.backbone import DEFAULT_MODEL
 
 # The baseline, unchanged but for where its model comes from and where it runs.
 PLAIN = """

@@ -7,12 +7,12 @@ import time
 import numpy as np
 
 from benchmarks.measure import VINDEX, run, show
-from vindex.backbone import DEFAULT_MODEL
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.cores import usable_cores
 from vindex.media.decode import samples
 from vindex.media.survey import survey
+from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
+from vindex.system.cores import usable_cores
 
 
 def speed_library(bench):

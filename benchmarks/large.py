@@ -7,7 +7,7 @@ import numpy as np
 
 import vindex
 from benchmarks.measure import run, show, timed
-from vindex.vectors import unit
+from vindex.models.vectors import unit
 
 _VIDEOS_PER_HOUR, _VIDEO_SECONDS = 6, 600
 _INSTALMENT_HOURS = 500

@@ -9,7 +9,7 @@ import numpy as np
 
 import vindex
 from benchmarks.measure import VINDEX, run, show
-from vindex.grounder.runtime import event_dimension
+from vindex.models.grounder.runtime import event_dimension
 from vindex.store import assets, contents, events, packing, settings
 from vindex.store.filters import Filter
 

@@ -6,11 +6,11 @@ import numpy as np
 
 import vindex
 from benchmarks.measure import show
-from vindex.backbone import DEFAULT_MODEL
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.grounder.reference import Reference
-from vindex.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE
+from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
+from vindex.models.grounder.reference import Reference
+from vindex.models.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE
 from vindex.training.clips import read_clips
 from vindex.training.simulate import Simulator
 

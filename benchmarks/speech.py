@@ -8,10 +8,10 @@ import sys
 import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, ffmpeg, run, show
-from vindex.backbone import DEFAULT_SPEECH_MODEL
+from vindex.media.video import Cue
+from vindex.models.backbone import DEFAULT_SPEECH_MODEL
 from vindex.store import contents, speech
 from vindex.store.database import Database
-from vindex.video import Cue
 
 PLAIN = """
 import sys, transformers

@@ -11,11 +11,11 @@ from hypothesis import HealthCheck, settings
 import vindex
 from tests.support.features import Footage
 from tests.support.forms import Studio
-from vindex.backbone import DEFAULT_MODEL, stills
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.folders import STILLS
+from vindex.media import STILLS
 from vindex.media.demo import write_film
+from vindex.models.backbone import DEFAULT_MODEL, stills
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
 
 settings.register_profile(
     "seeded",

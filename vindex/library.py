@@ -10,35 +10,41 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from vindex import arguments, folders, selects
-from vindex.backbone import DEFAULT_MODEL
-from vindex.compiled import ModelFolder
-from vindex.cores import usable_cores
 from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
-from vindex.export import clips, write
+from vindex.export import clips, selects, write
+from vindex.export.selects import Span
 from vindex.indexer import build, editing, importing, ledger, transcription, writer
 from vindex.indexer.options import options_of
-from vindex.keywords import Building, Filters, Indexing, Names, PathLike, Writing
-from vindex.models import Models
-from vindex.query import overview
+from vindex.media import tasks
+from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.compiled import ModelFolder
+from vindex.models.loaded import Models
+from vindex.query import overview, scope
 from vindex.query.engine import Engine, Example, Request, content_of
 from vindex.records import (
     DEFAULT_MIN_SCORE,
     STATES,
     Asset,
+    Building,
     Event,
+    Filters,
     Hits,
+    Indexing,
     Line,
     Moment,
+    Names,
+    PathLike,
     Report,
     State,
     Status,
+    Writing,
 )
-from vindex.selects import Span
-from vindex.store import Connection, assets, contents, settings
+from vindex.store import Connection, assets, contents, settings, speech
 from vindex.store.assets import Entry
 from vindex.store.database import Database
-from vindex.workers import WorkerPool
+from vindex.system import arguments, folders
+from vindex.system.cores import usable_cores
+from vindex.system.workers import WorkerPool
 
 _WATCH_SETTLE_SECONDS = 2.0
 
@@ -168,7 +174,7 @@ class Library:
     def remove(self, names: Names) -> int:
         """Forget assets, by id, file or folder, and say how many. No footage is touched."""
         given = [
-            (arguments.name(one), arguments.selection("names", one))
+            (arguments.name(one), scope.selection("names", one))
             for one in arguments.several("names", names)
         ]
         self.assets(limit=0)  # Where there is no index, make none.
@@ -205,7 +211,10 @@ class Library:
             raise VindexError(
                 "Search for one of text, image and like, or for said, alone or with one of them."
             )
-        allowed, said = arguments.filter_of(filters), None if said is None else arguments.said(said)
+        allowed, said = (
+            scope.filter_of(filters),
+            None if said is None else " ".join(speech.phrase_terms(arguments.query(said))),
+        )
         (k, offset) = arguments.page(k, offset)
         least = arguments.number("min_score", min_score, 0, 1)
         subject: str | bytes | Example | None = None if text is None else arguments.query(text)
@@ -231,7 +240,7 @@ class Library:
         offset = arguments.whole("offset", offset, 0, 2**62)
         limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
         with self._database.snapshot() as connection:
-            found = assets.listing(connection, arguments.filter_of(filters), state, offset, limit)
+            found = assets.listing(connection, scope.filter_of(filters), state, offset, limit)
             return [entry.asset for entry in found]
 
     def asset(self, asset: PathLike) -> Asset:
@@ -263,9 +272,9 @@ class Library:
         with self._entry(asset) as (connection, entry):
             landmarks = contents.read_landmarks(connection, content_of(entry))
         at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
-        task = entry.file_as_indexed(), landmarks, at, arguments.whole("size", size, 16, 4096)
-        picture: bytes = self._workers.call("vindex.media.frames:thumbnail", *task)
-        return picture
+        size = arguments.whole("size", size, 16, 4096)
+        file = entry.file_as_indexed()
+        return self._workers.call(tasks.frames.thumbnail, file, landmarks, at, size)
 
     def preview(self, asset: PathLike, start: float, end: float) -> Generator[bytes, None, None]:
         """A stretch of a video as a small, fragmented MP4, in parts as they are made."""

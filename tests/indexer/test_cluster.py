@@ -29,7 +29,7 @@ def survey(self, path, real=LocalExtractor.survey):
 LocalExtractor.survey = survey
 """
 OTHER_WEIGHTS = """
-from vindex.backbone import runtime
+from vindex.models.backbone import runtime
 
 runtime.Manifest = lambda real=runtime.Manifest, **values: real(**values | {"digest": "other"})
 """

@@ -17,7 +17,8 @@ from tests.support import programs
 from tests.support.archive import everything
 from tests.support.programs import VINDEX, in_own_mounts, wait_for
 from vindex.errors import UnreadableError
-from vindex.workers import WorkerPool
+from vindex.media import tasks
+from vindex.system.workers import WorkerPool
 
 
 @contextlib.contextmanager
@@ -85,7 +86,9 @@ def test_a_long_video_resumes_where_it_stopped(library, archive, undisturbed):
 def test_a_stopped_build_leaves_no_worker_even_a_stuck_one(library, studio, number):
     with building(studio["one_keyframe.mp4"], library.folder) as build:
         [worker, *_] = wait_for(
-            lambda: [one for one in workers_of(build.pid) if "vindex.workers" in one.cmdline()]
+            lambda: [
+                one for one in workers_of(build.pid) if "vindex.system.workers" in one.cmdline()
+            ]
         )
         if number == signal.SIGINT:
             worker.suspend()  # The build can now end only by being stopped.
@@ -122,8 +125,8 @@ def test_a_decoder_that_hangs_is_killed_and_the_next_file_is_read(tmp_path, shot
     os.mkfifo(tmp_path / "stuck.mp4")  # Opening it blocks for ever.
     with contextlib.closing(WorkerPool(1, stall_seconds=3)) as pool:
         with pytest.raises(UnreadableError, match="no progress for 3 s"):
-            pool.call("vindex.media.survey:survey", str(tmp_path / "stuck.mp4"))
-        assert pool.call("vindex.media.survey:survey", str(shots["cat"])).footage.duration == 2
+            pool.call(tasks.survey.survey, str(tmp_path / "stuck.mp4"))
+        assert pool.call(tasks.survey.survey, str(shots["cat"])).footage.duration == 2
 
 
 def test_a_full_disk_stops_the_build_and_loses_nothing(archive, undisturbed, tmp_path):
@@ -154,7 +157,9 @@ def test_searches_during_a_build_see_whole_videos_and_a_second_writer_is_told(
     [whole_hit, *_] = undisturbed[2][0]
     with building(archive, library.folder) as build:
         wait_for(
-            lambda: [one for one in workers_of(build.pid) if "vindex.workers" in one.cmdline()]
+            lambda: [
+                one for one in workers_of(build.pid) if "vindex.system.workers" in one.cmdline()
+            ]
         )
         build.send_signal(signal.SIGSTOP)
         assert library.search("galaxies in deep space")

@@ -6,16 +6,16 @@ import torch
 
 import vindex
 from tests.support.forms import FORMS
-from vindex.backbone import devices, stills
-from vindex.backbone.accelerated import AcceleratedTower
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.folders import STILLS
+from vindex.media import STILLS
 from vindex.media.decode import samples
 from vindex.media.on_device import shrink
 from vindex.media.picture import Painter
 from vindex.media.source import Source
 from vindex.media.survey import survey
+from vindex.models.backbone import devices, stills
+from vindex.models.backbone.accelerated import AcceleratedTower
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
 
 
 @pytest.fixture

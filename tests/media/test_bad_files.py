@@ -6,10 +6,10 @@ import psutil
 import pytest
 
 from tests.support.forms import REMUX, VPX, X264, ts_part
-from vindex import limits
 from vindex.errors import UnreachableError, UnreadableError
 from vindex.media.decode import samples
 from vindex.media.survey import survey
+from vindex.system import limits
 
 
 def surveyed(path):

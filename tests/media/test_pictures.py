@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from tests.support.forms import X264, hdr
-from vindex.folders import STILLS
+from vindex.media import STILLS
 from vindex.media.decode import samples
 from vindex.media.picture import Painter
 from vindex.media.survey import survey

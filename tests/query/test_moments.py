@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.features import spans
 from tests.support.forms import QUERIES
-from vindex.folders import STILLS
+from vindex.media import STILLS
 
 
 @pytest.fixture

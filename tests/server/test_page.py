@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 import vindex
 from tests.support.forms import VPX
 from tests.support.programs import program
-from vindex.folders import STILLS
+from vindex.media import STILLS
 
 QUIET = [
     "--disable-background-networking",

@@ -1,9 +1,9 @@
 import faiss
 import numpy as np
 
+from vindex.models.vectors import unit
 from vindex.store import clusters, packing
 from vindex.store.events import Events
-from vindex.vectors import unit
 
 
 def test_where_faiss_cannot_use_the_gpu_the_cpu_fills_each_vectors_own_list(monkeypatch):

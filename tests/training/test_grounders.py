@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from tests.support.features import spans
 from vindex import VindexError
-from vindex.grounder import weights
-from vindex.grounder.reference import PLACING, RANKING, Reference
-from vindex.grounder.runtime import DEFAULT_FOLDER
+from vindex.media.video import WINDOW
+from vindex.models.grounder import weights
+from vindex.models.grounder.reference import PLACING, RANKING, Reference
+from vindex.models.grounder.runtime import DEFAULT_FOLDER
+from vindex.models.vectors import unit
 from vindex.training import recipe, run
 from vindex.training.adapter import fit_correction
 from vindex.training.simulate import Clip, Simulator
-from vindex.vectors import unit
-from vindex.video import WINDOW
 
 
 def test_fine_tuning_teaches_an_index_a_house_style_without_decoding(library, footage, tmp_path):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vindex import json_lines
 from vindex.cli.output import clock, count, print_json, printable, say, short_path
 from vindex.cli.progress import Display
 from vindex.cli.shared_options import (
@@ -20,6 +19,7 @@ from vindex.cli.shared_options import (
 )
 from vindex.errors import VindexError
 from vindex.records import DEFAULT_MIN_SCORE, Hits, Moment
+from vindex.system import json_lines
 
 if TYPE_CHECKING:
     from vindex.library import Library

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vindex.backbone import DEFAULT_MODEL, DEFAULT_SPEECH_MODEL
 from vindex.cli.output import count, print_json, say
 from vindex.cli.progress import Display
 from vindex.cli.shared_options import (
@@ -17,6 +16,7 @@ from vindex.cli.shared_options import (
     open_library,
     with_library,
 )
+from vindex.models.backbone import DEFAULT_MODEL, DEFAULT_SPEECH_MODEL
 from vindex.records import Report
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from vindex.backbone import DEFAULT_MODEL
 from vindex.cli.output import print_json, say
 from vindex.cli.shared_options import device_option
+from vindex.models.backbone import DEFAULT_MODEL
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _NEW = click.Path(path_type=Path)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vindex.backbone import DEFAULT_MODEL
 from vindex.cli.output import say
 from vindex.errors import NotFoundError
+from vindex.models.backbone import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from vindex.library import Library

@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 from vindex.eatr.config import LossConfig, Schedule
 from vindex.eatr.losses import Targets, overall_loss
 from vindex.eatr.model import EaTR, Sentence, Video
+from vindex.system import atomic
 
 Batch = tuple[Video, Sentence, Targets]
 
@@ -80,12 +81,9 @@ def fit(
             optimizer.param_groups[0]["lr"] = rate(epoch * steps + step)
             optimizer.step()
             total += loss.item()
-        draft = checkpoint.with_suffix(".draft")
-        torch.save(
-            {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "epochs": epoch + 1},
-            draft,
-        )
-        draft.replace(checkpoint)
+        with atomic.replacing(checkpoint) as draft:
+            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+            torch.save(state | {"epochs": epoch + 1}, draft)
         yield epoch + 1, total / steps
     model.cpu().eval()
 

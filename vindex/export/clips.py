@@ -1,15 +1,18 @@
 """Moments as video files of their own."""
 
+import contextlib
 import itertools
 import os
 import re
-import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
 from vindex.errors import UnreadableError
 from vindex.export.edit import Clip
-from vindex.workers import WorkerPool
+from vindex.media import tasks
+from vindex.media.video import Landmarks
+from vindex.system import atomic
+from vindex.system.workers import WorkerPool
 
 _UNSAFE_IN_NAMES = re.compile(r'[<>:"/\\|?*]')
 _STEM_BYTES = 150
@@ -26,25 +29,28 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
         name = f"{number:02} {stem} {clip.start:.0f}-{clip.end:.0f}s"
         choices = (folder / f"{name}{f' ({copy})' * (copy > 1)}.mp4" for copy in itertools.count(1))
         written.append(next(path for path in choices if not os.path.lexists(path)))
-        # It appears whole or not at all.
-        with tempfile.TemporaryDirectory(prefix=".vindex-", dir=folder) as scratch:
-            draft = Path(scratch, "clip.mp4")
-            list(_transcoded(workers, "clip", clip, str(draft)))
-            draft.rename(written[-1])
+        with atomic.replacing(written[-1]) as draft, _naming(clip):
+            list(workers.stream(tasks.transcode.clip, *_stretch(clip), str(draft)))
     return written
 
 
 def preview(workers: WorkerPool, clip: Clip) -> Generator[bytes, None, None]:
-    clip.file()  # An error must come before the response has begun.
-    return _transcoded(workers, "preview", clip)
+    stretch = _stretch(clip)  # An error must come before the response has begun.
+
+    def parts() -> Generator[bytes, None, None]:
+        with _naming(clip):
+            yield from workers.stream(tasks.transcode.preview, *stretch)
+
+    return parts()
 
 
-def _transcoded(
-    workers: WorkerPool, task: str, clip: Clip, *more: str
-) -> Generator[bytes, None, None]:
-    start, end = float(clip.first / clip.rate), float(clip.stop / clip.rate)
-    stretch = clip.file(), clip.landmarks, start, end
+def _stretch(clip: Clip) -> tuple[str, Landmarks, float, float]:
+    return clip.file(), clip.landmarks, float(clip.first / clip.rate), float(clip.stop / clip.rate)
+
+
+@contextlib.contextmanager
+def _naming(clip: Clip) -> Iterator[None]:
     try:
-        yield from workers.stream(f"vindex.media.transcode:{task}", *stretch, *more)
+        yield
     except UnreadableError as error:
         raise UnreadableError(f"Cannot cut a clip from {clip.name}: {error}.") from None

@@ -12,8 +12,8 @@ from typing import Any
 
 from vindex.errors import VindexError
 from vindex.media.timecode import Timecode
+from vindex.media.video import Landmarks
 from vindex.records import Asset
-from vindex.video import Landmarks
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")

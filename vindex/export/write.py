@@ -2,14 +2,14 @@
 
 import contextlib
 import importlib
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from vindex.errors import VindexError
 from vindex.export.clips import write_clips
 from vindex.export.edit import Clip, mapped, plain
-from vindex.workers import WorkerPool
+from vindex.system import atomic
+from vindex.system.workers import WorkerPool
 
 FORMATS = {".edl": "edl", ".xml": "xmeml", ".fcpxml": "fcpxml", ".otio": "otio", ".csv": "table"}
 
@@ -30,13 +30,8 @@ def write(
         form = importlib.import_module(f"{__package__}.{FORMATS[target.suffix.lower()]}")
         text = form.render(relinked, plain(target.stem))
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Replacing, unlike writing, never reaches through a link into the file behind it.
-        draft = target.with_name(f".vindex-{uuid.uuid4().hex}")
-        try:
+        with atomic.replacing(target) as draft:
             draft.write_bytes(text.encode())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     return [target]
 
 

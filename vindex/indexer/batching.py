@@ -9,9 +9,9 @@ from concurrent.futures import Future
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.backbone.devices import Lane
 from vindex.errors import CancelledError
-from vindex.vectors import Vectors, unit
+from vindex.models.backbone.devices import Lane
+from vindex.models.vectors import Vectors, unit
 
 _Request = tuple[NDArray[np.uint8], "Future[Vectors]"]
 

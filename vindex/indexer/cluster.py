@@ -12,10 +12,10 @@ import distributed
 from distributed.client import ClosedClientError
 
 from vindex import __version__
-from vindex.backbone.runtime import Backbone
 from vindex.errors import UnreachableError, UnreadableError, VindexError
 from vindex.indexer.cluster_worker import Outcome, Terms, work
 from vindex.media.records import Segment, Survey
+from vindex.models.backbone.runtime import Backbone
 from vindex.records import Problem
 from vindex.store.contents import Piece
 

@@ -8,12 +8,12 @@ from typing import Any
 import distributed
 
 import vindex
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.cores import usable_cores
 from vindex.errors import UnreadableError, VindexError
 from vindex.indexer.extraction import LocalExtractor
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
 from vindex.records import Problem
+from vindex.system.cores import usable_cores
 
 
 @dataclass(frozen=True)

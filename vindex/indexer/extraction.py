@@ -8,17 +8,18 @@ from typing import Protocol
 
 import numpy as np
 
-from vindex.backbone import devices
-from vindex.backbone.runtime import Backbone
-from vindex.cores import usable_cores
 from vindex.errors import UnreadableError
 from vindex.indexer.batching import Batcher
+from vindex.media import tasks
 from vindex.media.records import Segment, Survey
+from vindex.models.backbone import devices
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.vectors import Vectors
 from vindex.records import Problem
 from vindex.store import packing
 from vindex.store.contents import Piece
-from vindex.vectors import Vectors
-from vindex.workers import WorkerPool
+from vindex.system.cores import usable_cores
+from vindex.system.workers import WorkerPool
 
 _CPU_BACKLOG, _GPU_BACKLOG = 8, 64  # frames for each core that may wait for the image tower
 _MOST_THREADS = 4096  # They start only as tasks need them, and `capacity` bounds those.
@@ -57,9 +58,7 @@ class LocalExtractor:
         self._started = self._threads.submit(self._start, device)
 
     def survey(self, path: str) -> "Future[Survey | None]":
-        return self._threads.submit(
-            lambda: self._decoders.call("vindex.media.survey:survey", path) or None
-        )
+        return self._threads.submit(lambda: self._decoders.call(tasks.survey.survey, path) or None)
 
     def features(self, path: str, segment: Segment) -> "Future[Piece]":
         return self._threads.submit(self._features, path, segment)
@@ -117,9 +116,7 @@ class LocalExtractor:
     def _decode_and_embed(self, path: str, segment: Segment, gpu: int | None) -> Piece:
         vectors, damaged = list[Future[Vectors]](), None
         pool = self._decoders if gpu is None else self._nvdec[gpu]
-        for sample in pool.stream(
-            "vindex.media.decode:samples", path, segment, self._backbone.size, gpu
-        ):
+        for sample in pool.stream(tasks.decode.samples, path, segment, self._backbone.size, gpu):
             if sample.damaged and damaged is None:
                 damaged = segment.first + len(vectors)
             vectors.append(

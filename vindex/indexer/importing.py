@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from vindex import limits
 from vindex.errors import NotFoundError, UnreadableError
 from vindex.indexer.scan import current_stamp
 from vindex.indexer.writer import Writer
+from vindex.media.video import Footage, frame_count
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents, packing
 from vindex.store.packing import Packed
-from vindex.video import Footage, frame_count
+from vindex.system import limits
 
 _ROWS_AT_ONCE = 4096
 

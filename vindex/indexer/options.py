@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vindex import arguments
-from vindex.backbone import DEFAULT_SPEECH_MODEL
 from vindex.errors import VindexError
+from vindex.models.backbone import DEFAULT_SPEECH_MODEL
+from vindex.system import arguments
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from vindex import compiled
-from vindex.backbone import DEFAULT_MODEL
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.grounder.reference import Reference, generic_sentences
-from vindex.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE, weights_file
+from vindex.models import compiled
+from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
+from vindex.models.grounder.reference import Reference, generic_sentences
+from vindex.models.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE, weights_file
 
 
 def trained_reference(model: str, grounder: Path) -> bytes | None:
@@ -29,9 +29,9 @@ def reference_for(backbone: Backbone, models: ModelFolder) -> bytes:
 
 
 def _estimate(_: str, folder: Path) -> None:
-    from vindex.backbone import stills
+    from vindex.models.backbone import stills
 
-    backbone = Backbone(os.fsdecode(sys.stdin.buffer.read()), ModelFolder(folder.parent))
+    backbone = Backbone(os.fsdecode(sys.stdin.buffer.read()), ModelFolder(folder.parents[1]))
     views = stills.views(*backbone.size, crops=8)
     pictures = np.concatenate([backbone.embed_views(view[None]) for view in views])
     reference = Reference.of_stills(pictures, backbone.embed_texts(generic_sentences()))

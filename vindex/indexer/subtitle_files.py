@@ -6,9 +6,10 @@ import os
 from vindex.errors import UnreadableError
 from vindex.indexer.scan import File
 from vindex.indexer.writer import Writer
+from vindex.media import tasks
 from vindex.records import Problem, Report
 from vindex.store import assets, speech
-from vindex.workers import WorkerPool
+from vindex.system.workers import WorkerPool
 
 
 def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
@@ -25,7 +26,7 @@ def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
                 for path in file.subtitles:
                     name = ascii(os.path.basename(path))
                     try:
-                        cues = reader.call("vindex.media.subtitles:read_file", path)
+                        cues = reader.call(tasks.subtitles.read_file, path)
                         speech.add(connection, name, cues, asset=entry.number)
                     except UnreadableError as error:
                         problem = f"the subtitles in {name} were not read: {error}"

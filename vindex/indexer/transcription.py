@@ -6,18 +6,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vindex.backbone import devices
-from vindex.compiled import ModelFolder
 from vindex.errors import UnreadableError
 from vindex.indexer.options import Options
 from vindex.indexer.writer import Writer
+from vindex.media.video import Landmarks
+from vindex.models.backbone import devices
+from vindex.models.compiled import ModelFolder
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents, speech
 from vindex.store.assets import Entry
-from vindex.workers import WorkerPool
+from vindex.system.workers import Unloaded, WorkerPool
 
 if TYPE_CHECKING:
-    from vindex.speech.whisper import Heard
+    from vindex.models.speech import whisper
+else:
+    whisper = Unloaded("vindex.models.speech.whisper")
 
 STRETCH_SECONDS = 300
 _STALL_SECONDS = 1800  # A large model on few cores is slow, not stuck.
@@ -26,7 +29,7 @@ _STALL_SECONDS = 1800  # A large model on few cores is slow, not stuck.
 def whisper_folder(models: ModelFolder, name: str) -> Path:
     if not os.path.isdir(name):
         name = name if "/" in name else f"openai/whisper-{name.removeprefix('whisper-')}"
-    return models.downloaded("vindex.speech.compile", name)
+    return models.downloaded("vindex.models.speech.compile", name)
 
 
 def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
@@ -68,29 +71,29 @@ class _Listener:
     """Whisper in a child process: on a GPU, until that fails where the CPU does not."""
 
     def __init__(self, writer: Writer, report: Report, options: Options, model: str) -> None:
-        self._pause, self._report, self._language = writer.observer.pause, report, options.language
+        self._report, self._language = report, options.language
         self._folder = str(whisper_folder(writer.models.folder, model))
         gpus = (name for name in devices.resolve(options.device) if name.startswith("cuda"))
         self._device = next(gpus, "cpu")
-        self._child = WorkerPool(1, _STALL_SECONDS)
+        self._child = WorkerPool(1, _STALL_SECONDS, writer.observer.pause)
 
     def close(self) -> None:
         self._child.close()
 
-    def hear(self, path: str, *stretch: object) -> "Heard":
+    def hear(
+        self, path: str, landmarks: Landmarks, start: float, end: float, is_last: bool
+    ) -> "whisper.Heard":
+        def on(device: str) -> "whisper.Heard":
+            model = self._folder, device, self._language
+            stretch = path, landmarks, start, end, is_last
+            return self._child.call(whisper.transcribe, *model, *stretch)
+
         try:
-            return self._on(self._device, path, *stretch)
+            return on(self._device)
         except UnreadableError as error:
             if self._device == "cpu":
                 raise
-            heard, self._device = self._on("cpu", path, *stretch), "cpu"
+            heard, self._device = on("cpu"), "cpu"
             reason = f"Whisper failed on the GPU, so the CPU transcribed in its place ({error})"
             self._report.warnings.append(Problem(path, reason))
             return heard
-
-    def _on(self, device: str, *stretch: object) -> "Heard":
-        task = self._folder, device, self._language, *stretch
-        heard: Heard = self._child.call(
-            "vindex.speech.whisper:transcribe", *task, pause=self._pause
-        )
-        return heard

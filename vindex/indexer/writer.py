@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.backbone import DEFAULT_MODEL
-from vindex.backbone.runtime import Backbone
 from vindex.errors import CancelledError, VindexError
-from vindex.grounder.reference import Reference
-from vindex.grounder.runtime import DEFAULT_FOLDER, Grounder, event_dimension, read_weights
-from vindex.grounder.segmentation import segment
 from vindex.indexer.references import reference_for, trained_reference
-from vindex.models import Models
+from vindex.media.video import Footage, Landmarks
+from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.grounder.reference import Reference
+from vindex.models.grounder.runtime import DEFAULT_FOLDER, Grounder, event_dimension, read_weights
+from vindex.models.grounder.segmentation import segment
+from vindex.models.loaded import Models
+from vindex.models.vectors import unit
 from vindex.records import Progress
 from vindex.store import Connection, compaction, contents, events, packing, settings
 from vindex.store.packing import Packed
 from vindex.store.settings import Settings
-from vindex.vectors import unit
-from vindex.video import Footage, Landmarks
 
 DEFAULT_GROUNDER = "default"
 

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from vindex.errors import VindexError
-from vindex.folders import STILLS
+from vindex.media import STILLS
 from vindex.media.picture import Painter
 from vindex.media.transcode import VideoEncoder
 

@@ -13,12 +13,12 @@ from typing import Any
 import av
 import numpy as np
 
-from vindex.cores import usable_cores
 from vindex.errors import UnreadableError
 from vindex.media.picture import Painter
 from vindex.media.sound import INTERLEAVE_SECONDS
 from vindex.media.source import Clock, Source, landmark_before
-from vindex.video import Landmarks
+from vindex.media.video import Landmarks
+from vindex.system.cores import usable_cores
 
 _EPSILON = 1e-3
 _REORDERED_FRAMES = 8

@@ -6,8 +6,8 @@ from typing import Any
 
 import av
 
-from vindex import limits
 from vindex.media.source import Source
+from vindex.system import limits
 
 _SHORTFALL_SECONDS = 1.0
 # A whole file may have this much between its packets, or after its last picture. A step is a

@@ -8,9 +8,9 @@ import av
 import numpy as np
 from PIL import Image, ImageOps
 
-from vindex import limits
 from vindex.errors import VindexError
 from vindex.media.picture import Painter, Pixels
+from vindex.system import limits
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 

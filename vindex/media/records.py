@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.video import Cue, Footage, Landmarks
+from vindex.media.video import Cue, Footage, Landmarks
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.media.records import Segment
-from vindex.video import LANDMARK, Landmarks, frame_count
+from vindex.media.video import LANDMARK, Landmarks, frame_count
 
 # A short video has shorter segments, so that it too can be spread over many cores.
 _SEGMENT_FRAMES, _LEAST_SEGMENT_FRAMES, _SEGMENTS = 96, 20, 24

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.media.source import Clock, Source, landmark_before
-from vindex.video import Landmarks
+from vindex.media.video import Landmarks
 
 Samples = NDArray[np.float32]  # (channel, sample)
 _DRIFT_SECONDS = 0.04

@@ -15,10 +15,10 @@ import av.stream
 import numpy as np
 from av.codec.hwaccel import HWAccel
 
-from vindex import limits
 from vindex.errors import UnreadableError
 from vindex.media import formats
-from vindex.video import Landmarks
+from vindex.media.video import Landmarks
+from vindex.system import limits
 
 # Only containers that hold their own pictures. Playlists and reference files (hls, concat, dash,
 # imf, image2) would make FFmpeg open other files or addresses.

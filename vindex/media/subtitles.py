@@ -12,9 +12,9 @@ from typing import Any
 
 import av
 
-from vindex import limits
 from vindex.errors import UnreadableError
-from vindex.video import Cue
+from vindex.media.video import Cue
+from vindex.system import limits
 
 _TOUCHING_SECONDS, _ROLLING_LINES = 0.05, 4
 

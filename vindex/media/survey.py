@@ -9,14 +9,13 @@ import time
 from array import array
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import av
 import numpy as np
 import xxhash
 from av.video.frame import PictureType
 
-from vindex import limits
 from vindex.errors import UnreadableError, VindexError
 from vindex.media import formats, sampling
 from vindex.media.losses import Losses
@@ -26,14 +25,15 @@ from vindex.media.sound import audible_streams
 from vindex.media.source import Clock, NotVideoError, Source
 from vindex.media.subtitles import TextTracks
 from vindex.media.timecode import Timecode
-from vindex.video import Footage, recording_time
+from vindex.media.video import Footage, recording_time
+from vindex.system import limits
 
 _BLOCK_BYTES = 1 << 20
 _PACKETS_TO_FIRST_FRAME = 5_000
 _UNSET_CLOCKS = ("1904-01-01", "1970-01-01")  # QuickTime's and Unix's
 
 
-def survey(path: str) -> Iterator[Survey | bool | None]:
+def survey(path: str) -> Iterator[Survey | Literal[False] | None]:
     """Worker task. Yields the survey, or False for a file that is no video."""
     try:
         with Source(path) as source, open(path, "rb") as file:

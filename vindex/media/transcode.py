@@ -19,7 +19,7 @@ from vindex.media.frames import frames_from
 from vindex.media.picture import Painter
 from vindex.media.sound import INTERLEAVE_SECONDS, Samples, Track, audible_streams
 from vindex.media.source import Source
-from vindex.video import Landmarks
+from vindex.media.video import Landmarks
 
 _SAMPLE_RATE = 48_000
 _FRAGMENTED = {

@@ -10,12 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from vindex.cores import usable_cores
 from vindex.errors import NotFoundError, UnreadableError, VindexError
-from vindex.grounder.reference import RANKING, Reference
-from vindex.grounder.runtime import event_dimension
+from vindex.media import tasks
 from vindex.media.timecode import Timecode
-from vindex.models import Models
+from vindex.media.video import Landmarks
+from vindex.models.grounder.reference import RANKING, Reference
+from vindex.models.grounder.runtime import event_dimension
+from vindex.models.loaded import Models
+from vindex.models.vectors import Vectors, unit
 from vindex.query.searcher import Finding, Searcher, Wanted
 from vindex.records import Hits, Moment
 from vindex.store import Connection, contents, packing, settings
@@ -23,9 +25,8 @@ from vindex.store.assets import Entry
 from vindex.store.filters import Filter
 from vindex.store.nearest import Nearest
 from vindex.store.settings import Settings
-from vindex.vectors import Vectors, unit
-from vindex.video import Landmarks
-from vindex.workers import WorkerPool
+from vindex.system.cores import usable_cores
+from vindex.system.workers import WorkerPool
 
 _GUESSES = 3
 
@@ -109,11 +110,11 @@ class Engine:
             if not finding.said:
                 with contextlib.suppress(NotFoundError, UnreadableError):
                     times = self._workers.call(
-                        "vindex.media.frames:exact_times",
+                        tasks.frames.exact_times,
                         entry.file_as_indexed(),
                         landmarks,
                         times,
-                        entry.asset.duration,
+                        entry.asset.duration or 0,
                     )
             return (
                 dataclasses.replace(finding, start=times[0], end=times[1])
@@ -146,7 +147,7 @@ class Engine:
             return reference.picture_probes(shares @ packing.unpack(features))
         backbone = self._models.backbone(current.model)
         if isinstance(subject, bytes):
-            views = self._workers.call("vindex.media.photograph:views", subject, backbone.size)
+            views = self._workers.call(tasks.photograph.views, subject, backbone.size)
             return reference.picture_probes(unit(backbone.embed_views(views).sum(axis=0)))
         probes: Vectors = reference.sentence_probes(backbone.embed_texts([subject]))[0]
         return probes

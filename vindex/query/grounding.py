@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.cores import usable_cores
-from vindex.grounder.runtime import Grounder, Proposals
+from vindex.media.video import STRIDE, WINDOW, window_count
+from vindex.models.grounder.runtime import Grounder, Proposals
+from vindex.models.vectors import Vectors
 from vindex.store import Connection, contents
-from vindex.vectors import Vectors
-from vindex.video import STRIDE, WINDOW, window_count
+from vindex.system.cores import usable_cores
 
 Key = tuple[int, int]  # content, window
 _LEAST_BATCH, _BATCH = 2, 12

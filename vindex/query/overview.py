@@ -5,12 +5,12 @@ import itertools
 import os
 from pathlib import Path
 
-from vindex.backbone.devices import best_guess
-from vindex.grounder.runtime import event_dimension
+from vindex.media.video import Cue
+from vindex.models.backbone.devices import best_guess
+from vindex.models.grounder.runtime import event_dimension
 from vindex.records import Event, Line, Status
 from vindex.store import Connection, assets, check, contents, settings, speech
 from vindex.store import events as stored_events
-from vindex.video import Cue
 
 _MOST_FAULTS = 100
 _LINE_CHARACTERS, _LINE_PAUSE = 80, 1.0

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.grounder import MOST_OVERLAP
-from vindex.grounder.runtime import Grounder
+from vindex.models.grounder import MOST_OVERLAP
+from vindex.models.grounder.runtime import Grounder
+from vindex.models.vectors import Vectors
 from vindex.query.grounding import Candidate
 from vindex.store import Connection, contents, events, packing
 from vindex.store.events import Events
-from vindex.vectors import Vectors
 
 # A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
 # ends it once it has cost _WORST_DIP. Both are in deviations of evidence; a dip's, times seconds.

@@ -7,7 +7,9 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 
-from vindex.grounder.runtime import Grounder
+from vindex.media.video import Cue
+from vindex.models.grounder.runtime import Grounder
+from vindex.models.vectors import Vectors
 from vindex.query.grounding import Grounding
 from vindex.query.ranking import Ranking
 from vindex.query.shortlist import leads
@@ -19,8 +21,6 @@ from vindex.store.filters import Filter
 from vindex.store.nearest import Nearest
 from vindex.store.settings import Settings
 from vindex.store.speech import Spoken
-from vindex.vectors import Vectors
-from vindex.video import Cue
 
 _FEW_EVENTS = 20_000  # Speech in so little footage is read through; in more, it is looked up.
 _LEAST_TERMS_UNASKED, _LEAST_LETTERS_UNASKED = 2, 4

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.grounder.runtime import Grounder
+from vindex.media.video import STRIDE
+from vindex.models.grounder.runtime import Grounder
+from vindex.models.vectors import Vectors
 from vindex.store import Connection, events, filters, packing, speech
 from vindex.store.events import Events
 from vindex.store.filters import Filter
 from vindex.store.nearest import Found, Nearest, best_of
 from vindex.store.settings import Settings
-from vindex.vectors import Vectors
-from vindex.video import STRIDE
 
 # A filter that allows no more events than this is searched exactly. A wider one cannot starve.
 _EXACT_EVENTS = 20_000

@@ -18,6 +18,7 @@ from starlette.exceptions import HTTPException
 from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
 from vindex.library import Library
 from vindex.records import Progress, Report, to_json
+from vindex.system import atomic
 
 _MOST_WAITING, _MOST_FINISHED = 10_000, 1_000
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -180,6 +181,5 @@ class Jobs:
         )
 
     def _save(self, job: Job) -> None:
-        draft = self._folder / "draft"
-        draft.write_text(json.dumps(job, default=to_json), encoding="ascii")
-        draft.replace(self._folder / f"{job.id}.json")
+        with atomic.replacing(self._folder / f"{job.id}.json") as draft:
+            draft.write_text(json.dumps(job, default=to_json), encoding="ascii")

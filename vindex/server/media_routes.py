@@ -14,13 +14,13 @@ from fastapi import APIRouter, Query, Response
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse
 
-from vindex import limits
 from vindex.errors import VindexError
 from vindex.records import Moment
 from vindex.server.responses import returns_file
 from vindex.server.search_routes import Span
 from vindex.server.service import Service, Shared
 from vindex.server.streaming import streamed
+from vindex.system import limits
 
 router = APIRouter(tags=["media"], default_response_class=Response)
 

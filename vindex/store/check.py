@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection, func, select
 
+from vindex.media.video import window_count
 from vindex.store import events, packing, settings
 from vindex.store.nearest import file_digest
 from vindex.store.schema import blocks, contents
-from vindex.video import window_count
 
 
 def faults(connection: Connection, folder: Path, event_dimension: int) -> Iterator[str]:

@@ -11,7 +11,7 @@ from faiss.contrib.ivf_tools import add_preassigned
 from vindex.errors import UnreadableError
 from vindex.store import packing
 from vindex.store.events import Events
-from vindex.workers import WorkerPool
+from vindex.system.workers import WorkerPool
 
 _POINTS_PER_CLUSTER = 40
 _EVENTS_WORTH_A_GPU = 200_000
@@ -22,7 +22,7 @@ def nearest_finder(dimension: int, events: int) -> Any:
     if events >= _EVENTS_WORTH_A_GPU and faiss.get_num_gpus():
         # On a GPU that is full, or that it was not built for, FAISS aborts. So a child goes first.
         with contextlib.closing(WorkerPool(1)) as child, contextlib.suppress(UnreadableError):
-            child.call(f"{__name__}:try_gpus", dimension)
+            child.call(try_gpus, dimension)
             return faiss.index_cpu_to_all_gpus(faiss.IndexFlatIP(dimension))
     return faiss.IndexFlatIP(dimension)
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, exists, select
 
+from vindex.media.video import LANDMARK, STRIDE, WINDOW, Footage, Landmarks
 from vindex.store import packing
 from vindex.store.database import driver
 from vindex.store.packing import Packed
 from vindex.store.schema import assets, blocks, contents, landmarks, pieces
 from vindex.store.sets import among
-from vindex.video import LANDMARK, STRIDE, WINDOW, Footage, Landmarks
 
 FOOTAGE_COLUMNS = [contents.c[field.name] for field in dataclasses.fields(Footage)]
 _WINDOW_BLOCKS = (

@@ -21,9 +21,9 @@ from sqlalchemy import (
 )
 
 from vindex.errors import VindexError
+from vindex.media.video import Cue
 from vindex.store.schema import assets, contents, passages
 from vindex.store.sets import IDS, among, encoded
-from vindex.video import Cue
 
 TRANSCRIBED = "transcribed"  # begins the name of a track whose cues are single words
 MOST_TERMS = 48

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from vindex.grounder.proposals import plainness
-from vindex.grounder.reference import Reference, scaled
+from vindex.models.grounder.proposals import plainness
+from vindex.models.grounder.reference import Reference, scaled
+from vindex.models.vectors import Vectors, unit
 from vindex.training.simulate import Clip
-from vindex.vectors import Vectors, unit
 
 # Chosen by cross-validation over the training clips.
 _RESTRAINT, _STEPS = 0.2, 12

@@ -7,8 +7,8 @@ from typing import Self, TypeVar
 import pydantic
 from pydantic import AliasChoices, Field
 
-from vindex import json_lines, limits
 from vindex.errors import VindexError
+from vindex.system import json_lines, limits
 
 
 class Row(pydantic.BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True):

@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from vindex import limits
 from vindex.eatr.config import ModelConfig
 from vindex.eatr.events import pseudo_events
 from vindex.eatr.fit import Batch
@@ -20,6 +19,7 @@ from vindex.eatr.losses import Targets, stacked
 from vindex.eatr.model import Sentence, Video
 from vindex.eatr.spans import from_edges
 from vindex.errors import VindexError
+from vindex.system import limits
 from vindex.training.annotations import Annotation
 from vindex.training.recipe import Data
 

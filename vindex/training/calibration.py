@@ -10,14 +10,14 @@ from scipy.special import expit
 
 from vindex.eatr.fit import Examples
 from vindex.eatr.model import EaTR
-from vindex.grounder import CLUES, LEAST_BELIEF
-from vindex.grounder.network import EventGraph, MomentGraph
-from vindex.grounder.proposals import Proposer
-from vindex.grounder.reference import RANKING
-from vindex.grounder.runtime import worth_keeping
+from vindex.media.video import WINDOW
+from vindex.models.grounder import CLUES, LEAST_BELIEF
+from vindex.models.grounder.network import EventGraph, MomentGraph
+from vindex.models.grounder.proposals import Proposer
+from vindex.models.grounder.reference import RANKING
+from vindex.models.grounder.runtime import worth_keeping
+from vindex.models.vectors import Vectors
 from vindex.training.simulate import Simulator
-from vindex.vectors import Vectors
-from vindex.video import WINDOW
 
 _LIBRARIES, _QUERIES_PER_CLIP, _SHORTLIST = 3, 3, 8
 _ABSENT_SHARE = 0.15

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from vindex import json_lines
-from vindex.backbone.runtime import Backbone
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
-from vindex.grounder.reference import Reference, generic_sentences
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.grounder.reference import Reference, generic_sentences
+from vindex.models.vectors import unit
+from vindex.system import json_lines
 from vindex.training.adapter import fit_correction
 from vindex.training.simulate import Clip, Simulator
 from vindex.training.windows import to_batch
-from vindex.vectors import unit
 
 _WINDOWS_PER_EPOCH = 8_000
 _LEAST_CLIPS = 20

@@ -9,11 +9,11 @@ import numpy as np
 from vindex.errors import VindexError
 from vindex.indexer.scan import Scanner
 from vindex.library import Library
+from vindex.models.vectors import unit
 from vindex.training import annotations
 from vindex.training.annotations import Annotation
 from vindex.training.benchmark import TEXT_KEY, VIDEO_KEY
 from vindex.training.indexed import IndexReader
-from vindex.vectors import unit
 
 
 def extract(

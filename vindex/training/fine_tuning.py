@@ -8,11 +8,11 @@ import numpy as np
 
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
-from vindex.grounder.reference import PLACING
+from vindex.media.video import STRIDE, WINDOW, window_count
+from vindex.models.grounder.reference import PLACING
 from vindex.training.annotations import Annotation
 from vindex.training.indexed import IndexReader
 from vindex.training.windows import LabelledWindow, to_batch
-from vindex.video import STRIDE, WINDOW, window_count
 
 _ABSENT_SHARE = 0.1  # of examples get another video's sentence, so that "no match" is not unlearnt
 _MOST_WINDOWS = 8  # for one query

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex import arguments, folders
-from vindex.compiled import ModelFolder
 from vindex.errors import NotFoundError
-from vindex.grounder.reference import Reference
-from vindex.models import Models
+from vindex.models.compiled import ModelFolder
+from vindex.models.grounder.reference import Reference
+from vindex.models.loaded import Models
+from vindex.models.vectors import Vectors, unit
 from vindex.query.engine import content_of
 from vindex.store import Connection, assets, contents, packing, settings
 from vindex.store.assets import Entry
 from vindex.store.database import Database
 from vindex.store.filters import Filter
-from vindex.vectors import Vectors, unit
+from vindex.system import arguments, folders
 
 
 class IndexReader:

@@ -9,8 +9,8 @@ from vindex.eatr.fit import on_device
 from vindex.eatr.model import EaTR
 from vindex.eatr.spans import to_edges
 from vindex.errors import VindexError
-from vindex.grounder import weights
-from vindex.grounder.runtime import read_weights
+from vindex.models.grounder import weights
+from vindex.models.grounder.runtime import read_weights
 from vindex.training import annotations, recipe
 from vindex.training.annotations import Annotation, Prediction
 from vindex.training.benchmark import Benchmark

@@ -7,16 +7,16 @@ from pathlib import Path
 import threadpoolctl
 import torch
 
-from vindex.backbone import DEFAULT_MODEL, devices
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.cores import usable_cores
 from vindex.eatr import cues
 from vindex.eatr.fit import Examples, fit
 from vindex.eatr.model import EaTR
 from vindex.errors import VindexError
-from vindex.grounder import weights
-from vindex.grounder.runtime import REFERENCE_FILE, WEIGHTS_FILE
+from vindex.models.backbone import DEFAULT_MODEL, devices
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
+from vindex.models.grounder import weights
+from vindex.models.grounder.runtime import REFERENCE_FILE, WEIGHTS_FILE
+from vindex.system.cores import usable_cores
 from vindex.training import annotations
 from vindex.training.annotations import Annotation
 from vindex.training.benchmark import Benchmark

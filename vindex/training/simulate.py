@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.grounder.reference import PLACING, Reference
+from vindex.media.video import WINDOW
+from vindex.models.grounder.reference import PLACING, Reference
+from vindex.models.vectors import Vectors, unit
 from vindex.training.windows import LabelledWindow
-from vindex.vectors import Vectors, unit
-from vindex.video import WINDOW
 
 _STILL, _CUT, _SCENE_CHANGE = 0.015, 0.5, 0.7  # distances between neighbouring frames
 

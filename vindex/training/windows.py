@@ -12,9 +12,9 @@ from vindex.eatr.events import pseudo_events
 from vindex.eatr.fit import Batch
 from vindex.eatr.losses import Targets, stacked
 from vindex.eatr.spans import from_edges
-from vindex.grounder.reference import Reference
-from vindex.vectors import Vectors
-from vindex.video import WINDOW
+from vindex.media.video import WINDOW
+from vindex.models.grounder.reference import Reference
+from vindex.models.vectors import Vectors
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ torch's memory and global state out of the host program.
 import hashlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,9 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vindex import folders
 from vindex.errors import VindexError
-from vindex.workers import python_command
+from vindex.system import atomic, folders
+from vindex.system.workers import python_command
 
 _FORMAT = 4  # Raise it when the exported graphs change.
 
@@ -63,11 +62,10 @@ class ModelFolder:
     def _compile(self, compiler: str, name: str, notice: str, source: bytes, folder: Path) -> None:
         if self.notify:
             self.notify(notice)
-        draft = folder.with_name(f"{folder.name}.{os.getpid()}.draft")
-        draft.mkdir(exist_ok=True)
         command, environment = python_command(compiler)
         quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONWARNINGS": "ignore"}
-        try:
+        with atomic.replacing(folder) as draft:
+            draft.mkdir()
             done = subprocess.run(
                 [*command, name, draft],
                 input=source,
@@ -83,9 +81,6 @@ class ModelFolder:
                 )
             for file in draft.iterdir():  # Some writers make private files; a folder may be shared.
                 file.chmod(draft.stat().st_mode & 0o666)
-            draft.rename(folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
 
 def run_compiler(compile_into: Callable[[str, Path], None]) -> None:

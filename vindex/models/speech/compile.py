@@ -5,8 +5,8 @@ from pathlib import Path
 from ctranslate2.converters import TransformersConverter
 from huggingface_hub import snapshot_download
 
-from vindex import compiled, hub
 from vindex.errors import VindexError
+from vindex.models import compiled, hub
 
 
 def compile_into(name: str, folder: Path) -> None:

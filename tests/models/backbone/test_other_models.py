@@ -11,11 +11,11 @@ import transformers
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 import vindex
-from vindex.backbone import stills
-from vindex.backbone.accelerated import AcceleratedTower
-from vindex.backbone.runtime import Backbone
-from vindex.backbone.tokenizer import portable_tokenizer
-from vindex.compiled import ModelFolder
+from vindex.models.backbone import stills
+from vindex.models.backbone.accelerated import AcceleratedTower
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.backbone.tokenizer import portable_tokenizer
+from vindex.models.compiled import ModelFolder
 
 
 def test_another_backbone_indexes_and_is_never_mixed_with_the_first(

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from vindex import VindexError
-from vindex.backbone import DEFAULT_MODEL, devices, stills
-from vindex.backbone.accelerated import AcceleratedTower
+from vindex.models.backbone import DEFAULT_MODEL, devices, stills
+from vindex.models.backbone.accelerated import AcceleratedTower
 
 TEXTS = [
     "a cat",

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from vindex.eatr.model import Prediction
-from vindex.grounder import FULL_LENGTH, LEAST_BELIEF, MOST_OVERLAP
-from vindex.video import WINDOW
+from vindex.media.video import WINDOW
+from vindex.models.grounder import FULL_LENGTH, LEAST_BELIEF, MOST_OVERLAP
 
 _MOST_PER_WINDOW = 8
 _POOLING_TEMPERATURE = _HUB_TEMPERATURE = 0.5

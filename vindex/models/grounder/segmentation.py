@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.grounder.runtime import Grounder
-from vindex.vectors import Vectors, unit
-from vindex.video import STRIDE, WINDOW, window_count
+from vindex.media.video import STRIDE, WINDOW, window_count
+from vindex.models.grounder.runtime import Grounder
+from vindex.models.vectors import Vectors, unit
 
 _BATCH_WINDOWS = 32
 # Distances, where 1 lies between unrelated frames.

@@ -1,11 +1,8 @@
 """Where things are kept unless the user says otherwise."""
 
 import os
-from pathlib import Path
 
 import platformdirs
-
-STILLS = Path(__file__).with_name("stills")  # the photographs that ship with vindex
 
 
 def default_index() -> str:

@@ -2,10 +2,10 @@
 
 import threading
 
-from vindex.backbone.runtime import Backbone
-from vindex.compiled import ModelFolder
-from vindex.grounder.reference import Reference
-from vindex.grounder.runtime import Grounder
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
+from vindex.models.grounder.reference import Reference
+from vindex.models.grounder.runtime import Grounder
 from vindex.store import Connection, settings
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from vindex.backbone import GPU_BATCH
-from vindex.backbone.runtime import Backbone
 from vindex.errors import VindexError
-from vindex.vectors import Vectors
+from vindex.models.backbone import GPU_BATCH
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.vectors import Vectors
 
 
 class AcceleratedTower:

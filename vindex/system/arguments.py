@@ -1,6 +1,5 @@
 """Checks what callers pass to `Library`, before anything is changed."""
 
-import datetime
 import json
 import math
 import os
@@ -8,15 +7,11 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
-from vindex import limits
 from vindex.errors import VindexError
-from vindex.keywords import Filters, Names
-from vindex.store import speech
-from vindex.store.filters import Filter, Selection
-from vindex.video import recording_time
+from vindex.system import limits
 
 
-def _wrong(name: str, should: str, value: object) -> VindexError:
+def wrong(name: str, should: str, value: object) -> VindexError:
     shown = repr(value)
     return VindexError(
         f"{name} must be {should}, not {shown if len(shown) < 80 else shown[:77] + '...'}."
@@ -25,7 +20,7 @@ def _wrong(name: str, should: str, value: object) -> VindexError:
 
 def text(name: str, value: object, longest: int) -> str:
     if not isinstance(value, str):
-        raise _wrong(name, "text", value)
+        raise wrong(name, "text", value)
     if not value.strip():
         raise VindexError(f"{name} is empty.")
     if len(value) > longest:
@@ -39,7 +34,7 @@ def _encodable(name: str, value: str) -> str:
             return value
     except UnicodeError:
         pass
-    raise _wrong(name, "valid Unicode without NUL", value)
+    raise wrong(name, "valid Unicode without NUL", value)
 
 
 def query(value: object) -> str:
@@ -49,12 +44,8 @@ def query(value: object) -> str:
         )
     words = text("The query", value, limits.QUERY_CHARACTERS)
     if any("\ud800" <= character <= "\udfff" for character in words):
-        raise _wrong("The query", "valid Unicode", value)
+        raise wrong("The query", "valid Unicode", value)
     return words
-
-
-def said(value: object) -> str:
-    return " ".join(speech.phrase_terms(query(value)))
 
 
 def asset_id(value: object) -> str:
@@ -76,13 +67,13 @@ def several(label: str, values: Any) -> list[Any]:
     if isinstance(values, str | os.PathLike):
         return [values]
     if not isinstance(values, Iterable) or isinstance(values, bytes):
-        raise _wrong(label, "text, a path or a list of them", values)
+        raise wrong(label, "text, a path or a list of them", values)
     return list(values)
 
 
 def number(label: str, value: Any, least: float, most: float = math.inf) -> float:
     if not isinstance(value, Real) or isinstance(value, bool) or not least <= float(value) <= most:
-        raise _wrong(
+        raise wrong(
             label,
             f"a number from {least:g} to {most:g}"
             if most < math.inf
@@ -98,7 +89,7 @@ def whole(label: str, value: Any, least: int, most: int) -> int:
         or isinstance(value, bool)
         or not least <= int(value) <= most
     ):
-        raise _wrong(label, f"a whole number from {least} to {most:,}", value)
+        raise wrong(label, f"a whole number from {least} to {most:,}", value)
     return int(value)
 
 
@@ -109,7 +100,7 @@ def page(k: object, offset: object) -> tuple[int, int]:
 
 def mapping(label: str, value: Any) -> Mapping[Any, Any]:
     if not isinstance(value, Mapping):
-        raise _wrong(label, "a dictionary", value)
+        raise wrong(label, "a dictionary", value)
     return value
 
 
@@ -137,57 +128,12 @@ def metadata(label: str, value: Any) -> dict[str, Any]:
     return dict(value)
 
 
-def selection(label: str, values: Names) -> Selection:
-    """Text is an id, and also a path if it has a separator. So a stale id never names a folder."""
-    given = several(label, values)
-    paths = (
-        one
-        for one in given
-        if isinstance(one, os.PathLike) or any(s in name(one) for s in (os.sep, "/"))
-    )
-    return Selection(
-        tuple(name(one) for one in given if isinstance(one, str)), tuple(map(path, paths))
-    )
-
-
-def _instant(label: str, value: Any) -> str | None:
-    if value is None:
-        return None
-    try:
-        written = value.isoformat() if isinstance(value, datetime.date) else value
-        return recording_time(datetime.datetime.fromisoformat(written))
-    except (TypeError, ValueError, OverflowError):
-        raise _wrong(label, "a date such as 2024-05-31", value) from None
-
-
 def known(given: Mapping[str, Any], kind: Any) -> None:
     """`kind` is the TypedDict that lists the keywords."""
     for keyword in given.keys() - kind.__annotations__.keys():
         raise VindexError(
             f"There is no option called {keyword}. There are: {', '.join(kind.__annotations__)}."
         )
-
-
-def filter_of(given: Filters) -> Filter:
-    known(given, Filters)
-    within = given.get("within")
-    folder = given.get("folder")
-    where = given.get("where")
-    selections = [] if within is None else [selection("within", within)]
-    if folder is not None:
-        selections.append(Selection(paths=tuple(map(path, several("folder", folder)))))
-    conditions = {} if where is None else metadata("where", where)
-    if len(conditions) > limits.WHERE_KEYS:
-        raise VindexError(f"where has {len(conditions)} keys; the limit is {limits.WHERE_KEYS}.")
-    least, most = given.get("min_duration"), given.get("max_duration")
-    return Filter(
-        tuple(selections),
-        conditions,
-        _instant("recorded_from", given.get("recorded_from")),
-        _instant("recorded_before", given.get("recorded_before")),
-        None if least is None else number("min_duration", least, 0),
-        None if most is None else number("max_duration", most, 0),
-    )
 
 
 def span(start: object, end: object, duration: float) -> tuple[float, float]:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import torch
 
-from vindex import compiled
 from vindex.errors import VindexError
-from vindex.grounder import weights
-from vindex.grounder.network import EventGraph, MomentGraph, PlainnessGraph
-from vindex.video import WINDOW
+from vindex.media.video import WINDOW
+from vindex.models import compiled
+from vindex.models.grounder import weights
+from vindex.models.grounder.network import EventGraph, MomentGraph, PlainnessGraph
 
 # The backbone's dimension is free, so one compiled grounder serves them all.
 _FREE_AXES = {

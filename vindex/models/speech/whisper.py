@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from vindex import compiled
-from vindex.cores import usable_cores
 from vindex.errors import VindexError
 from vindex.media.sound import SPEECH_RATE, Samples, speech_samples
-from vindex.video import Cue, Landmarks
+from vindex.media.video import Cue, Landmarks
+from vindex.models import compiled
+from vindex.system.cores import usable_cores
 
 _SILENT_PEAK = 1e-3
 _SAME_SOUND = 0.9  # correlation

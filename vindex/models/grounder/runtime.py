@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex import compiled, limits
 from vindex.errors import NotFoundError, VindexError
-from vindex.grounder import CLUES, FULL_LENGTH, LEAST_BELIEF
-from vindex.grounder.reference import RANKING, Reference
-from vindex.vectors import Vectors
+from vindex.models import compiled
+from vindex.models.grounder import CLUES, FULL_LENGTH, LEAST_BELIEF
+from vindex.models.grounder.reference import RANKING, Reference
+from vindex.models.vectors import Vectors
+from vindex.system import limits
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 WEIGHTS_FILE, REFERENCE_FILE = "model.safetensors", "reference.safetensors"
@@ -63,7 +64,7 @@ class Grounder:
     def __init__(self, weights: bytes, reference: Reference, models: compiled.ModelFolder) -> None:
         self.reference = reference
         folder = models.compiled(
-            "vindex.grounder.compile",
+            "vindex.models.grounder.compile",
             "grounder",
             "Preparing the grounder for this machine, once.",
             weights,

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from vindex import arguments
 from vindex.errors import VindexError
 from vindex.export.edit import Clip
 from vindex.query.engine import Engine, Example, content_of
 from vindex.query.searcher import Finding
 from vindex.records import Moment
 from vindex.store import Connection, assets, contents
+from vindex.system import arguments
 
 Span = Moment | tuple[str, float, float]  # an asset id, a start and an end
 

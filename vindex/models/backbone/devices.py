@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.backbone import GPU_BATCH
-from vindex.backbone.runtime import Backbone
 from vindex.errors import VindexError
-from vindex.vectors import Vectors
+from vindex.models.backbone import GPU_BATCH
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.vectors import Vectors
 
 _CPU_BATCH = 4
 _GPU_PATIENCE = 0.1  # A GPU takes as long over one frame as over a full batch.
@@ -64,7 +64,7 @@ def resolve(device: str | None) -> list[str]:
 def lanes(backbone: Backbone, devices: list[str], cores: int) -> list[Lane]:
     if not devices:
         return [Lane(backbone.embed_views, _CPU_BATCH)] * cores
-    from vindex.backbone.accelerated import AcceleratedTower
+    from vindex.models.backbone.accelerated import AcceleratedTower
 
     # Two lanes for each device: one copies its batch over while the other computes.
     towers = [AcceleratedTower(backbone, device) for device in devices]

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex import compiled
-from vindex.cores import usable_cores
-from vindex.vectors import Vectors, unit
+from vindex.models import compiled
+from vindex.models.vectors import Vectors, unit
+from vindex.system.cores import usable_cores
 
 _TEXT_BATCH = 32
 _TEXT_THREADS = 4  # One sentence is bound by memory, not by cores.
@@ -38,7 +38,7 @@ class Backbone:
 
     def __init__(self, name: str, models: compiled.ModelFolder) -> None:
         self.name = name
-        self.folder = models.downloaded("vindex.backbone.compile", name)
+        self.folder = models.downloaded("vindex.models.backbone.compile", name)
         self.manifest = Manifest(**json.loads((self.folder / "manifest.json").read_bytes()))
         self._lock = threading.Lock()
         self._text_calls = itertools.count()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from vindex.folders import STILLS
+from vindex.media import STILLS
 
 
 def views(width: int, height: int, crops: int) -> NDArray[np.uint8]:

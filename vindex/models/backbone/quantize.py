@@ -9,7 +9,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from vindex import compiled
+from vindex.models import compiled
 
 # Processors without VNNI add pairs of products in 16 bits, which 8-bit weights would overflow.
 _WEIGHT_LEVELS = 63

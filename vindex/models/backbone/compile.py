@@ -14,13 +14,13 @@ import open_clip
 import torch
 from tokenizers import Tokenizer
 
-from vindex import compiled, hub
-from vindex.backbone import stills
-from vindex.backbone.quantize import quantize
-from vindex.backbone.runtime import Manifest
-from vindex.backbone.tokenizer import portable_tokenizer
-from vindex.backbone.towers import ImageTower, TextTower
 from vindex.errors import VindexError
+from vindex.models import compiled, hub
+from vindex.models.backbone import stills
+from vindex.models.backbone.quantize import quantize
+from vindex.models.backbone.runtime import Manifest
+from vindex.models.backbone.tokenizer import portable_tokenizer
+from vindex.models.backbone.towers import ImageTower, TextTower
 
 _LEAST_COSINE = 0.985  # Below it, 8-bit arithmetic is not worth its speed.
 _PROTOBUF_BYTES = 1_800_000_000

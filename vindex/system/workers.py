@@ -5,6 +5,7 @@ say that it is still making progress. Children start with `python -m`, so they n
 host's `__main__`, and they exit when their standard input closes, so none outlives its parent.
 """
 
+import functools
 import importlib
 import os
 import pickle
@@ -16,17 +17,38 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, ParamSpec, TypeVar, cast
 
 from vindex.errors import CancelledError, UnreachableError, UnreadableError, VindexError
 
 STALL_SECONDS = 120.0
 _STARTED = "started"
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Task = Callable[Arguments, Iterator[Result | None]]
+
+
+class Unloaded:
+    """Stands in for a module that is slow to import. Its functions import it when they are called.
+
+    Under `TYPE_CHECKING`, import the module itself, so that calls are checked.
+    """
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, function: str) -> Callable[..., Any]:
+        return functools.partial(_call_in, self._module, function)
+
+
+def _call_in(module: str, function: str, *args: Any, **kwargs: Any) -> Any:
+    return getattr(importlib.import_module(module), function)(*args, **kwargs)
+
 
 def python_command(module: str) -> tuple[list[str], dict[str, str]]:
     """The command and environment that run one of this package's modules in a fresh process."""
-    search_path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[1])])
+    search_path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[2])])
     return [sys.executable, "-P", "-m", module], os.environ | {"PYTHONPATH": search_path}
 
 
@@ -44,9 +66,9 @@ class _Worker:
         self.silent_since: float | None = None
         self.stalled = False
 
-    def send(self, task: str, arguments: tuple[Any, ...]) -> None:
+    def send(self, call: Callable[[], Iterator[Any]]) -> None:
         requests = cast(IO[bytes], self.process.stdin)
-        requests.write(pickle.dumps((task, arguments), protocol=5))
+        requests.write(pickle.dumps(call, protocol=5))
         requests.flush()
 
     def receive(self) -> Any:
@@ -62,9 +84,18 @@ class _Worker:
 
 
 class WorkerPool:
-    """Up to `size` children, started on demand. Safe to call from many threads."""
+    """Up to `size` children, started on demand. Safe to call from many threads.
 
-    def __init__(self, size: int, stall_seconds: float = STALL_SECONDS) -> None:
+    `pause` is called while `call` waits. If it raises, the pool is closed.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        stall_seconds: float = STALL_SECONDS,
+        pause: Callable[[], None] | None = None,
+    ) -> None:
+        self._pause = pause
         self._places = threading.Semaphore(size)
         self._stall_seconds = stall_seconds
         self._lock = threading.Lock()
@@ -75,12 +106,14 @@ class WorkerPool:
             target=self._kill_stalled, name="vindex-watchdog", daemon=True
         )
 
-    def stream(self, task: str, *arguments: Any) -> Iterator[Any]:
-        """Run `module:function` in a child and yield what it yields."""
+    def stream(
+        self, task: Task[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Iterator[Result]:
+        """Run a task in a child and yield what it yields."""
         with self._places:
             worker, reusable, started = self._take(), False, False
             try:
-                worker.send(task, arguments)
+                worker.send(functools.partial(task, *args, **kwargs))
                 started = worker.receive() == _STARTED
                 while not isinstance(message := worker.receive(), Exception):
                     if message is not None:
@@ -93,20 +126,23 @@ class WorkerPool:
         if not isinstance(message, StopIteration):
             raise message
 
-    def call(self, task: str, *arguments: Any, pause: Callable[[], None] | None = None) -> Any:
-        """Run a task that yields one result. If `pause` raises meanwhile, the pool is closed."""
-        if pause is None:
-            [result] = self.stream(task, *arguments)
+    def call(
+        self, task: Task[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        """Run a task that yields one result."""
+        results = self.stream(task, *args, **kwargs)
+        if self._pause is None:
+            [result] = results
             return result
         with ThreadPoolExecutor(1) as thread:
-            future = thread.submit(self.call, task, *arguments)
+            future = thread.submit(lambda: list(results))
             try:
                 while not wait([future], timeout=0.1).done:
-                    pause()
+                    self._pause()
             except BaseException:
                 self.close()
                 raise
-        return future.result()
+        return future.result()[0]
 
     def close(self) -> None:
         with self._lock:
@@ -159,7 +195,7 @@ class WorkerPool:
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not corrupt the replies.
-    requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[Callable[[], Iterator[Any]]] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
@@ -174,12 +210,11 @@ def _serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        task, arguments = requests.get()
-        module, _, name = task.partition(":")
-        function = getattr(importlib.import_module(module), name)
+        # Calling a generator function only imports it, so a fault so far is not the file's.
+        messages = requests.get()()
         reply(_STARTED)
         try:
-            for message in function(*arguments):
+            for message in messages:
                 reply(message)
             reply(StopIteration())
         except VindexError as error:

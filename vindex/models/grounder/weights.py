@@ -11,13 +11,13 @@ import safetensors.torch
 from vindex.eatr.config import ModelConfig
 from vindex.eatr.model import EaTR
 from vindex.errors import VindexError
+from vindex.system import atomic
 
 
 def save(model: EaTR, path: Path, ranker: Sequence[float] = (), **details: Any) -> None:
     notes = {"model": dataclasses.asdict(model.config), "ranker": list(ranker), **details}
-    draft = path.with_suffix(".draft")
-    draft.write_bytes(safetensors.torch.save(model.state_dict(), {"vindex": json.dumps(notes)}))
-    draft.replace(path)
+    with atomic.replacing(path) as draft:
+        draft.write_bytes(safetensors.torch.save(model.state_dict(), {"vindex": json.dumps(notes)}))
 
 
 def load(data: bytes) -> tuple[EaTR, dict[str, Any]]:

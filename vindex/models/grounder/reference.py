@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 from vindex.errors import VindexError
-from vindex.vectors import Vectors, unit
+from vindex.models.vectors import Vectors, unit
 
 # A query has two probes. The learnt correction tells scenes apart better, but not the moments
 # within one, so the decoder goes without it.

@@ -7,9 +7,9 @@ from torch.nn import functional
 from vindex.eatr import cues
 from vindex.eatr.model import EaTR
 from vindex.eatr.spans import to_edges
-from vindex.grounder.proposals import Proposer, clues, plainness
-from vindex.grounder.reference import PLACING, RANKING
-from vindex.video import WINDOW
+from vindex.media.video import WINDOW
+from vindex.models.grounder.proposals import Proposer, clues, plainness
+from vindex.models.grounder.reference import PLACING, RANKING
 
 
 class EventGraph(nn.Module):

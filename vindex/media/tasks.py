@@ -1,0 +1,12 @@
+"""The modules that workers run, named without importing them, and so without loading FFmpeg."""
+
+from typing import TYPE_CHECKING
+
+from vindex.system.workers import Unloaded
+
+__all__ = ["decode", "frames", "photograph", "sound", "subtitles", "survey", "transcode"]
+
+if TYPE_CHECKING:
+    from vindex.media import decode, frames, photograph, sound, subtitles, survey, transcode
+else:
+    globals().update({name: Unloaded(f"vindex.media.{name}") for name in __all__})

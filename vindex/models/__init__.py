@@ -1,0 +1,1 @@
+"""The models: downloading, compiling and running them."""
