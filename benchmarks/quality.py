@@ -52,12 +52,12 @@ def _score(bench, index, rows):
 
 
 def _events_alone(index, rows):
-    with vindex.Library(index) as library, library._database.snapshot() as connection:
-        current = settings.read(connection)
+    with vindex.Library(index) as library, library._database.snapshot() as snapshot:
+        current = settings.read(snapshot)
         rows = [row for row in rows if row["video"]]
-        grounder = library._models.grounder(connection, current.generation)
+        grounder = library._models.grounder(snapshot, current.generation)
         stored = events.read(
-            connection, contents.all_ids(connection), event_dimension(current.dimension)
+            snapshot, contents.all_ids(snapshot), event_dimension(current.dimension)
         )
         owners = events.content_of(stored.ids)
         (firsts, stops) = events.frames_of(stored.ids)
@@ -66,7 +66,7 @@ def _events_alone(index, rows):
             (entry.asset.path or entry.asset.asset_id)
             .rpartition("/")[2]
             .removesuffix(".mp4"): entry.content
-            for entry in assets.listing(connection, Filter())
+            for entry in assets.listing(snapshot, Filter())
         }
         texts = library._models.backbone(current.model).embed_texts([row["query"] for row in rows])
         overlaps = {"video": [], "corpus": []}
@@ -78,7 +78,7 @@ def _events_alone(index, rows):
                 ("corpus", scores.argmax()),
             ):
                 times = (
-                    contents.read_edge(connection, int(owners[best]), int(frames[best]))
+                    contents.read_edge(snapshot, int(owners[best]), int(frames[best]))
                     for frames in (firsts, stops)
                 )
                 overlaps[scope].append(overlap(*times, row["spans"]) * is_right[best])

@@ -44,10 +44,10 @@ def main(bench):
     def transcribe(folder):
         shutil.copytree(large.index(bench, 1000), folder, dirs_exist_ok=True)
         chance = random.Random(0)
-        with Database(folder, wait=0).writer() as connection, connection.begin():
-            for content in contents.all_ids(connection):
+        with Database(folder, wait=0).writer() as access, access.transaction() as transaction:
+            for content in contents.all_ids(transaction):
                 speech.add(
-                    connection,
+                    transaction,
                     "simulated",
                     [Cue(at, at + 3.5, chance.choice(sentences)) for at in range(0, 600, 4)],
                     content=content,

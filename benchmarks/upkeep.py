@@ -88,11 +88,11 @@ def _unchanged(bench):
     root, index = bench.made("many-files", make), bench.fresh("index")
     with vindex.Library(index) as library:
         library.add(root / "big_buck_bunny.mp4")
-    with Database(index, wait=0).writer() as connection, connection.begin():
+    with Database(index, wait=0).writer() as access, access.transaction() as transaction:
         for file in Scanner(exclude=["big_*"]).walk(str(root)):
             assets.update(
-                connection,
-                assets.create(connection, file.path, file.path),
+                transaction,
+                assets.create(transaction, file.path, file.path),
                 content=1,
                 stamp=file.stamp,
                 anchor=file.anchor,

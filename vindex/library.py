@@ -39,7 +39,7 @@ from vindex.records import (
     Status,
     Writing,
 )
-from vindex.store import Connection, assets, contents, settings, speech
+from vindex.store import Snapshot, assets, contents, settings, speech
 from vindex.store.assets import Entry
 from vindex.store.database import Database
 from vindex.system import arguments, folders
@@ -163,13 +163,13 @@ class Library:
     ) -> Asset:
         """Replace what is given, without indexing again. An empty master or timecode clears it."""
         details, asset_id = _details(metadata, master, timecode), self.asset(asset).asset_id
-        with self._database.writer() as connection, connection.begin():
+        with self._database.writer() as access, access.transaction() as transaction:
             if path is not None:
                 editing.relocate(
-                    connection, assets.require(connection, asset_id), arguments.path(path)
+                    transaction, assets.require(transaction, asset_id), arguments.path(path)
                 )
-            ledger.describe(connection, asset_id, details)
-            return assets.require(connection, asset_id).asset
+            ledger.describe(transaction, asset_id, details)
+            return assets.require(transaction, asset_id).asset
 
     def remove(self, names: Names) -> int:
         """Forget assets, by id, file or folder, and say how many. No footage is touched."""
@@ -178,13 +178,11 @@ class Library:
             for one in arguments.several("names", names)
         ]
         self.assets(limit=0)  # Where there is no index, make none.
-        with self._database.writer() as connection:
-            with connection.begin():
-                current = settings.read(connection)
-                removed = editing.remove(connection, given)
-            writer.Writer(
-                connection, self.folder, self._models, writer.Observer(), current
-            ).compact()
+        with self._database.writer() as access:
+            with access.transaction() as transaction:
+                current = settings.read(transaction)
+                removed = editing.remove(transaction, given)
+            writer.Writer(access, self.folder, self._models, writer.Observer(), current).compact()
         return removed
 
     def search(
@@ -220,11 +218,11 @@ class Library:
         subject: str | bytes | Example | None = None if text is None else arguments.query(text)
         if image is not None:
             subject = arguments.picture(image)
-        with self._database.snapshot() as connection:
+        with self._database.snapshot() as snapshot:
             if like is not None:
-                subject = selects.example(connection, like)
+                subject = selects.example(snapshot, like)
             return self._engine.search(
-                connection, Request(subject, said, allowed, k, offset, least, exact, exhaustive)
+                snapshot, Request(subject, said, allowed, k, offset, least, exact, exhaustive)
             )
 
     def assets(
@@ -239,8 +237,8 @@ class Library:
             raise VindexError(f"There is no state {state!r}. There are: {', '.join(STATES)}.")
         offset = arguments.whole("offset", offset, 0, 2**62)
         limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
-        with self._database.snapshot() as connection:
-            found = assets.listing(connection, scope.filter_of(filters), state, offset, limit)
+        with self._database.snapshot() as snapshot:
+            found = assets.listing(snapshot, scope.filter_of(filters), state, offset, limit)
             return [entry.asset for entry in found]
 
     def asset(self, asset: PathLike) -> Asset:
@@ -249,17 +247,17 @@ class Library:
             return entry.asset
 
     def events(self, asset: PathLike) -> list[Event]:
-        with self._entry(asset) as (connection, entry):
-            return overview.events(connection, content_of(entry))
+        with self._entry(asset) as (snapshot, entry):
+            return overview.events(snapshot, content_of(entry))
 
     def transcript(self, asset: PathLike) -> list[Line]:
-        with self._entry(asset) as (connection, entry):
-            return overview.transcript(connection, content_of(entry), entry.number)
+        with self._entry(asset) as (snapshot, entry):
+            return overview.transcript(snapshot, content_of(entry), entry.number)
 
     def relevance(self, asset: PathLike, text: str) -> list[tuple[float, float]]:
         """(time, evidence) for each second: about 0 if unrelated, and over 3 for a clear match."""
-        with self._entry(asset) as (connection, entry):
-            return self._engine.relevance(connection, entry, arguments.query(text))
+        with self._entry(asset) as (snapshot, entry):
+            return self._engine.relevance(snapshot, entry, arguments.query(text))
 
     def footage(self, asset: PathLike) -> Path:
         """The file that was indexed, if it is still there."""
@@ -269,8 +267,8 @@ class Library:
 
     def thumbnail(self, asset: PathLike, time: float, size: int = 480) -> bytes:
         """A JPEG of the frame on screen at `time`, at most `size` pixels on its longer side."""
-        with self._entry(asset) as (connection, entry):
-            landmarks = contents.read_landmarks(connection, content_of(entry))
+        with self._entry(asset) as (snapshot, entry):
+            landmarks = contents.read_landmarks(snapshot, content_of(entry))
         at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
         size = arguments.whole("size", size, 16, 4096)
         file = entry.file_as_indexed()
@@ -279,8 +277,8 @@ class Library:
     def preview(self, asset: PathLike, start: float, end: float) -> Generator[bytes, None, None]:
         """A stretch of a video as a small, fragmented MP4, in parts as they are made."""
         span = arguments.name(asset), start, end
-        with self._database.snapshot() as connection:
-            [clip] = selects.clips(connection, self._engine, [span], handles=0)
+        with self._database.snapshot() as snapshot:
+            [clip] = selects.clips(snapshot, self._engine, [span], handles=0)
         return clips.preview(self._encoders, clip)
 
     def export(
@@ -301,18 +299,18 @@ class Library:
         pairs = arguments.mapping("map_path", map_path or {}).items()
         mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
         spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)
-        with self._database.snapshot() as connection:
-            chosen = selects.clips(connection, self._engine, spans, margin)
+        with self._database.snapshot() as snapshot:
+            chosen = selects.clips(snapshot, self._engine, spans, margin)
         return write.write(self._encoders, chosen, target, mapping)
 
     def status(self) -> Status:
-        with self._database.snapshot() as connection:
-            return overview.status(connection, self.folder)
+        with self._database.snapshot() as snapshot:
+            return overview.status(snapshot, self.folder)
 
     def check(self) -> list[str]:
         """Read the whole index, and describe whatever is wrong with it."""
-        with self._database.snapshot() as connection:
-            return overview.faults(connection, self.folder)
+        with self._database.snapshot() as snapshot:
+            return overview.faults(snapshot, self.folder)
 
     def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
         arguments.known(options, Building)
@@ -335,13 +333,13 @@ class Library:
         if grounder is not None and grounder != writer.DEFAULT_GROUNDER:
             grounder = arguments.path(grounder)
         observer = writer.Observer.of(options.get("progress"), options.get("cancel"))
-        with self._database.writer(observer.pause) as connection:
-            yield writer.prepare(connection, self.folder, self._models, observer, model, grounder)
+        with self._database.writer(observer.pause) as access:
+            yield writer.prepare(access, self.folder, self._models, observer, model, grounder)
 
     @contextlib.contextmanager
-    def _entry(self, asset: PathLike) -> Iterator[tuple[Connection, Entry]]:
-        with self._database.snapshot() as connection:
-            yield connection, assets.require(connection, arguments.name(asset))
+    def _entry(self, asset: PathLike) -> Iterator[tuple[Snapshot, Entry]]:
+        with self._database.snapshot() as snapshot:
+            yield snapshot, assets.require(snapshot, arguments.name(asset))
 
 
 def _details(

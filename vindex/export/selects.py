@@ -7,41 +7,39 @@ from vindex.export.edit import Clip
 from vindex.query.engine import Engine, Example, content_of
 from vindex.query.searcher import Finding
 from vindex.records import Moment
-from vindex.store import Connection, assets, contents
+from vindex.store import Snapshot, assets, contents
 from vindex.system import arguments
 
 Span = Moment | tuple[str, float, float]  # an asset id, a start and an end
 
 
-def example(connection: Connection, span: Span) -> Example:
+def example(snapshot: Snapshot, span: Span) -> Example:
     if isinstance(span, Moment):
         span = span.asset_id, span.start, span.end
     if not isinstance(span, tuple | list) or len(span) != 3:
         raise VindexError("A moment is a search result, or (asset id, start, end).")
-    entry = assets.require(connection, arguments.name(span[0]))
+    entry = assets.require(snapshot, arguments.name(span[0]))
     content_of(entry)
     return Example(entry, *arguments.span(span[1], span[2], entry.asset.duration or 0))
 
 
-def clips(
-    connection: Connection, engine: Engine, spans: Sequence[Span], handles: float
-) -> list[Clip]:
+def clips(snapshot: Snapshot, engine: Engine, spans: Sequence[Span], handles: float) -> list[Clip]:
     """Search results move onto their cuts. Times that the caller chose stay as they are."""
     findings, results = [], {}
     for index, span in enumerate(spans):
-        chosen = example(connection, span)
+        chosen = example(snapshot, span)
         findings.append(Finding([chosen.entry], chosen.start, chosen.end, 0))
         if isinstance(span, Moment):
             results[index] = Finding(
                 [chosen.entry], chosen.start, chosen.end, span.score, span.said
             )
-    results = dict(zip(results, engine.exact(connection, list(results.values())), strict=True))
+    results = dict(zip(results, engine.exact(snapshot, list(results.values())), strict=True))
     made = []
     for index, given in enumerate(findings):
         one, [entry] = results.get(index, given), given.holders
         start = max(0, one.start - handles)
         end = min(one.end + handles, entry.asset.duration or 0)
-        landmarks = contents.read_landmarks(connection, content_of(entry))
+        landmarks = contents.read_landmarks(snapshot, content_of(entry))
         file = entry.file_as_indexed
         made.append(Clip(entry.asset, file, start, end, one.score or None, one.said, landmarks))
     return made

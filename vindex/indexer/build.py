@@ -16,14 +16,14 @@ from vindex.indexer.subtitle_files import read_subtitles
 from vindex.indexer.transcription import transcribe
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
-from vindex.store import assets, contents
+from vindex.store import Transaction, assets, contents
 
 _BYTES_WORTH_A_GPU = 50 << 20  # Up to here, a CPU is done about as soon as a GPU has started.
 
 
 def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
-    connection, report = writer.connection, Report()
-    ledger = Ledger(connection, report)
+    report = Report()
+    ledger = Ledger(report)
     scanner = Scanner(
         options.include,
         options.exclude,
@@ -31,33 +31,35 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
         lambda: writer.observer.report(Progress("scanning")),
     )
     known, ignored, files = dict[str, Any](), dict[str, Any](), dict[str, File]()
-    with connection.begin():
+    with writer.transaction() as transaction:
         for root in roots:
-            known |= assets.known_under(connection, root)
-            ignored |= assets.ignored_under(connection, root)
+            known |= assets.known_under(transaction, root)
+            ignored |= assets.ignored_under(transaction, root)
     for root in roots:
         found = [scanner.single(root)] if os.path.isfile(root) else scanner.walk(root)
         files |= {file.path: file for file in found}
     report.warnings += [Problem(path, reason) for path, reason in scanner.unreadable.items()]
 
-    with connection.begin():
-        new, changed, subtitled = _compare(files, known, ignored, ledger, report, options)
+    with writer.transaction() as transaction:
+        new, changed, subtitled = _compare(
+            transaction, files, known, ignored, ledger, report, options
+        )
     _index(writer, ledger, report, new, changed, options)
     read_subtitles(writer, report, [*subtitled, *new, *changed])
 
-    with connection.begin():
-        ledger.settle_unseen(known.keys() - files.keys())
+    with writer.transaction() as transaction:
+        ledger.settle_unseen(transaction, known.keys() - files.keys())
         for path in ignored.keys() - files.keys():
-            assets.stop_ignoring(connection, path)
-        staged = contents.staged_paths(connection)
+            assets.stop_ignoring(transaction, path)
+        staged = contents.staged_paths(transaction)
         folders = {os.path.dirname(path) for path in files} if staged else set()
         for digest, path in staged.items():
             # What is left of a file that was dealt with, or of one that is gone, is of no more use.
             if (path in files and not ledger.awaits(files[path])) or (
                 not os.path.exists(path) and os.path.dirname(path) in folders
             ):
-                contents.discard_pieces(connection, digest)
-        contents.remove_unused(connection)
+                contents.discard_pieces(transaction, digest)
+        contents.remove_unused(transaction)
     writer.compact()
     transcribe(writer, report, list(files), options)
     return report
@@ -66,19 +68,21 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
 def add(
     writer: Writer, path: str, asset_id: str | None, details: Details, options: Options
 ) -> None:
-    connection, report = writer.connection, Report()
+    report = Report()
     file = Scanner(confine=options.confine).single(path)
-    ledger = ClaimLedger(connection, report, asset_id, details)
-    with connection.begin():
-        ledger.check(path)
-        here = assets.at_path(connection, path)
+    ledger = ClaimLedger(report, asset_id, details)
+    with writer.transaction() as transaction:
+        ledger.check(transaction, path)
+        here = assets.at_path(transaction, path)
         content = here.content if here and here.stamp == file.stamp else None
         if content:
-            ledger.attach(file, content)
+            ledger.attach(transaction, file, content)
     _index(writer, ledger, report, [] if content else [file], [], options)
     read_subtitles(writer, report, [file])
-    with connection.begin():
-        ledger.collect()
+    with writer.transaction() as transaction:
+        ledger.collect(
+            transaction,
+        )
     writer.compact()
     transcribe(writer, report, [path], options)
 
@@ -91,6 +95,7 @@ def missing(path: str) -> NotFoundError:
 
 
 def _compare(
+    transaction: Transaction,
     files: dict[str, File],
     known: dict[str, Any],
     ignored: dict[str, Any],
@@ -111,7 +116,7 @@ def _compare(
                 new.append(file)
             continue
         if offline:
-            failure = ledger.set_online(path)
+            failure = ledger.set_online(transaction, path)
         if failure:
             report.failed.append(Problem(path, failure))
         else:

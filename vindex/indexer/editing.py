@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from vindex.errors import NotFoundError, VindexError
 from vindex.indexer import scan
 from vindex.indexer.build import missing
-from vindex.store import Connection, assets, contents
+from vindex.store import Transaction, assets, contents
 from vindex.store.assets import Entry
 from vindex.store.filters import Selection
 
 
-def relocate(connection: Connection, entry: Entry, path: str) -> None:
+def relocate(transaction: Transaction, entry: Entry, path: str) -> None:
     """Take the caller's word that this is the same video, if it is at least the same size."""
     if not os.path.isfile(path):
         raise missing(path)
-    other, file = assets.at_path(connection, path), scan.Scanner().single(path)
+    other, file = assets.at_path(transaction, path), scan.Scanner().single(path)
     if other and other.number != entry.number:
         raise VindexError(f"{path} is already the asset {other.asset.asset_id!r}.")
     if entry.file is None:
@@ -29,7 +29,7 @@ def relocate(connection: Connection, entry: Entry, path: str) -> None:
     failure = {"failure": None} if entry.content else {}
     # Without its change time, the stamp has the next build read the bytes to make sure.
     assets.update(
-        connection,
+        transaction,
         entry.number,
         path=path,
         anchor=file.anchor,
@@ -39,17 +39,17 @@ def relocate(connection: Connection, entry: Entry, path: str) -> None:
     )
 
 
-def remove(connection: Connection, selections: Sequence[tuple[str, Selection]]) -> int:
+def remove(transaction: Transaction, selections: Sequence[tuple[str, Selection]]) -> int:
     entries: dict[int, Entry] = {}
     for name, selection in selections:
-        found = assets.select_entries(connection, selection)
+        found = assets.select_entries(transaction, selection)
         if not found:
             raise NotFoundError(
                 f"The index has no asset or folder {name!r}, so nothing was removed."
             )
         entries |= {entry.number: entry for entry in found}
-    assets.remove(connection, entries)
+    assets.remove(transaction, entries)
     contents.remove_unused(
-        connection, {entry.content for entry in entries.values() if entry.content}
+        transaction, {entry.content for entry in entries.values() if entry.content}
     )
     return len(entries)

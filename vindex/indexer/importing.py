@@ -28,15 +28,15 @@ def feature_files(folder: Path) -> list[Path]:
 
 
 def import_features(writer: Writer, folder: Path, files: list[Path], fps: float) -> Report:
-    connection, report = writer.connection, Report()
+    report = Report()
     for done, path in enumerate(files):
         writer.observer.report(
             Progress("indexing", done, len(files), done / len(files), report.seconds, str(path))
         )
         asset_id = path.relative_to(folder).with_suffix("").as_posix()
         stamp = f"{current_stamp(str(path))} {fps}"
-        with connection.begin():
-            entry = assets.with_id(connection, asset_id)
+        with writer.transaction() as transaction:
+            entry = assets.with_id(transaction, asset_id)
             if entry and entry.content and entry.stamp == stamp:
                 report.unchanged += 1
                 continue
@@ -47,18 +47,18 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
             except UnreadableError as error:
                 report.failed.append(Problem(str(path), str(error)))
                 if entry is None or not (entry.content or entry.file):  # What was good stays.
-                    number = entry.number if entry else assets.create(connection, asset_id, None)
-                    assets.update(connection, number, failure=str(error))
+                    number = entry.number if entry else assets.create(transaction, asset_id, None)
+                    assets.update(transaction, number, failure=str(error))
                 continue
             digest = f"{xxhash.xxh3_128_hexdigest(features.view(np.uint8).data)} {duration}"
             edges = np.append(np.arange(len(features), dtype=np.float64), duration)
-            content = contents.find(connection, digest) or writer.publish(
-                digest, Footage(duration), features, edges
+            content = contents.find(transaction, digest) or writer.publish(
+                transaction, digest, Footage(duration), features, edges
             )
-            number = entry.number if entry else assets.create(connection, asset_id, None)
-            assets.update(connection, number, content=content, stamp=stamp, failure=None)
+            number = entry.number if entry else assets.create(transaction, asset_id, None)
+            assets.update(transaction, number, content=content, stamp=stamp, failure=None)
             if entry and entry.content:
-                contents.remove_unused(connection, [entry.content])
+                contents.remove_unused(transaction, [entry.content])
             report.indexed += 1
             report.seconds += duration
     writer.compact()

@@ -10,7 +10,7 @@ from vindex.errors import UnreachableError, UnreadableError, VindexError
 from vindex.indexer.scan import File, stamp_of
 from vindex.media.timecode import Timecode
 from vindex.records import Problem, Report
-from vindex.store import Connection, assets, contents
+from vindex.store import Transaction, assets, contents
 from vindex.store.assets import Entry
 from vindex.store.filters import Filter
 
@@ -24,12 +24,12 @@ class Details:
     timecode: str | None = None
 
 
-def describe(connection: Connection, asset_id: str, details: Details) -> None:
-    entry = assets.require(connection, asset_id)
+def describe(transaction: Transaction, asset_id: str, details: Details) -> None:
+    entry = assets.require(transaction, asset_id)
     if details.metadata is not None:
-        assets.set_metadata(connection, entry.number, details.metadata)
+        assets.set_metadata(transaction, entry.number, details.metadata)
     if details.master is not None:
-        assets.update(connection, entry.number, master_path=details.master or None)
+        assets.update(transaction, entry.number, master_path=details.master or None)
     if details.timecode is not None:
         if entry.asset.frame_rate is None:
             raise VindexError(f"{asset_id!r} has no frame rate, so it cannot have a timecode.")
@@ -38,33 +38,31 @@ def describe(connection: Connection, asset_id: str, details: Details) -> None:
             if details.timecode
             else None
         )
-        assets.update(connection, entry.number, master_timecode=label)
+        assets.update(transaction, entry.number, master_timecode=label)
 
 
 class Ledger:
-    """Every method works within the caller's transaction."""
-
-    def __init__(self, connection: Connection, report: Report) -> None:
-        self._connection, self._report = connection, report
+    def __init__(self, report: Report) -> None:
+        self._report = report
         self._awaited: set[int] = set()  # sizes of files that are left for the next build
         self._released: set[int] = set()  # contents that may have lost their last asset
 
-    def attach(self, file: File, content: int) -> None:
-        here = assets.at_path(self._connection, file.path)
+    def attach(self, transaction: Transaction, file: File, content: int) -> None:
+        here = assets.at_path(transaction, file.path)
         if here and here.content == content:
             self._report.unchanged += 1
-        elif moved := self._left_behind(file, content):
+        elif moved := self._left_behind(transaction, file, content):
             # Whatever was here takes the vacated path, to be found again elsewhere or removed.
-            assets.update(self._connection, moved.number, path=None)
+            assets.update(transaction, moved.number, path=None)
             if here:
                 assets.update(
-                    self._connection, here.number, path=moved.file, stamp=None, anchor=moved.anchor
+                    transaction, here.number, path=moved.file, stamp=None, anchor=moved.anchor
                 )
             here = moved
             self._report.moved += 1
         else:
             self._report.indexed += 1
-        self._record(here, file, content, None)
+        self._record(transaction, here, file, content, None)
 
     def postpone(self, file: File) -> None:
         """It may turn out to be a file that is missing elsewhere, so such a one is kept too."""
@@ -73,68 +71,73 @@ class Ledger:
     def awaits(self, file: File) -> bool:
         return file.size in self._awaited
 
-    def fail(self, file: File, error: UnreadableError) -> None:
-        here = assets.at_path(self._connection, file.path)
+    def fail(self, transaction: Transaction, file: File, error: UnreadableError) -> None:
+        here = assets.at_path(transaction, file.path)
         if isinstance(error, UnreachableError):
             self.postpone(file)
         if isinstance(error, UnreachableError) and here and here.content:
-            self.set_offline(here, str(error))
+            self.set_offline(transaction, here, str(error))
             return
-        number = self._record(here, file, None, str(error))
+        number = self._record(transaction, here, file, None, str(error))
         if isinstance(error, UnreachableError):  # It may be readable next time without changing.
-            assets.update(self._connection, number, stamp=None)
+            assets.update(transaction, number, stamp=None)
         self._report.failed.append(Problem(file.path, str(error)))
 
-    def ignore(self, file: File) -> None:
-        assets.ignore(self._connection, file.path, file.stamp)
-        if here := assets.at_path(self._connection, file.path):
-            self._remove(here)
+    def ignore(self, transaction: Transaction, file: File) -> None:
+        assets.ignore(transaction, file.path, file.stamp)
+        if here := assets.at_path(transaction, file.path):
+            self._remove(transaction, here)
 
-    def settle_unseen(self, paths: Iterable[str]) -> None:
+    def settle_unseen(self, transaction: Transaction, paths: Iterable[str]) -> None:
         """For known files that a scan did not yield. Only one that is surely gone is removed."""
         reachable: dict[str | None, bool] = {}
-        for entry in filter(None, (assets.at_path(self._connection, path) for path in paths)):
+        for entry in filter(None, (assets.at_path(transaction, path) for path in paths)):
             try:
                 os.stat(str(entry.file))
             except (FileNotFoundError, NotADirectoryError):
                 if entry.anchor not in reachable:
                     reachable[entry.anchor] = _has_files(entry.anchor)
                 if not reachable[entry.anchor] or os.path.islink(str(entry.file)):
-                    self.set_offline(entry, None)
+                    self.set_offline(transaction, entry, None)
                 elif entry.size not in self._awaited:
-                    self._remove(entry)
+                    self._remove(transaction, entry)
             except OSError as error:
-                self.set_offline(entry, str(error.strerror).lower())
+                self.set_offline(transaction, entry, str(error.strerror).lower())
 
-    def set_offline(self, entry: Entry, reason: str | None) -> None:
+    def set_offline(self, transaction: Transaction, entry: Entry, reason: str | None) -> None:
         failure = {"failure": reason} if entry.content else {}
-        assets.update(self._connection, entry.number, offline=True, **failure)
+        assets.update(transaction, entry.number, offline=True, **failure)
         self._report.offline += 1
 
-    def set_online(self, path: str) -> str | None:
+    def set_online(self, transaction: Transaction, path: str) -> str | None:
         """Returns why the file had failed, if it had."""
-        entry = assets.require(self._connection, path)
+        entry = assets.require(transaction, path)
         failure = None if entry.content else entry.asset.reason
-        assets.update(self._connection, entry.number, offline=False, failure=failure)
+        assets.update(transaction, entry.number, offline=False, failure=failure)
         return failure
 
-    def collect(self) -> None:
+    def collect(self, transaction: Transaction) -> None:
         """Last of all, since bytes that left one path may yet turn up at another."""
-        contents.remove_unused(self._connection, self._released)
+        contents.remove_unused(transaction, self._released)
 
-    def _left_behind(self, file: File, content: int) -> Entry | None:
+    def _left_behind(self, transaction: Transaction, file: File, content: int) -> Entry | None:
         """An asset with these bytes whose own file no longer holds them."""
-        holders = assets.holding(self._connection, [content], Filter()).get(content, [])
+        holders = assets.holding(transaction, [content], Filter()).get(content, [])
         gone = [entry for entry in holders if entry.file and _has_left(entry, file)]
         return max(gone, key=lambda entry: _shared_ending(str(entry.file), file.path), default=None)
 
     def _record(
-        self, here: Entry | None, file: File, content: int | None, failure: str | None
+        self,
+        transaction: Transaction,
+        here: Entry | None,
+        file: File,
+        content: int | None,
+        failure: str | None,
     ) -> int:
         self._release(here)
-        number = here.number if here else assets.create(self._connection, None, file.path)
+        number = here.number if here else assets.create(transaction, None, file.path)
         assets.update(
-            self._connection,
+            transaction,
             number,
             path=file.path,
             content=content,
@@ -143,12 +146,12 @@ class Ledger:
             anchor=file.anchor,
             stamp=file.stamp,
         )
-        assets.stop_ignoring(self._connection, file.path)
+        assets.stop_ignoring(transaction, file.path)
         return number
 
-    def _remove(self, entry: Entry) -> None:
+    def _remove(self, transaction: Transaction, entry: Entry) -> None:
         self._release(entry)
-        assets.remove(self._connection, [entry.number])
+        assets.remove(transaction, [entry.number])
         self._report.removed += 1
 
     def _release(self, entry: Entry | None) -> None:
@@ -159,35 +162,33 @@ class Ledger:
 class ClaimLedger(Ledger):
     """For one file that a host adds by name. If anything is wrong with it, nothing changes."""
 
-    def __init__(
-        self, connection: Connection, report: Report, asset_id: str | None, details: Details
-    ) -> None:
-        super().__init__(connection, report)
+    def __init__(self, report: Report, asset_id: str | None, details: Details) -> None:
+        super().__init__(report)
         self._asset_id, self._details = asset_id, details
 
-    def check(self, path: str) -> None:
-        here = assets.at_path(self._connection, path)
+    def check(self, transaction: Transaction, path: str) -> None:
+        here = assets.at_path(transaction, path)
         if here and here.own_id and self._asset_id not in (None, here.asset.asset_id):
             raise VindexError(
                 f"{path} is already the asset {here.asset.asset_id!r}. Remove that first."
             )
 
-    def attach(self, file: File, content: int) -> None:
+    def attach(self, transaction: Transaction, file: File, content: int) -> None:
         if self._asset_id is None:
-            super().attach(file, content)
+            super().attach(transaction, file, content)
         else:
-            named = assets.with_id(self._connection, self._asset_id)
-            here = assets.at_path(self._connection, file.path)
+            named = assets.with_id(transaction, self._asset_id)
+            here = assets.at_path(transaction, file.path)
             if named and here and named.number != here.number:
-                self._remove(here)
-            number = self._record(named or here, file, content, None)
-            assets.update(self._connection, number, asset_id=self._asset_id, own_id=True)
-        describe(self._connection, self._asset_id or file.path, self._details)
+                self._remove(transaction, here)
+            number = self._record(transaction, named or here, file, content, None)
+            assets.update(transaction, number, asset_id=self._asset_id, own_id=True)
+        describe(transaction, self._asset_id or file.path, self._details)
 
-    def fail(self, file: File, error: UnreadableError) -> None:
+    def fail(self, transaction: Transaction, file: File, error: UnreadableError) -> None:
         raise UnreadableError(f"Cannot index {file.path}: {error}.")
 
-    def ignore(self, file: File) -> None:
+    def ignore(self, transaction: Transaction, file: File) -> None:
         raise UnreadableError(f"Cannot index {file.path}: it holds no video.")
 
 

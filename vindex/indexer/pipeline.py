@@ -18,7 +18,7 @@ from vindex.indexer.scan import File, current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.records import Segment, Survey
 from vindex.records import Progress, Report
-from vindex.store import contents, packing, speech
+from vindex.store import Transaction, contents, packing, speech
 from vindex.store.contents import Piece
 from vindex.store.packing import Packed
 
@@ -43,7 +43,6 @@ class Pipeline:
     ) -> None:
         self._writer, self._extractor = writer, extractor
         self._ledger, self._report = ledger, report
-        self._connection = writer.connection
         self._waiting: deque[File] = deque()
         self._segments: deque[tuple[_Job, Segment]] = deque()
         self._jobs: dict[str, _Job] = {}
@@ -87,30 +86,32 @@ class Pipeline:
 
     def _surveyed(self, file: File, future: "Future[Survey | None]") -> None:
         self._surveys_flying -= 1
-        with self._connection.begin():
+        with self._writer.transaction() as transaction:
             try:
                 survey = future.result()
                 _require_unchanged(file)
             except UnreadableError as error:
-                self._ledger.fail(file, error)
+                self._ledger.fail(transaction, file, error)
                 return self._advance(file, 1, files=1)
             if survey is None:
-                self._ledger.ignore(file)
-            elif content := contents.find(self._connection, survey.digest):
-                self._ledger.attach(file, content)
+                self._ledger.ignore(transaction, file)
+            elif content := contents.find(transaction, survey.digest):
+                self._ledger.attach(transaction, file, content)
             elif survey.digest in self._jobs:
                 self._jobs[survey.digest].files.append(file)
             else:
                 layout = packing.layout(self._writer.settings.dimension)
-                return self._begin(_Job(survey, [file], np.empty(len(survey.edges) - 1, layout)))
+                return self._begin(
+                    transaction, _Job(survey, [file], np.empty(len(survey.edges) - 1, layout))
+                )
         return self._advance(file, 1, files=1)
 
-    def _begin(self, job: _Job) -> None:
+    def _begin(self, transaction: Transaction, job: _Job) -> None:
         """Queue the segments that no earlier build has finished."""
         survey, dimension = job.survey, self._writer.settings.dimension
         self._jobs[survey.digest] = job
         self._advance(job.files[0], _SURVEY_SHARE)
-        staged = contents.staged(self._connection, survey.digest, dimension)
+        staged = contents.staged(transaction, survey.digest, dimension)
         done = {(piece.first, len(piece.features)): piece for piece in staged}
         *earlier, last = survey.segments
         for segment in earlier:
@@ -124,12 +125,12 @@ class Pipeline:
         if not self._is_live(job):
             return
         file = job.files[0]
-        with self._connection.begin():
+        with self._writer.transaction() as transaction:
             try:
                 piece = future.result()
                 _require_unchanged(file)
             except UnreadableError as error:
-                self._ledger.fail(file, error)
+                self._ledger.fail(transaction, file, error)
                 self._waiting.extend(job.files[1:])  # The fault may lie with this copy alone.
                 self._advance(file, 0, files=2 - len(job.files))
                 del self._jobs[job.survey.digest]
@@ -141,25 +142,25 @@ class Pipeline:
             self._report.seconds += seconds
             self._progress = dataclasses.replace(self._progress, seconds_done=self._report.seconds)
             if job.finished < len(job.survey.segments):
-                contents.stage(self._connection, job.survey.digest, file.path, piece)
+                contents.stage(transaction, job.survey.digest, file.path, piece)
                 return
-            self._publish(job)
+            self._publish(transaction, job)
         self._published += 1
         if self._published % _VIDEOS_BETWEEN_COMPACTIONS == 0:
             self._writer.compact(busy=True)
 
-    def _publish(self, job: _Job) -> None:
+    def _publish(self, transaction: Transaction, job: _Job) -> None:
         survey, footage = job.survey, job.survey.footage
         if job.damaged and not footage.damage:
             where = survey.edges[min(job.damaged)]
             footage = dataclasses.replace(footage, damage=f"damaged near {where:.0f} s")
         content = self._writer.publish(
-            survey.digest, footage, job.features, survey.edges, survey.landmarks
+            transaction, survey.digest, footage, job.features, survey.edges, survey.landmarks
         )
         for number, cues in enumerate(survey.cues):
-            speech.add(self._connection, f"track {number + 1}", cues, content=content)
+            speech.add(transaction, f"track {number + 1}", cues, content=content)
         for file in job.files:
-            self._ledger.attach(file, content)
+            self._ledger.attach(transaction, file, content)
         del self._jobs[survey.digest]
         self._advance(job.files[0], 0, files=1)
 

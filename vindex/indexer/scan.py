@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from vindex.indexer.pairing import Subtitles, subtitles_among, subtitles_of
 from vindex.media import formats
 
 # Bins, snapshots, and the thumbnails and renders that servers and editors keep beside footage.
@@ -32,9 +33,6 @@ _SYSTEM_FOLDERS = {
 _CARD_PROXY_FOLDERS = {"sub", "proxy"}  # beside CLIP, on Sony and Panasonic cards
 _CARD_PROXY_FILES = {"lrv", "lrf"}  # GoPro, DJI and Insta360
 _CARD_PREFIX = re.compile(r"^(g[hlxp]|lrv|vid)")
-
-
-Subtitles = dict[str, list[str]]  # by the path, or stem, of their video, in folded case
 
 
 @dataclass(slots=True)
@@ -79,7 +77,7 @@ class Scanner:
         if folder not in self._subtitles:
             self._subtitles[folder] = {}
             with contextlib.suppress(PermissionError):  # A file can be read in an unlisted folder.
-                self._subtitles[folder] = _subtitles_among(self._list(folder))
+                self._subtitles[folder] = subtitles_among(self._list(folder))
         return _paired(
             File(path, status.st_size, stamp_of(status), folder), self._subtitles[folder]
         )
@@ -151,7 +149,7 @@ class Scanner:
             masters = {_take(file.path) for file in files}
             files += [file for file in proxies if _take(file.path) not in masters]
         if has_subtitles:
-            subtitles = _subtitles_among(entries)
+            subtitles = subtitles_among(entries)
             files = [_paired(file, subtitles) for file in files]
         names = {entry.name.lower() for entry in folders}
         on_card = "clip" in names and bool(
@@ -167,29 +165,8 @@ def _take(path: str) -> str:
     return _CARD_PREFIX.sub("", os.path.splitext(os.path.basename(path))[0].lower())
 
 
-def _subtitles_among(entries: list[os.DirEntry[str]]) -> Subtitles:
-    """`film.srt`, `film.en.srt` and `film.mp4.srt` go with `film.mp4`, unless another fits more."""
-    suffixes = [(entry, formats.extension(entry.name)) for entry in entries]
-    videos = [
-        e.path.casefold()
-        for e, s in suffixes
-        if formats.kind_of(s) is not formats.Kind.OTHER and not e.is_dir(follow_symlinks=False)
-    ]
-    names = {*videos, *(os.path.splitext(path)[0] for path in videos)}
-    found = Subtitles()
-    for entry in (
-        entry for entry, suffix in suffixes if suffix in formats.SUBTITLES and os.path.isfile(entry)
-    ):
-        stem, suffix = os.path.splitext(entry.path.casefold())
-        while suffix and stem not in names:
-            stem, suffix = os.path.splitext(stem)
-        found.setdefault(stem, []).append(entry.path)
-    return found
-
-
 def _paired(file: File, subtitles: Subtitles) -> File:
-    names = dict.fromkeys([file.path.casefold(), os.path.splitext(file.path)[0].casefold()])
-    file.subtitles = tuple(path for name in names for path in subtitles.get(name, ()))
+    file.subtitles = subtitles_of(file.path, subtitles)
     stamps = [f"{os.path.basename(path)!a} {current_stamp(path)}" for path in file.subtitles]
     file.subtitle_stamp = ";".join(stamps) or None
     return file

@@ -13,26 +13,25 @@ from vindex.system.workers import WorkerPool
 
 
 def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
-    connection = writer.connection
     with contextlib.closing(WorkerPool(1)) as reader:
         for file in files:
             writer.observer.pause()
-            with connection.begin():
-                entry = assets.at_path(connection, file.path)
+            with writer.transaction() as transaction:
+                entry = assets.at_path(transaction, file.path)
                 if entry is None or entry.subtitle_stamp == file.subtitle_stamp:
                     continue
-                speech.remove_subtitle_files(connection, entry.number)
+                speech.remove_subtitle_files(transaction, entry.number)
                 problem = None
                 for path in file.subtitles:
                     name = ascii(os.path.basename(path))
                     try:
                         cues = reader.call(tasks.subtitles.read_file, path)
-                        speech.add(connection, name, cues, asset=entry.number)
+                        speech.add(transaction, name, cues, asset=entry.number)
                     except UnreadableError as error:
                         problem = f"the subtitles in {name} were not read: {error}"
                         report.warnings.append(Problem(path, f"subtitles not read: {error}"))
                 assets.update(
-                    connection,
+                    transaction,
                     entry.number,
                     subtitle_stamp=file.subtitle_stamp,
                     subtitle_problem=problem,

@@ -35,11 +35,11 @@ def whisper_folder(models: ModelFolder, name: str) -> Path:
 def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
     if not options.speech:
         return
-    connection, due = writer.connection, dict[int, tuple[Entry, float]]()
-    with connection.begin():
-        for entry in filter(None, (assets.at_path(connection, path) for path in paths)):
+    due = dict[int, tuple[Entry, float]]()
+    with writer.transaction() as transaction:
+        for entry in filter(None, (assets.at_path(transaction, path) for path in paths)):
             if entry.content and entry.asset.audio_channels:
-                heard = speech.untranscribed_from(connection, entry.content, entry.number)
+                heard = speech.untranscribed_from(transaction, entry.content, entry.number)
                 if heard is not None:
                     due[entry.content] = entry, heard
     if not due:
@@ -48,8 +48,8 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
     with contextlib.closing(_Listener(writer, report, options, options.speech)) as listener:
         for number, (content, (entry, start)) in enumerate(due.items()):
             duration = entry.asset.duration or 0
-            with connection.begin():
-                landmarks = contents.read_landmarks(connection, content)
+            with writer.transaction() as transaction:
+                landmarks = contents.read_landmarks(transaction, content)
             try:
                 while start < duration:
                     writer.observer.report(
@@ -57,10 +57,10 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                     )
                     end = min(duration, start + STRETCH_SECONDS)
                     result = listener.hear(str(entry.file), landmarks, start, end, end == duration)
-                    with connection.begin():
+                    with writer.transaction() as transaction:
                         for stream, words in result.words.items():
-                            speech.extend_transcription(connection, content, stream, words)
-                        speech.mark_heard(connection, content, result.until)
+                            speech.extend_transcription(transaction, content, stream, words)
+                        speech.mark_heard(transaction, content, result.until)
                     done, start = done + result.until - start, result.until
                 report.transcribed += 1
             except UnreadableError as error:
@@ -85,8 +85,9 @@ class _Listener:
     ) -> "whisper.Heard":
         def on(device: str) -> "whisper.Heard":
             model = self._folder, device, self._language
-            stretch = path, landmarks, start, end, is_last
-            return self._child.call(whisper.transcribe, *model, *stretch)
+            return self._child.call(
+                whisper.transcribe, *model, path, landmarks, start, end, is_last
+            )
 
         try:
             return on(self._device)

@@ -5,6 +5,7 @@ import hashlib
 import os
 import uuid
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ from vindex.models.grounder.segmentation import segment
 from vindex.models.loaded import Models
 from vindex.models.vectors import unit
 from vindex.records import Progress
-from vindex.store import Connection, compaction, contents, events, packing, settings
+from vindex.store import Snapshot, Transaction, compaction, contents, events, packing, settings
+from vindex.store.database import WriteAccess
 from vindex.store.packing import Packed
 from vindex.store.settings import Settings
 
@@ -64,7 +66,7 @@ def canonical_model(name: str) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Writer:
-    connection: Connection
+    access: WriteAccess
     folder: Path
     models: Models
     observer: Observer
@@ -74,8 +76,16 @@ class Writer:
     def backbone(self) -> Backbone:
         return self.models.backbone(self.settings.model)
 
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        return self.access.snapshot()
+
+    def transaction(self) -> AbstractContextManager[Transaction]:
+        """Keep it brief: no one else can write until it ends."""
+        return self.access.transaction()
+
     def publish(
         self,
+        transaction: Transaction,
         digest: str,
         footage: Footage,
         features: Packed,
@@ -83,8 +93,8 @@ class Writer:
         landmarks: Landmarks | None = None,
     ) -> int:
         """Within the caller's transaction, so that a video becomes searchable all at once."""
-        content = contents.add(self.connection, digest, footage, features, edges, landmarks)
-        self.write_events(content, features)
+        content = contents.add(transaction, digest, footage, features, edges, landmarks)
+        self.write_events(transaction, content, features)
         return content
 
     def compact(self, busy: bool = False) -> None:
@@ -92,11 +102,11 @@ class Writer:
             self.observer.report(Progress("optimising"))
 
         compaction.compact_if_due(
-            self.connection, self.folder, event_dimension(self.settings.dimension), pause, busy
+            self.access, self.folder, event_dimension(self.settings.dimension), pause, busy
         )
 
-    def write_events(self, content: int, features: Packed) -> None:
-        grounder = self.models.grounder(self.connection, self.settings.generation)
+    def write_events(self, transaction: Transaction, content: int, features: Packed) -> None:
+        grounder = self.models.grounder(transaction, self.settings.generation)
         slots, bounds, vectors = [], [0], []
         for batch in segment(
             lambda first, stop: unit(packing.unpack(features[first:stop])), len(features), grounder
@@ -105,12 +115,12 @@ class Writer:
             slots.append(batch.slots.astype(np.float16))
             bounds += batch.stops
             vectors.append(packing.pack(batch.vectors))
-        contents.write_slots(self.connection, content, np.concatenate(slots))
-        events.write(self.connection, content, np.array(bounds), np.concatenate(vectors))
+        contents.write_slots(transaction, content, np.concatenate(slots))
+        events.write(transaction, content, np.array(bounds), np.concatenate(vectors))
 
 
 def prepare(
-    connection: Connection,
+    access: WriteAccess,
     folder: Path,
     models: Models,
     observer: Observer,
@@ -118,8 +128,8 @@ def prepare(
     grounder: str | None,
 ) -> Writer:
     """Fix a new index's models, or check an old one's. A new grounder recomputes every event."""
-    with connection.begin():
-        current = settings.find(connection)
+    with access.transaction() as transaction:
+        current = settings.find(transaction)
         model = canonical_model(model or (current.model if current else DEFAULT_MODEL))
         if current and current.model != model:
             raise VindexError(
@@ -127,29 +137,31 @@ def prepare(
                 "leave out --model."
             )
         if current and not grounder and current.grounder != DEFAULT_GROUNDER:
-            return Writer(connection, folder, models, observer, current)  # It has its own copy.
+            return Writer(access, folder, models, observer, current)  # It has its own copy.
         grounder = grounder or DEFAULT_GROUNDER
         source = DEFAULT_FOLDER if grounder == DEFAULT_GROUNDER else Path(grounder)
         weights = read_weights(source)
         digest = hashlib.sha256(weights).hexdigest()
         if current and current.weights == digest:
-            return Writer(connection, folder, models, observer, current)
+            return Writer(access, folder, models, observer, current)
 
         reference = trained_reference(model, source)
         if current is None:
             reference = reference or reference_for(models.backbone(model), models.folder)
         if reference:
-            settings.write_blob(connection, "reference", reference)
+            settings.write_blob(transaction, "reference", reference)
         dimension = current.dimension if current else models.backbone(model).manifest.dimension
         current = Settings(model, dimension, grounder, digest, uuid.uuid4().hex)
-        settings.write_blob(connection, "grounder", weights)
-        settings.write(connection, current)
-        models.grounder(connection, current.generation)  # Unusable weights stop here.
-        writer = Writer(connection, folder, models, observer, current)
-        stored = contents.all_ids(connection)
+        settings.write_blob(transaction, "grounder", weights)
+        settings.write(transaction, current)
+        models.grounder(transaction, current.generation)  # Unusable weights stop here.
+        writer = Writer(access, folder, models, observer, current)
+        stored = contents.all_ids(transaction)
         for done, content in enumerate(stored):
             observer.report(Progress("optimising", done, len(stored), done / len(stored)))
-            writer.write_events(content, contents.read_frames(connection, content, dimension)[0])
+            writer.write_events(
+                transaction, content, contents.read_frames(transaction, content, dimension)[0]
+            )
         return writer
 
 

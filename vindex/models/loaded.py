@@ -6,7 +6,7 @@ from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 from vindex.models.grounder.reference import Reference
 from vindex.models.grounder.runtime import Grounder
-from vindex.store import Connection, settings
+from vindex.store import Snapshot, settings
 
 
 class Models:
@@ -22,12 +22,12 @@ class Models:
                 self._backbone = Backbone(name, self.folder)
             return self._backbone
 
-    def grounder(self, connection: Connection, generation: str) -> Grounder:
+    def grounder(self, snapshot: Snapshot, generation: str) -> Grounder:
         with self._lock:
             if self._grounder is None or self._grounder[0] != generation:
-                reference = Reference.from_bytes(settings.read_blob(connection, "reference"))
+                reference = Reference.from_bytes(settings.read_blob(snapshot, "reference"))
                 self._grounder = (
                     generation,
-                    Grounder(settings.read_blob(connection, "grounder"), reference, self.folder),
+                    Grounder(settings.read_blob(snapshot, "grounder"), reference, self.folder),
                 )
             return self._grounder[1]

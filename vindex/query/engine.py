@@ -20,7 +20,7 @@ from vindex.models.loaded import Models
 from vindex.models.vectors import Vectors, unit
 from vindex.query.searcher import Finding, Searcher, Wanted
 from vindex.records import Hits, Moment
-from vindex.store import Connection, contents, packing, settings
+from vindex.store import Snapshot, contents, packing, settings
 from vindex.store.assets import Entry
 from vindex.store.filters import Filter
 from vindex.store.nearest import Nearest
@@ -62,18 +62,18 @@ class Engine:
     def close(self) -> None:
         self._threads.shutdown()
 
-    def search(self, connection: Connection, request: Request) -> Hits:
-        current = settings.read(connection)
+    def search(self, snapshot: Snapshot, request: Request) -> Hits:
+        current = settings.read(snapshot)
         subject = request.subject
         count = request.offset + request.k
         searcher = Searcher(
-            connection, current, self._nearest_for(current), request.allowed, self._threads
+            snapshot, current, self._nearest_for(current), request.allowed, self._threads
         )
         if subject is None:
             findings = searcher.heard(str(request.said), count)
         else:
-            grounder = self._models.grounder(connection, current.generation)
-            probes = self._probes(connection, current, grounder.reference, subject)
+            grounder = self._models.grounder(snapshot, current.generation)
+            probes = self._probes(snapshot, current, grounder.reference, subject)
             findings = searcher.seen(
                 grounder,
                 probes,
@@ -89,20 +89,18 @@ class Engine:
         if not sure and not request.offset:
             return Hits(guesses=map(moment_of, findings[:_GUESSES]))
         page = sure[request.offset :]
-        return Hits(map(moment_of, self.exact(connection, page) if request.exact else page))
+        return Hits(map(moment_of, self.exact(snapshot, page) if request.exact else page))
 
-    def relevance(
-        self, connection: Connection, entry: Entry, text: str
-    ) -> list[tuple[float, float]]:
+    def relevance(self, snapshot: Snapshot, entry: Entry, text: str) -> list[tuple[float, float]]:
         """When each sampled frame begins, and its evidence for the sentence."""
-        current = settings.read(connection)
-        reference = self._models.grounder(connection, current.generation).reference
-        probe = self._probes(connection, current, reference, text)[RANKING]
-        features, edges = contents.read_frames(connection, content_of(entry), current.dimension)
+        current = settings.read(snapshot)
+        reference = self._models.grounder(snapshot, current.generation).reference
+        probe = self._probes(snapshot, current, reference, text)[RANKING]
+        features, edges = contents.read_frames(snapshot, content_of(entry), current.dimension)
         evidence = packing.products(features, probe) - reference.mean @ probe
         return list(zip(edges[:-1].tolist(), evidence.tolist(), strict=True))
 
-    def exact(self, connection: Connection, findings: list[Finding]) -> list[Finding]:
+    def exact(self, snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
         """Boundaries of a file that cannot be read just now stay as they were indexed."""
 
         def moved(finding: Finding, landmarks: Landmarks) -> Finding:
@@ -122,14 +120,14 @@ class Engine:
                 else finding
             )
 
-        read = functools.cache(lambda content: contents.read_landmarks(connection, content))
+        read = functools.cache(lambda content: contents.read_landmarks(snapshot, content))
         marks = [read(content_of(finding.holders[0])) for finding in findings]
         with ThreadPoolExecutor(usable_cores(), "vindex-exact") as threads:
             return list(threads.map(moved, findings, marks))
 
     def _probes(
         self,
-        connection: Connection,
+        snapshot: Snapshot,
         current: Settings,
         reference: Reference,
         subject: str | bytes | Example,
@@ -137,7 +135,7 @@ class Engine:
         if isinstance(subject, Example):
             first = max(0, int(subject.start) - 1)
             features, edges = contents.read_frames(
-                connection,
+                snapshot,
                 content_of(subject.entry),
                 current.dimension,
                 first,

@@ -10,7 +10,7 @@ import numpy as np
 from vindex.media.video import STRIDE, WINDOW, window_count
 from vindex.models.grounder.runtime import Grounder, Proposals
 from vindex.models.vectors import Vectors
-from vindex.store import Connection, contents
+from vindex.store import Snapshot, contents
 from vindex.system.cores import usable_cores
 
 Key = tuple[int, int]  # content, window
@@ -34,10 +34,10 @@ class Grounding:
     """One query's candidates so far."""
 
     def __init__(
-        self, connection: Connection, grounder: Grounder, probes: Vectors, threads: Executor
+        self, snapshot: Snapshot, grounder: Grounder, probes: Vectors, threads: Executor
     ) -> None:
         self._threads = threads
-        self._connection, self._grounder, self._probes = connection, grounder, probes
+        self._snapshot, self._grounder, self._probes = snapshot, grounder, probes
         self.frames: dict[int, int] = {}  # the length of each content that has been met
         self.grounded: set[Key] = set()
         self._candidates: list[Candidate] = []
@@ -84,7 +84,7 @@ class Grounding:
         self._candidates.sort(key=lambda one: (-round(one.logit, 4), one.content, one.first))
 
     def _start(self, keys: list[Key]) -> tuple[contents.Windows, "Future[Proposals]"]:
-        windows = contents.read_windows(self._connection, keys, self._probes.shape[1])
+        windows = contents.read_windows(self._snapshot, keys, self._probes.shape[1])
         mask = np.arange(WINDOW) < windows.lengths[:, None]
         return windows, self._threads.submit(
             self._grounder.ground, windows.features, mask, windows.slots, self._probes

@@ -9,7 +9,7 @@ from vindex.media.video import Cue
 from vindex.models.backbone.devices import best_guess
 from vindex.models.grounder.runtime import event_dimension
 from vindex.records import Event, Line, Status
-from vindex.store import Connection, assets, check, contents, settings, speech
+from vindex.store import Snapshot, assets, check, contents, settings, speech
 from vindex.store import events as stored_events
 
 _MOST_FAULTS = 100
@@ -17,15 +17,15 @@ _LINE_CHARACTERS, _LINE_PAUSE = 80, 1.0
 _LINE_ENDS = (".", "?", "!", "\u3002")
 
 
-def status(connection: Connection, folder: Path) -> Status:
-    current, counts = settings.read(connection), assets.counts(connection)
+def status(snapshot: Snapshot, folder: Path) -> Status:
+    current, counts = settings.read(snapshot), assets.counts(snapshot)
     advice = {
         "failed": "{} failed. See why: vindex list --state failed",
         "partial": "{} can be read only in part: vindex list --state partial",
         "offline": "{} offline, and still searchable: vindex list --state offline",
     }
     attention = [advice[state].format(count) for state, count in counts.items() if state in advice]
-    if contents.staged_paths(connection):
+    if contents.staged_paths(snapshot):
         attention.append("A build is under way or was interrupted. Running it again finishes it.")
     sizes = {}
     for entry in os.scandir(folder):
@@ -36,8 +36,8 @@ def status(connection: Connection, folder: Path) -> Status:
             "The FAISS file is missing or damaged. Search is slower until the next build remakes "
             "it."
         )
-    seconds = assets.total_seconds(connection)
-    count = stored_events.count(connection)
+    seconds = assets.total_seconds(snapshot)
+    count = stored_events.count(snapshot)
     return Status(
         str(folder),
         current.model,
@@ -51,23 +51,23 @@ def status(connection: Connection, folder: Path) -> Status:
     )
 
 
-def events(connection: Connection, content: int) -> list[Event]:
-    dimension = settings.read(connection).dimension
+def events(snapshot: Snapshot, content: int) -> list[Event]:
+    dimension = settings.read(snapshot).dimension
     firsts, _ = stored_events.frames_of(
-        stored_events.read(connection, [content], event_dimension(dimension)).ids
+        stored_events.read(snapshot, [content], event_dimension(dimension)).ids
     )
-    edges = contents.read_frames(connection, content, dimension)[1].round(3)
+    edges = contents.read_frames(snapshot, content, dimension)[1].round(3)
     return [Event(start, end) for start, end in itertools.pairwise(edges[[*firsts, -1]].tolist())]
 
 
-def faults(connection: Connection, folder: Path) -> list[str]:
-    found = check.faults(connection, folder, event_dimension(settings.read(connection).dimension))
+def faults(snapshot: Snapshot, folder: Path) -> list[str]:
+    found = check.faults(snapshot, folder, event_dimension(settings.read(snapshot).dimension))
     return list(itertools.islice(found, _MOST_FAULTS))
 
 
-def transcript(connection: Connection, content: int, asset: int) -> list[Line]:
+def transcript(snapshot: Snapshot, content: int, asset: int) -> list[Line]:
     """The fullest subtitles or, with none, the transcription."""
-    tracks = speech.tracks(connection, content, asset)
+    tracks = speech.tracks(snapshot, content, asset)
     heard = [
         line
         for name in list(tracks)

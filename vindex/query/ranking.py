@@ -11,7 +11,7 @@ from vindex.models.grounder import MOST_OVERLAP
 from vindex.models.grounder.runtime import Grounder
 from vindex.models.vectors import Vectors
 from vindex.query.grounding import Candidate
-from vindex.store import Connection, contents, events, packing
+from vindex.store import Snapshot, contents, events, packing
 from vindex.store.events import Events
 
 # A scene is sustained where its events stay within _MARGIN of a hit's for _SUSTAINED frames. A dip
@@ -38,8 +38,8 @@ class Hit:
 
 
 class Ranking:
-    def __init__(self, connection: Connection, grounder: Grounder, event_probe: Vectors) -> None:
-        self._connection, self._grounder, self._probe = connection, grounder, event_probe
+    def __init__(self, snapshot: Snapshot, grounder: Grounder, event_probe: Vectors) -> None:
+        self._snapshot, self._grounder, self._probe = snapshot, grounder, event_probe
         self._scenes: dict[Candidate, tuple[int, int]] = {}
 
     def hits(
@@ -66,7 +66,7 @@ class Ranking:
                 continue
             claims.append((first, stop, seed.look))
             if wanted(seed.content, first, stop):
-                edge = functools.partial(contents.read_edge, self._connection, seed.content)
+                edge = functools.partial(contents.read_edge, self._snapshot, seed.content)
                 start = seed.start if first == seed.first else edge(first)
                 end = seed.end if stop == seed.stop else edge(stop)
                 yield Hit(seed.content, first, stop, start, end, seed)
@@ -80,7 +80,7 @@ class Ranking:
         reach, may_be_brief = _FIRST_REACH, seed.logit >= _CERTAIN or seed.continues
         while length >= _SUSTAINED or may_be_brief:
             around = seed.first - reach, seed.stop + reach
-            stored = events.read_around(self._connection, seed.content, *around, len(self._probe))
+            stored = events.read_around(self._snapshot, seed.content, *around, len(self._probe))
             firsts, stops = events.frames_of(stored.ids)
             evidence = packing.products(stored.vectors, self._probe) / self._grounder.gain
             evidence = np.repeat(evidence, stops - firsts)

@@ -15,7 +15,7 @@ from vindex.query.ranking import Ranking
 from vindex.query.shortlist import leads
 from vindex.query.visual import VisualSearch
 from vindex.records import DEFAULT_MIN_SCORE
-from vindex.store import Connection, assets, filters, speech
+from vindex.store import Snapshot, assets, filters, speech
 from vindex.store.assets import Entry
 from vindex.store.filters import Filter
 from vindex.store.nearest import Nearest
@@ -39,13 +39,13 @@ class Finding:
 class Searcher:
     def __init__(
         self,
-        connection: Connection,
+        snapshot: Snapshot,
         settings: Settings,
         nearest: Nearest,
         allowed: Filter,
         threads: Executor,
     ) -> None:
-        self._connection = connection
+        self._snapshot = snapshot
         self._settings = settings
         self._nearest = nearest
         self._allowed = allowed
@@ -75,7 +75,7 @@ class Searcher:
         event_probe = grounder.event_probe(probes)
         search = VisualSearch(
             leads(
-                self._connection,
+                self._snapshot,
                 self._settings,
                 self._nearest,
                 grounder,
@@ -83,13 +83,13 @@ class Searcher:
                 self._allowed,
                 words,
             ),
-            Grounding(self._connection, grounder, probes, self._threads),
-            Ranking(self._connection, grounder, event_probe),
+            Grounding(self._snapshot, grounder, probes, self._threads),
+            Ranking(self._snapshot, grounder, event_probe),
             is_wanted,
         )
         least = math.log(max(min_score, 1e-300) / max(1 - min_score, 1e-300))
         hits = search.best_of_all(count) if exhaustive else search.best(count, least)
-        holders = assets.holding(self._connection, {hit.content for hit in hits}, self._allowed)
+        holders = assets.holding(self._snapshot, {hit.content for hit in hits}, self._allowed)
         findings: list[Finding] = []
         for hit in hits:
             score = (1 + math.tanh(hit.seed.logit / 2)) / 2
@@ -102,11 +102,11 @@ class Searcher:
 
     def heard(self, words: str, count: int, score: float = 1.0) -> list[Finding]:
         """Exact words have no better or worse, so they come in the order of indexing."""
-        narrow = filters.narrow(self._connection, self._allowed, _FEW_EVENTS)
+        narrow = filters.narrow(self._snapshot, self._allowed, _FEW_EVENTS)
         if narrow is None:
-            spoken = speech.find(self._connection, words)
+            spoken = speech.find(self._snapshot, words)
         else:
-            spoken = speech.find_in(self._connection, words, narrow)
+            spoken = speech.find_in(self._snapshot, words, narrow)
         return list(islice(self._findings(spoken, score, []), count))
 
     def with_speech(self, seen: list[Finding], text: str, count: int) -> list[Finding]:
@@ -150,9 +150,9 @@ class Searcher:
     def _said_in(self, content: int, words: str) -> list[Spoken]:
         return [
             one
-            for one in speech.find_in(self._connection, words, [content])
+            for one in speech.find_in(self._snapshot, words, [content])
             if one.asset is None or one.asset in (entry.number for entry in self._holders(content))
         ]
 
     def _find_holders(self, content: int) -> list[Entry]:
-        return assets.holding(self._connection, [content], self._allowed).get(content, [])
+        return assets.holding(self._snapshot, [content], self._allowed).get(content, [])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vindex.media.video import STRIDE
 from vindex.models.grounder.runtime import Grounder
 from vindex.models.vectors import Vectors
-from vindex.store import Connection, events, filters, packing, speech
+from vindex.store import Snapshot, events, filters, packing, speech
 from vindex.store.events import Events
 from vindex.store.filters import Filter
 from vindex.store.nearest import Found, Nearest, best_of
@@ -41,7 +41,7 @@ class Lead:
 
 
 def leads(
-    connection: Connection,
+    snapshot: Snapshot,
     settings: Settings,
     nearest: Nearest,
     grounder: Grounder,
@@ -52,12 +52,12 @@ def leads(
     """Best first, for as long as the caller wants more. `said` is a hint: the caller checks it."""
     search: Callable[[int], Found]
     stored = None
-    if (narrow := filters.narrow(connection, allowed, _EXACT_EVENTS)) is not None:
-        stored, allowed = events.read(connection, narrow, len(probe)), Filter()
+    if (narrow := filters.narrow(snapshot, allowed, _EXACT_EVENTS)) is not None:
+        stored, allowed = events.read(snapshot, narrow, len(probe)), Filter()
     elif said:
-        stored = _spoken_over(connection, said, len(probe))
+        stored = _spoken_over(snapshot, said, len(probe))
     if stored is None:
-        search = functools.partial(nearest.search, connection, settings, probe)
+        search = functools.partial(nearest.search, snapshot, settings, probe)
     else:
         search = functools.partial(best_of, [(stored.ids, packing.products(stored.vectors, probe))])
     count, given = _FIRST_COUNT, np.empty(0, np.int64)
@@ -70,7 +70,7 @@ def leads(
         while len(part := fresh[at : 2 * at + _CHECKED_AT_ONCE]):
             at += len(part)
             owners = events.content_of(found.ids[part])
-            lengths = filters.permitted(connection, allowed, np.unique(owners).tolist())
+            lengths = filters.permitted(snapshot, allowed, np.unique(owners).tolist())
             columns = (owners, *events.frames_of(found.ids[part]), centres[part], logits[part])
             rows = zip(*(column.tolist() for column in columns), strict=True)
             for content, first, stop, centre, logit in rows:
@@ -81,16 +81,16 @@ def leads(
         count, given = count * _GROWTH, np.concatenate([given, found.ids])
 
 
-def _spoken_over(connection: Connection, words: str, dimension: int) -> Events | None:
+def _spoken_over(snapshot: Snapshot, words: str, dimension: int) -> Events | None:
     """The events in which rare words are said. Common ones turn up soon enough among the best."""
-    most = round(_RARE_PER_ROOT * events.count(connection) ** 0.5)
-    if not speech.is_rare(connection, words, most):
+    most = round(_RARE_PER_ROOT * events.count(snapshot) ** 0.5)
+    if not speech.is_rare(snapshot, words, most):
         return None
     places = [
         (one.content, math.floor(one.cue.start), math.ceil(one.cue.end))
-        for one in speech.find(connection, words)
+        for one in speech.find(snapshot, words)
     ]
-    return events.read_touching(connection, places, dimension)
+    return events.read_touching(snapshot, places, dimension)
 
 
 def best_runs(

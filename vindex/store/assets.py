@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, case, func, select
 
 from vindex.errors import NotFoundError
 from vindex.records import Asset, State
 from vindex.store import filters
 from vindex.store.contents import FOOTAGE_COLUMNS, footage_of
-from vindex.store.database import driver
 from vindex.store.filters import Filter, Selection
+from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import assets, contents, ignored, tags
 from vindex.store.sets import IDS, among, encoded
 
@@ -88,26 +88,26 @@ def _entry(row: Any) -> Entry:
     )
 
 
-def _find(connection: Connection, test: ColumnElement[bool]) -> Entry | None:
-    row = connection.execute(_ROWS.where(test)).first()
+def _find(snapshot: Snapshot, test: ColumnElement[bool]) -> Entry | None:
+    row = snapshot.sql.execute(_ROWS.where(test)).first()
     return _entry(row) if row else None
 
 
-def with_id(connection: Connection, asset_id: str) -> Entry | None:
-    return _find(connection, assets.c.asset_id == asset_id)
+def with_id(snapshot: Snapshot, asset_id: str) -> Entry | None:
+    return _find(snapshot, assets.c.asset_id == asset_id)
 
 
-def at_path(connection: Connection, path: str) -> Entry | None:
-    return _find(connection, assets.c.path == path)
+def at_path(snapshot: Snapshot, path: str) -> Entry | None:
+    return _find(snapshot, assets.c.path == path)
 
 
-def require(connection: Connection, name: str) -> Entry:
+def require(snapshot: Snapshot, name: str) -> Entry:
     """By id or, failing that, by path."""
     path = os.path.abspath(name)
     found = (
-        with_id(connection, name)
-        or at_path(connection, path)
-        or _find(connection, assets.c.master_path == path)
+        with_id(snapshot, name)
+        or at_path(snapshot, path)
+        or _find(snapshot, assets.c.master_path == path)
     )
     if found is None:
         raise NotFoundError(f"The index has no asset {name!r}. `vindex list` shows those it has.")
@@ -115,7 +115,7 @@ def require(connection: Connection, name: str) -> Entry:
 
 
 def listing(
-    connection: Connection,
+    snapshot: Snapshot,
     allowed: Filter,
     state: State | None = None,
     offset: int = 0,
@@ -124,89 +124,91 @@ def listing(
     statement = filters.apply(_ROWS, allowed).order_by(assets.c.path, assets.c.number)
     if state:
         statement = statement.where(_STATE.in_([state]))
-    return map(_entry, connection.execute(statement.offset(offset).limit(limit)))
+    return map(_entry, snapshot.sql.execute(statement.offset(offset).limit(limit)))
 
 
-def holding(connection: Connection, ids: Iterable[int], allowed: Filter) -> dict[int, list[Entry]]:
+def holding(snapshot: Snapshot, ids: Iterable[int], allowed: Filter) -> dict[int, list[Entry]]:
     """For each content, the allowed assets that hold it: reachable ones first, then by path."""
     found: dict[int, list[Entry]] = {}
     statement = filters.apply(_HOLDERS, allowed, few=True)
-    for row in connection.execute(statement, {"ids": encoded(ids)}):
+    for row in snapshot.sql.execute(statement, {"ids": encoded(ids)}):
         found.setdefault(row.content, []).append(_entry(row))
     return found
 
 
-def counts(connection: Connection) -> dict[State, int]:
+def counts(snapshot: Snapshot) -> dict[State, int]:
     statement = (
         select(_STATE, func.count()).join_from(assets, contents, isouter=True).group_by(_STATE)
     )
-    return {state: count for state, count in connection.execute(statement)}
+    return {state: count for state, count in snapshot.sql.execute(statement)}
 
 
-def total_seconds(connection: Connection) -> float:
-    return connection.scalar(select(func.sum(contents.c.duration))) or 0.0
+def total_seconds(snapshot: Snapshot) -> float:
+    return snapshot.sql.scalar(select(func.sum(contents.c.duration))) or 0.0
 
 
 def known_under(
-    connection: Connection, root: str
+    snapshot: Snapshot, root: str
 ) -> dict[str, tuple[str | None, str | None, int, str | None]]:
     """Path to (stamp, subtitle stamp, offline, failure), for every asset at or under a path."""
     return _under(
-        connection, "SELECT path, stamp, subtitle_stamp, offline, failure FROM assets", root
+        snapshot, "SELECT path, stamp, subtitle_stamp, offline, failure FROM assets", root
     )
 
 
-def ignored_under(connection: Connection, root: str) -> dict[str, tuple[str]]:
-    return _under(connection, "SELECT path, stamp FROM ignored", root)
+def ignored_under(snapshot: Snapshot, root: str) -> dict[str, tuple[str]]:
+    return _under(snapshot, "SELECT path, stamp FROM ignored", root)
 
 
-def _under(connection: Connection, statement: str, root: str) -> dict[str, Any]:
+def _under(snapshot: Snapshot, statement: str, root: str) -> dict[str, Any]:
     stem = os.fsencode(root.rstrip(os.sep))
     bounds = (stem, stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1]))
-    rows = driver(connection).execute(
+    rows = snapshot.driver.execute(
         f"{statement} WHERE path = ? UNION ALL {statement} WHERE path >= ? AND path < ?", bounds
     )
     return {os.fsdecode(row[0]): row[1:] for row in rows}
 
 
-def ignore(connection: Connection, path: str, stamp: str) -> None:
-    connection.execute(ignored.insert().prefix_with("OR REPLACE"), {"path": path, "stamp": stamp})
+def ignore(transaction: Transaction, path: str, stamp: str) -> None:
+    transaction.sql.execute(
+        ignored.insert().prefix_with("OR REPLACE"), {"path": path, "stamp": stamp}
+    )
 
 
-def stop_ignoring(connection: Connection, path: str) -> None:
-    connection.execute(ignored.delete().where(ignored.c.path == path))
+def stop_ignoring(transaction: Transaction, path: str) -> None:
+    transaction.sql.execute(ignored.delete().where(ignored.c.path == path))
 
 
-def create(connection: Connection, asset_id: str | None, path: str | None) -> int:
+def create(transaction: Transaction, asset_id: str | None, path: str | None) -> int:
     """Without an id, one is made from the path, so that two builds of a library agree."""
     name, seed = asset_id, os.fsencode(path or "")
-    while name is None or (asset_id is None and with_id(connection, name)):
+    while name is None or (asset_id is None and with_id(transaction, name)):
         seed = hashlib.sha256(seed).digest()
         name = seed.hex()[:12]
     values = {"asset_id": name, "own_id": asset_id is not None, "path": path}
-    number: int = connection.execute(assets.insert(), values).lastrowid
+    number: int = transaction.sql.execute(assets.insert(), values).lastrowid
     return number
 
 
-def update(connection: Connection, number: int, **columns: Any) -> None:
-    connection.execute(assets.update().where(assets.c.number == number), columns)
+def update(transaction: Transaction, number: int, **columns: Any) -> None:
+    transaction.sql.execute(assets.update().where(assets.c.number == number), columns)
 
 
-def set_metadata(connection: Connection, number: int, metadata: Mapping[str, Any]) -> None:
-    update(connection, number, metadata=json.dumps(metadata))
-    connection.execute(tags.delete().where(tags.c.asset == number))
+def set_metadata(transaction: Transaction, number: int, metadata: Mapping[str, Any]) -> None:
+    update(transaction, number, metadata=json.dumps(metadata))
+    transaction.sql.execute(tags.delete().where(tags.c.asset == number))
     rows = [
         {"asset": number, "name": name, "value": text}
         for name, value in metadata.items()
         for text in filters.tag_values(value)
     ]
     if rows:
-        connection.execute(tags.insert(), rows)
+        transaction.sql.execute(tags.insert(), rows)
 
 
-def remove(connection: Connection, numbers: Iterable[int]) -> None:
-    connection.execute(assets.delete().where(among(assets.c.number, numbers)))
+def remove(transaction: Transaction, numbers: Iterable[int]) -> None:
+    transaction.sql.execute(assets.delete().where(among(assets.c.number, numbers)))
 
 
-def select_entries(connection: Connection, selection: Selection) -> list[Entry]:
-    return list(listing(connection, Filter(selections=(selection,))))
+def select_entries(snapshot: Snapshot, selection: Selection) -> list[Entry]:
+    return list(listing(snapshot, Filter(selections=(selection,))))

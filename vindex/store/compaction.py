@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection
-
 from vindex.store import events, packing, settings
+from vindex.store.database import WriteAccess
+from vindex.store.handles import Snapshot
 from vindex.store.nearest import file_digest, open_mapped
 from vindex.store.settings import VectorFile
 
@@ -23,29 +23,30 @@ _REFIT_GROWTH = 4
 
 
 def compact_if_due(
-    connection: Connection,
+    access: WriteAccess,
     folder: Path,
     dimension: int,
     pause: Callable[[], None],
     busy: bool = False,
 ) -> None:
     """`busy` says that more videos are about to come. `pause` may raise, to cancel."""
-    with connection.begin():
-        current = settings.read(connection)
+    with access.snapshot() as snapshot:
+        current = settings.read(snapshot)
         file = current.vector_file
         held = file.events if file else 0
-        newer = events.count(connection, after=file.covers if file else 0)
+        newer = events.count(snapshot, after=file.covers if file else 0)
         if busy and newer < max(_BUSY_LEAST_NEWER, _BUSY_NEWER_SHARE * held):
             return
-        total = events.count(connection)
+        total = events.count(snapshot)
         if held + newer - total > _REMOVED_SHARE * held or not open_mapped(folder, file):
             file = None
         if file and newer <= min(_MOST_NEWER, _NEWER_SHARE * held):
             return
         if file and total > _REFIT_GROWTH * file.trained_on:
             file = None
-        written = _write(connection, folder, dimension, file, total, pause)
-        settings.write(connection, dataclasses.replace(current, vector_file=written))
+        written = _write(snapshot, folder, dimension, file, total, pause)
+    with access.transaction() as transaction:
+        settings.write(transaction, dataclasses.replace(current, vector_file=written))
     for old in folder.glob("events-*.faiss"):
         if old.name != written.name:
             with contextlib.suppress(PermissionError):  # Windows keeps a mapped file until later.
@@ -53,7 +54,7 @@ def compact_if_due(
 
 
 def _write(
-    connection: Connection,
+    snapshot: Snapshot,
     folder: Path,
     dimension: int,
     base: VectorFile | None,
@@ -65,7 +66,7 @@ def _write(
     from vindex.store import clusters
 
     def newer_than(content: int) -> Iterator[events.Events]:
-        for page in events.read_after(connection, content, dimension, pages=128):
+        for page in events.read_after(snapshot, content, dimension, pages=128):
             pause()
             yield page
 
@@ -98,6 +99,6 @@ def _write(
         path.stat().st_size,
         str(file_digest(path)),
         index.ntotal,
-        events.newest_content(connection),
+        events.newest_content(snapshot),
         trained_on,
     )

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy import bindparam, exists, select
 
 from vindex.media.video import LANDMARK, STRIDE, WINDOW, Footage, Landmarks
 from vindex.store import packing
-from vindex.store.database import driver
+from vindex.store.handles import Snapshot, Transaction
 from vindex.store.packing import Packed
 from vindex.store.schema import assets, blocks, contents, landmarks, pieces
 from vindex.store.sets import among
@@ -49,13 +49,15 @@ def footage_of(row: Any) -> Footage:
     return Footage(**values)
 
 
-def find(connection: Connection, digest: str) -> int | None:
-    found: int | None = connection.scalar(select(contents.c.id).where(contents.c.digest == digest))
+def find(snapshot: Snapshot, digest: str) -> int | None:
+    found: int | None = snapshot.sql.scalar(
+        select(contents.c.id).where(contents.c.digest == digest)
+    )
     return found
 
 
 def add(
-    connection: Connection,
+    transaction: Transaction,
     digest: str,
     footage: Footage,
     features: Packed,
@@ -64,10 +66,10 @@ def add(
 ) -> int:
     """Its slots and events must be written in the same transaction."""
     values = vars(footage) | {"frame_rate": footage.frame_rate and str(footage.frame_rate)}
-    content: int = connection.execute(
+    content: int = transaction.sql.execute(
         contents.insert(), values | {"digest": digest, "frames": len(features), "events": 0}
     ).lastrowid
-    connection.exec_driver_sql(
+    transaction.sql.exec_driver_sql(
         "INSERT INTO blocks (content, number, edges, features) VALUES (?, ?, ?, ?)",
         [
             (
@@ -80,31 +82,29 @@ def add(
         ],
     )
     if marks is not None:
-        connection.execute(landmarks.insert(), {"content": content, "data": marks.tobytes()})
-    discard_pieces(connection, digest)
+        transaction.sql.execute(landmarks.insert(), {"content": content, "data": marks.tobytes()})
+    discard_pieces(transaction, digest)
     return content
 
 
-def write_slots(connection: Connection, content: int, slots: NDArray[np.float16]) -> None:
+def write_slots(transaction: Transaction, content: int, slots: NDArray[np.float16]) -> None:
     statement = blocks.update().where(
         blocks.c.content == content, blocks.c.number == bindparam("window")
     )
-    connection.execute(
+    transaction.sql.execute(
         statement,
         [{"window": i, "slots": row.astype("<f2").tobytes()} for i, row in enumerate(slots)],
     )
 
 
-def read_windows(
-    connection: Connection, keys: Sequence[tuple[int, int]], dimension: int
-) -> Windows:
+def read_windows(snapshot: Snapshot, keys: Sequence[tuple[int, int]], dimension: int) -> Windows:
     """`keys` are (content, window)."""
     layout = packing.layout(dimension)
     features = np.zeros((len(keys), WINDOW, dimension), np.int8)
     edges = np.zeros((len(keys), WINDOW + 1))
     lengths, slots = np.zeros(len(keys), np.int64), []
     for index, (content, window) in enumerate(keys):
-        rows = driver(connection).execute(_WINDOW_BLOCKS, (content, window, window + 1)).fetchall()
+        rows = snapshot.driver.execute(_WINDOW_BLOCKS, (content, window, window + 1)).fetchall()
         slots.append(np.frombuffer(rows[0][1], "<f2"))
         for at, (times, _, data) in zip((0, STRIDE), rows, strict=False):
             block = np.frombuffer(data, layout)["values"]
@@ -115,7 +115,7 @@ def read_windows(
 
 
 def read_frames(
-    connection: Connection, content: int, dimension: int, first: int = 0, stop: int | None = None
+    snapshot: Snapshot, content: int, dimension: int, first: int = 0, stop: int | None = None
 ) -> tuple[Packed, NDArray[np.float64]]:
     """The features of a run of frames, and their edges."""
     statement = select(blocks.c.edges, blocks.c.features).where(
@@ -125,7 +125,7 @@ def read_frames(
         statement = statement.where(
             blocks.c.number * STRIDE < stop, blocks.c.number <= stop // STRIDE
         )
-    rows = connection.execute(statement.order_by(blocks.c.number)).all()
+    rows = snapshot.sql.execute(statement.order_by(blocks.c.number)).all()
     features = np.frombuffer(b"".join(row.features for row in rows), packing.layout(dimension))
     edges = np.frombuffer(rows[0].edges[:8] + b"".join(row.edges[8:] for row in rows), "<f8")
     skip = first % STRIDE
@@ -133,47 +133,47 @@ def read_frames(
     return features, edges[skip : skip + len(features) + 1]
 
 
-def read_edge(connection: Connection, content: int, frame: int) -> float:
+def read_edge(snapshot: Snapshot, content: int, frame: int) -> float:
     """When a frame begins or, one past the last frame, when the video ends."""
     number = max(0, frame - 1) // STRIDE
-    edges = connection.scalar(
+    edges = snapshot.sql.scalar(
         select(blocks.c.edges).where(blocks.c.content == content, blocks.c.number == number)
     )
     return float(np.frombuffer(edges, "<f8")[frame - number * STRIDE])
 
 
-def read_landmarks(connection: Connection, content: int) -> Landmarks:
-    data = connection.scalar(select(landmarks.c.data).where(landmarks.c.content == content))
+def read_landmarks(snapshot: Snapshot, content: int) -> Landmarks:
+    data = snapshot.sql.scalar(select(landmarks.c.data).where(landmarks.c.content == content))
     return np.frombuffer(data or b"", LANDMARK)
 
 
-def all_ids(connection: Connection) -> list[int]:
-    return list(connection.scalars(select(contents.c.id)))
+def all_ids(snapshot: Snapshot) -> list[int]:
+    return list(snapshot.sql.scalars(select(contents.c.id)))
 
 
-def remove_unused(connection: Connection, ids: Iterable[int] | None = None) -> None:
+def remove_unused(transaction: Transaction, ids: Iterable[int] | None = None) -> None:
     unused = contents.delete().where(~exists().where(assets.c.content == contents.c.id))
-    connection.execute(unused if ids is None else unused.where(among(contents.c.id, ids)))
+    transaction.sql.execute(unused if ids is None else unused.where(among(contents.c.id, ids)))
 
 
-def stage(connection: Connection, digest: str, path: str, piece: Piece) -> None:
+def stage(transaction: Transaction, digest: str, path: str, piece: Piece) -> None:
     values = vars(piece) | {"digest": digest, "path": path, "features": piece.features.tobytes()}
-    connection.execute(pieces.insert().prefix_with("OR REPLACE"), values)
+    transaction.sql.execute(pieces.insert().prefix_with("OR REPLACE"), values)
 
 
-def staged(connection: Connection, digest: str, dimension: int) -> list[Piece]:
-    rows = connection.execute(select(pieces).where(pieces.c.digest == digest))
+def staged(snapshot: Snapshot, digest: str, dimension: int) -> list[Piece]:
+    rows = snapshot.sql.execute(select(pieces).where(pieces.c.digest == digest))
     return [
         Piece(row.first, np.frombuffer(row.features, packing.layout(dimension)), row.damaged_frame)
         for row in rows
     ]
 
 
-def staged_paths(connection: Connection) -> dict[str, str]:
+def staged_paths(snapshot: Snapshot) -> dict[str, str]:
     return {
-        row.digest: row.path for row in connection.execute(select(pieces.c.digest, pieces.c.path))
+        row.digest: row.path for row in snapshot.sql.execute(select(pieces.c.digest, pieces.c.path))
     }
 
 
-def discard_pieces(connection: Connection, digest: str) -> None:
-    connection.execute(pieces.delete().where(pieces.c.digest == digest))
+def discard_pieces(transaction: Transaction, digest: str) -> None:
+    transaction.sql.execute(pieces.delete().where(pieces.c.digest == digest))

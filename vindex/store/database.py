@@ -8,7 +8,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import sqlalchemy
 from sqlalchemy import Connection, Engine
@@ -16,15 +16,23 @@ from sqlalchemy.exc import DBAPIError
 
 from vindex import migrations
 from vindex.errors import BusyError, NotFoundError, VindexError
+from vindex.store.handles import Snapshot, Transaction
 from vindex.store.local_disk import refuse_network
 
 FILE = "index.sqlite"
 _BUSY_SECONDS = 30
 
 
-def driver(connection: Connection) -> sqlite3.Connection:
-    """For pragmas, and for the few reads so frequent that SQLAlchemy's own time would show."""
-    return cast(sqlite3.Connection, connection.connection.driver_connection)
+class WriteAccess:
+    """The right to write to an index."""
+
+    def __init__(self, database: "Database", connection: Connection) -> None:
+        self.snapshot, self._connection = database.snapshot, connection
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        with self._connection.begin():
+            yield Transaction(self._connection)
 
 
 class Database:
@@ -39,28 +47,26 @@ class Database:
         self._readers.dispose()
 
     @contextlib.contextmanager
-    def snapshot(self) -> Iterator[Connection]:
-        """One unchanging view of the index, whatever a writer commits meanwhile."""
+    def snapshot(self) -> Iterator[Snapshot]:
         with self._plain_errors():
             if self._exists():
                 with self._readers.begin() as connection:
                     version = self._version(connection)
                     if version == migrations.revisions()[-1]:
-                        yield connection
+                        yield Snapshot(connection)
                         return
                 if version:
                     with self.writer():  # which migrates
                         pass
                     with self._readers.begin() as connection:
-                        yield connection
+                        yield Snapshot(connection)
                         return
         raise NotFoundError(
             f"There is no index in {self.folder} yet. Make one: vindex build FOLDER"
         )
 
     @contextlib.contextmanager
-    def writer(self, pause: Callable[[], None] = lambda: None) -> Iterator[Connection]:
-        """The one connection that may write. Each `with connection.begin()` is a transaction."""
+    def writer(self, pause: Callable[[], None] = lambda: None) -> Iterator[WriteAccess]:
         with self._plain_errors():
             refuse_network(self.folder)
             if self._exists():
@@ -71,7 +77,7 @@ class Database:
                 engine = _engine(self._connect_writer, "BEGIN IMMEDIATE")
                 cleanup.callback(engine.dispose)
                 connection = cleanup.enter_context(engine.connect())
-                raw = driver(connection)
+                raw = Snapshot(connection).driver
                 with connection.begin():
                     if self._version(connection) != migrations.revisions()[-1]:
                         migrations.upgrade(connection)
@@ -82,7 +88,7 @@ class Database:
                 self._exists()
                 with self._readers.begin() as reader:
                     self._version(reader)
-                yield connection
+                yield WriteAccess(self, connection)
                 raw.execute("PRAGMA busy_timeout = 0")  # A busy reader only postpones this.
                 raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select
 
 from vindex.store import packing
-from vindex.store.database import driver
+from vindex.store.handles import Snapshot, Transaction
 from vindex.store.packing import Packed
 from vindex.store.schema import contents, event_pages
 from vindex.store.sets import among
@@ -48,9 +48,11 @@ def frames_of(ids: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int
     return first, first + (ids & ((1 << _LENGTH_BITS) - 1))
 
 
-def write(connection: Connection, content: int, bounds: NDArray[np.int64], vectors: Packed) -> None:
+def write(
+    transaction: Transaction, content: int, bounds: NDArray[np.int64], vectors: Packed
+) -> None:
     """Event i runs from frame `bounds[i]` to `bounds[i + 1]`. Replaces the content's events."""
-    connection.execute(event_pages.delete().where(event_pages.c.content == content))
+    transaction.sql.execute(event_pages.delete().where(event_pages.c.content == content))
     pages = []
     for at in range(0, len(vectors), _PAGE_EVENTS):
         page = bounds[at : at + _PAGE_EVENTS + 1]
@@ -63,32 +65,30 @@ def write(connection: Connection, content: int, bounds: NDArray[np.int64], vecto
                 "vectors": vectors[at : at + _PAGE_EVENTS].tobytes(),
             }
         )
-    connection.execute(event_pages.insert(), pages)
-    connection.execute(contents.update().where(contents.c.id == content), {"events": len(vectors)})
-
-
-def read(connection: Connection, ids: Iterable[int], dimension: int) -> Events:
-    return _joined(
-        connection.execute(_COLUMNS.where(among(event_pages.c.content, ids))).all(), dimension
+    transaction.sql.execute(event_pages.insert(), pages)
+    transaction.sql.execute(
+        contents.update().where(contents.c.id == content), {"events": len(vectors)}
     )
 
 
-def read_around(
-    connection: Connection, content: int, first: int, stop: int, dimension: int
-) -> Events:
+def read(snapshot: Snapshot, ids: Iterable[int], dimension: int) -> Events:
+    return _joined(
+        snapshot.sql.execute(_COLUMNS.where(among(event_pages.c.content, ids))).all(), dimension
+    )
+
+
+def read_around(snapshot: Snapshot, content: int, first: int, stop: int, dimension: int) -> Events:
     """At least the events that touch these frames."""
-    return _joined(
-        driver(connection).execute(_AROUND, (content, stop, first)).fetchall(), dimension
-    )
+    return _joined(snapshot.driver.execute(_AROUND, (content, stop, first)).fetchall(), dimension)
 
 
 def read_touching(
-    connection: Connection, places: Iterable[tuple[int, int, int]], dimension: int
+    snapshot: Snapshot, places: Iterable[tuple[int, int, int]], dimension: int
 ) -> Events:
     """Just the events that touch any of these (content, first frame, stop), each once."""
     parts = [_joined((), dimension)]
     for content, first, stop in places:
-        around = read_around(connection, content, first, stop, dimension)
+        around = read_around(snapshot, content, first, stop, dimension)
         firsts, stops = frames_of(around.ids)
         kept = (firsts < stop) & (stops > first)
         parts.append(Events(around.ids[kept], around.vectors[kept]))
@@ -97,21 +97,23 @@ def read_touching(
 
 
 def read_after(
-    connection: Connection, content: int, dimension: int, pages: int = 1024
+    snapshot: Snapshot, content: int, dimension: int, pages: int = 1024
 ) -> Iterator[Events]:
     """The events of every later content, a bounded number at a time."""
-    for rows in connection.execute(_COLUMNS.where(event_pages.c.content > content)).partitions(
+    for rows in snapshot.sql.execute(_COLUMNS.where(event_pages.c.content > content)).partitions(
         pages
     ):
         yield _joined(rows, dimension)
 
 
-def count(connection: Connection, after: int = 0) -> int:
-    return connection.scalar(select(func.sum(contents.c.events)).where(contents.c.id > after)) or 0
+def count(snapshot: Snapshot, after: int = 0) -> int:
+    return (
+        snapshot.sql.scalar(select(func.sum(contents.c.events)).where(contents.c.id > after)) or 0
+    )
 
 
-def newest_content(connection: Connection) -> int:
-    return connection.scalar(_NEWEST) or 0
+def newest_content(snapshot: Snapshot) -> int:
+    return snapshot.sql.scalar(_NEWEST) or 0
 
 
 def _joined(rows: Any, dimension: int) -> Events:

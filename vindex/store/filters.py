@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
-    Connection,
     LargeBinary,
     Select,
     cast,
@@ -17,6 +16,7 @@ from sqlalchemy import (
     union_all,
 )
 
+from vindex.store.handles import Snapshot
 from vindex.store.schema import assets, contents, tags
 from vindex.store.sets import IDS, among, encoded, listed
 
@@ -98,13 +98,13 @@ def apply(statement: Statement, allowed: Filter, few: bool = False) -> Statement
     return statement
 
 
-def narrow(connection: Connection, allowed: Filter, most_events: int) -> set[int] | None:
+def narrow(snapshot: Snapshot, allowed: Filter, most_events: int) -> set[int] | None:
     """The contents that a filter allows, or None if they have more events than this."""
     if allowed == Filter():
         return None
     statement = apply(select(contents.c.id, contents.c.events).join_from(assets, contents), allowed)
     found: set[int] = set()
-    with connection.execute(statement) as rows:
+    with snapshot.sql.execute(statement) as rows:
         for content, events in rows:
             most_events -= events * (content not in found)
             if most_events < 0:
@@ -113,7 +113,7 @@ def narrow(connection: Connection, allowed: Filter, most_events: int) -> set[int
     return found
 
 
-def permitted(connection: Connection, allowed: Filter, candidates: Iterable[int]) -> dict[int, int]:
+def permitted(snapshot: Snapshot, allowed: Filter, candidates: Iterable[int]) -> dict[int, int]:
     """Those of the contents that exist and are allowed, each with its number of frames."""
-    rows = connection.execute(apply(_LENGTHS, allowed, few=True), {"ids": encoded(candidates)})
+    rows = snapshot.sql.execute(apply(_LENGTHS, allowed, few=True), {"ids": encoded(candidates)})
     return {content: frames for content, frames in rows.all()}

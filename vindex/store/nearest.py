@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection
 
 from vindex.store import events, packing
 from vindex.store.events import Events
+from vindex.store.handles import Snapshot
 from vindex.store.settings import Settings, VectorFile
 
 # In a clustered file: events scanned for each result, and at least this times the root of all.
@@ -76,34 +76,34 @@ class Nearest:
         self._newest = 0
 
     def search(
-        self, connection: Connection, settings: Settings, probe: NDArray[np.float32], count: int
+        self, snapshot: Snapshot, settings: Settings, probe: NDArray[np.float32], count: int
     ) -> Found:
-        index, newer, newest = self._refresh(connection, settings)
+        index, newer, newest = self._refresh(snapshot, settings)
         parts = [(np.empty(0, np.int64), np.empty(0, np.float32))]
         is_whole = True
         if index is not None and index.ntotal:
             ids, scores, is_whole = _search(index, probe, count)
             parts.append((ids, scores))
         parts += [(page.ids, packing.products(page.vectors, probe)) for page in newer]
-        if events.newest_content(connection) > newest:  # too many to keep in memory
-            pages = events.read_after(connection, newest, self._dimension)
+        if events.newest_content(snapshot) > newest:  # too many to keep in memory
+            pages = events.read_after(snapshot, newest, self._dimension)
             parts += [(page.ids, packing.products(page.vectors, probe)) for page in pages]
         found = best_of(parts, count)
         return dataclasses.replace(found, complete=found.complete and is_whole)
 
-    def _refresh(self, connection: Connection, settings: Settings) -> tuple[Any, list[Events], int]:
+    def _refresh(self, snapshot: Snapshot, settings: Settings) -> tuple[Any, list[Events], int]:
         with self._lock:
             file = settings.vector_file
             # If a writer has replaced the file since this snapshot began, the one in hand serves.
             if file and file != self._file and (index := open_mapped(self._folder, file)):
                 self._file, self._index, self._newer, self._newest = file, index, [], file.covers
-            newest = events.newest_content(connection)
+            newest = events.newest_content(snapshot)
             if newest > self._newest:
                 held = sum(len(page.ids) for page in self._newer)
-                if held + events.count(connection, after=self._newest) <= _MOST_CACHED_EVENTS:
+                if held + events.count(snapshot, after=self._newest) <= _MOST_CACHED_EVENTS:
                     self._newer = [
                         *self._newer,
-                        *events.read_after(connection, self._newest, self._dimension),
+                        *events.read_after(snapshot, self._newest, self._dimension),
                     ]
                     self._newest = newest
             return self._index, self._newer, self._newest

@@ -5,9 +5,10 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from vindex.errors import NotFoundError
+from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import settings
 
 Blob = Literal["reference", "grounder"]
@@ -33,8 +34,8 @@ class Settings:
     vector_file: VectorFile | None = None
 
 
-def find(connection: Connection) -> Settings | None:
-    stored = connection.scalar(select(settings.c.value).where(settings.c.name == "index"))
+def find(snapshot: Snapshot) -> Settings | None:
+    stored = snapshot.sql.scalar(select(settings.c.value).where(settings.c.name == "index"))
     if stored is None:
         return None
     values = json.loads(stored)
@@ -42,26 +43,28 @@ def find(connection: Connection) -> Settings | None:
     return Settings(**values, vector_file=file and VectorFile(**file))
 
 
-def read(connection: Connection) -> Settings:
-    if found := find(connection):
+def read(snapshot: Snapshot) -> Settings:
+    if found := find(snapshot):
         return found
     raise NotFoundError("The index is empty. Fill it: vindex build FOLDER")
 
 
-def write(connection: Connection, values: Settings) -> None:
-    _put(connection, "index", json.dumps(dataclasses.asdict(values)).encode())
+def write(transaction: Transaction, values: Settings) -> None:
+    _put(transaction, "index", json.dumps(dataclasses.asdict(values)).encode())
 
 
-def read_blob(connection: Connection, name: Blob) -> bytes:
-    value: bytes = connection.execute(
+def read_blob(snapshot: Snapshot, name: Blob) -> bytes:
+    value: bytes = snapshot.sql.execute(
         select(settings.c.value).where(settings.c.name == name)
     ).scalar_one()
     return value
 
 
-def write_blob(connection: Connection, name: Blob, value: bytes) -> None:
-    _put(connection, name, value)
+def write_blob(transaction: Transaction, name: Blob, value: bytes) -> None:
+    _put(transaction, name, value)
 
 
-def _put(connection: Connection, name: str, value: bytes) -> None:
-    connection.execute(settings.insert().prefix_with("OR REPLACE"), {"name": name, "value": value})
+def _put(transaction: Transaction, name: str, value: bytes) -> None:
+    transaction.sql.execute(
+        settings.insert().prefix_with("OR REPLACE"), {"name": name, "value": value}
+    )

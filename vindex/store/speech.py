@@ -11,7 +11,6 @@ from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
-    Connection,
     Select,
     bindparam,
     column,
@@ -22,6 +21,7 @@ from sqlalchemy import (
 
 from vindex.errors import VindexError
 from vindex.media.video import Cue
+from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import assets, contents, passages
 from vindex.store.sets import IDS, among, encoded
 
@@ -77,7 +77,7 @@ def phrase_terms(words: str) -> list[str]:
 
 
 def add(
-    connection: Connection,
+    transaction: Transaction,
     track: str,
     cues: Sequence[Cue],
     *,
@@ -113,32 +113,34 @@ def add(
         )
         first = own
     if rows:
-        connection.execute(passages.insert(), rows)
+        transaction.sql.execute(passages.insert(), rows)
 
 
-def remove_subtitle_files(connection: Connection, asset: int) -> None:
-    connection.execute(passages.delete().where(passages.c.asset == asset))
+def remove_subtitle_files(transaction: Transaction, asset: int) -> None:
+    transaction.sql.execute(passages.delete().where(passages.c.asset == asset))
 
 
 def extend_transcription(
-    connection: Connection, content: int, stream: int, cues: Sequence[Cue]
+    transaction: Transaction, content: int, stream: int, cues: Sequence[Cue]
 ) -> None:
     """The last passages are written again, so that a phrase may cross from them to the new cues."""
     track = f"{TRANSCRIBED} {stream}"
     own = (passages.c.content == content) & (passages.c.track == track)
-    last = connection.execute(
+    last = transaction.sql.execute(
         select(passages).where(own).order_by(passages.c.id.desc()).limit(2)
     ).all()
-    connection.execute(passages.delete().where(passages.c.id.in_([row.id for row in last])))
+    transaction.sql.execute(passages.delete().where(passages.c.id.in_([row.id for row in last])))
     before = [cue for row in reversed(last) for cue in _cues(row)[: row.own]]
-    add(connection, track, [*before, *cues], content=content)
+    add(transaction, track, [*before, *cues], content=content)
 
 
-def mark_heard(connection: Connection, content: int, heard: float) -> None:
-    connection.execute(contents.update().where(contents.c.id == content), {"transcribed": heard})
+def mark_heard(transaction: Transaction, content: int, heard: float) -> None:
+    transaction.sql.execute(
+        contents.update().where(contents.c.id == content), {"transcribed": heard}
+    )
 
 
-def untranscribed_from(connection: Connection, content: int, asset: int) -> float | None:
+def untranscribed_from(snapshot: Snapshot, content: int, asset: int) -> float | None:
     """Where transcription should go on, or None if it is done or there are subtitles."""
     subtitled = (
         select(passages.c.id)
@@ -146,34 +148,34 @@ def untranscribed_from(connection: Connection, content: int, asset: int) -> floa
         .exists()
     )
     due = (contents.c.id == content) & (contents.c.transcribed < contents.c.duration) & ~subtitled
-    heard: float | None = connection.scalar(select(contents.c.transcribed).where(due))
+    heard: float | None = snapshot.sql.scalar(select(contents.c.transcribed).where(due))
     return heard
 
 
-def tracks(connection: Connection, content: int, asset: int) -> dict[str, list[Cue]]:
+def tracks(snapshot: Snapshot, content: int, asset: int) -> dict[str, list[Cue]]:
     found: dict[str, list[Cue]] = {}
-    for row in connection.execute(
+    for row in snapshot.sql.execute(
         select(passages).where(_of(content, asset)).order_by(passages.c.id)
     ):
         found.setdefault(row.track, []).extend(_cues(row)[: row.own])
     return found
 
 
-def is_rare(connection: Connection, words: str, most_passages: int) -> bool:
+def is_rare(snapshot: Snapshot, words: str, most_passages: int) -> bool:
     beyond = select(_INDEX.c.rowid).where(_matches(words)).offset(most_passages).limit(1)
-    return connection.scalar(beyond) is None
+    return snapshot.sql.scalar(beyond) is None
 
 
-def find(connection: Connection, words: str) -> Iterator[Spoken]:
+def find(snapshot: Snapshot, words: str) -> Iterator[Spoken]:
     """Everywhere, lazily, in the order of indexing."""
     statement = _ROWS.join(_INDEX, _INDEX.c.rowid == passages.c.id).where(_matches(words))
-    return _occurrences(connection, statement.order_by(_INDEX.c.rowid), words)
+    return _occurrences(snapshot, statement.order_by(_INDEX.c.rowid), words)
 
 
-def find_in(connection: Connection, words: str, ids: Collection[int]) -> Iterator[Spoken]:
+def find_in(snapshot: Snapshot, words: str, ids: Collection[int]) -> Iterator[Spoken]:
     """In a few contents, by reading through them, with the subtitle files of all their copies."""
     values = {"ids": encoded(ids), "phrase": " ".join(phrase_terms(words))}
-    return _occurrences(connection, _ROWS_IN, words, values)
+    return _occurrences(snapshot, _ROWS_IN, words, values)
 
 
 def _of(content: int, asset: int) -> ColumnElement[bool]:
@@ -190,10 +192,10 @@ def _cues(row: Any) -> list[Cue]:
 
 
 def _occurrences(
-    connection: Connection, statement: Select[*tuple[Any, ...]], words: str, values: Any = None
+    snapshot: Snapshot, statement: Select[*tuple[Any, ...]], words: str, values: Any = None
 ) -> Iterator[Spoken]:
     phrase = phrase_terms(words)
-    with connection.execute(statement, values) as rows:
+    with snapshot.sql.execute(statement, values) as rows:
         for row in rows:
             for cue in _phrase_in(row, phrase) if row.content else ():
                 yield Spoken(row.content, row.asset, cue)
