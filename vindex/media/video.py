@@ -33,6 +33,7 @@ class Footage:
     audio_channels: int = 0
     recorded: str | None = None  # ISO 8601, UTC
     damage: str | None = None
+    specs: str | None = None  # `Specs` as JSON; None if it was imported, or is of the first format
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,7 @@ def _entry(row: Any) -> Entry:
         vars(footage_of(row)) if row.content else {"damage": None, "timecode": None}
     )
     reason = facts.pop("damage")
+    facts.pop("specs", None)
     if row.offline:
         reason = row.failure or "its drive or folder cannot be reached"
     asset = Asset(

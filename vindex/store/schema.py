@@ -62,6 +62,7 @@ contents = Table(
     Column("recorded", Text, index=True),
     Column("damage", Text),
     Column("transcribed", Float, nullable=False, server_default="0"),  # seconds heard so far
+    Column("specs", Text),
     sqlite_autoincrement=True,
 )
 
