@@ -1,0 +1,36 @@
+"""Names that look the same and are not the same bytes. Macs store "é" as "e" and an accent."""
+
+import os
+import unicodedata
+
+_ANY_CASE = "~"  # No absolute path begins with it.
+
+
+def composed(name: str) -> str:
+    """Equal for names that differ only in how their letters are composed."""
+    return unicodedata.normalize("NFC", name)
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in composition and case. For comparing, never to open."""
+    return composed(unicodedata.normalize("NFD", name).casefold())
+
+
+def ignores_case(path: str) -> bool:
+    """Whether the disk that holds this file finds it in any case, as Macs, Windows and cards do."""
+    folder, name = os.path.split(path)
+    try:
+        return name != name.swapcase() and os.path.samefile(
+            path, os.path.join(folder, name.swapcase())
+        )
+    except OSError:
+        return os.name == "nt"
+
+
+def key(path: str) -> str:
+    """What a file is looked up by: one of `keys` of each path that its disk takes for it."""
+    return _ANY_CASE + folded(path) if ignores_case(path) else composed(path)
+
+
+def keys(path: str) -> tuple[str, str]:
+    return composed(path), _ANY_CASE + folded(path)
