@@ -1,4 +1,4 @@
-"""`build --speech`: transcribes what has no subtitles, in stretches, so that it can resume."""
+"""`build --speech`: transcribes what has no full subtitles, in stretches, so that it can resume."""
 
 import contextlib
 import os
@@ -58,8 +58,8 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                     end = min(duration, start + STRETCH_SECONDS)
                     result = listener.hear(str(entry.file), landmarks, start, end, end == duration)
                     with writer.transaction() as transaction:
-                        for stream, words in result.words.items():
-                            speech.extend_transcription(transaction, content, stream, words)
+                        for channel, words in result.words.items():
+                            speech.extend_transcription(transaction, content, channel, words)
                         speech.mark_heard(transaction, content, result.until)
                     done, start = done + result.until - start, result.until
                 report.transcribed += 1

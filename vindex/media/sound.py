@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,16 +36,24 @@ class Track:
         self.written = 0
 
     def feed(self, packet: av.Packet[Any], offset: float) -> Iterator[Samples]:
+        for frame, time in _decoded(packet, offset):
+            yield from self.add(frame, time)
+
+    def add(self, frame: av.AudioFrame, time: float | None) -> Iterator[Samples]:
+        """Without a time, it follows the frame before."""
+        time = self._next if time is None else time
+        self._next = time + frame.samples / frame.sample_rate
         with contextlib.suppress(av.FFmpegError):
-            for frame in packet.decode():
-                stamp, frame.pts = frame.pts, None
-                time = self._next if stamp is None else float(stamp * packet.time_base) + offset
-                self._next = time + frame.samples / frame.sample_rate
-                for converted in self._convert(
-                    self._mixed(frame), "fltp", self._layout, self._rate
-                ):
-                    yield from self._place(np.asarray(converted.to_ndarray(), np.float32), time)
-                    time += converted.samples / self._rate
+            for converted in self._convert(self._mixed(frame), "fltp", self._layout, self._rate):
+                yield from self._place(np.asarray(converted.to_ndarray(), np.float32), time)
+                time += converted.samples / self._rate
+
+    def channels_of(self, frame: av.AudioFrame) -> Iterator[av.AudioFrame]:
+        for packed in self._convert(frame, "flt"):
+            for samples in packed.to_ndarray().reshape(packed.samples, -1).T:
+                channel = av.AudioFrame.from_ndarray(samples[None].copy(), "flt", "mono")
+                channel.sample_rate = frame.sample_rate
+                yield channel
 
     def _mixed(self, frame: av.AudioFrame) -> av.AudioFrame:
         """Sums a camera's separate inputs, since FFmpeg drops the one that it takes for bass."""
@@ -84,20 +94,32 @@ class Track:
             self.written += kept.shape[1]
 
 
-def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) -> list[Samples]:
-    """Each audio stream in mono, without decoding any picture."""
+def _decoded(packet: av.Packet[Any], offset: float) -> Iterator[tuple[av.AudioFrame, float | None]]:
+    with contextlib.suppress(av.FFmpegError):
+        for frame in packet.decode():
+            stamp, frame.pts = frame.pts, None
+            yield frame, None if stamp is None else float(stamp * packet.time_base) + offset
+
+
+def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) -> dict[int, Samples]:
+    """Each channel of each audio stream, by a number that it keeps. No picture is decoded.
+
+    A mix would bury one microphone under another, or cancel two that are wired in opposite ways.
+    """
+    tracks = defaultdict[int, Track](lambda: Track(start, end, SPEECH_RATE, "mono"))
+    parts = defaultdict[int, list[Samples]](list)
     with Source(path) as source:
         landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS)
         streams = audible_streams(source)
+        places = {stream.index: place for place, stream in enumerate(streams)}
         clock = Clock(source, float(landmark["time"][0]))
-        tracks = {
-            stream.index: (Track(start, end, SPEECH_RATE, "mono"), list[Samples]())
-            for stream in streams
-        }
         for packet, time in clock.follow(source.packets_from(landmark, *streams)):
             if packet.stream is not source.stream:
-                track, parts = tracks[packet.stream_index]
-                parts += track.feed(packet, time)
+                first = places[packet.stream_index]
+                for frame, played in _decoded(packet, time):
+                    channels = tracks[first].channels_of(frame)
+                    for number, one in zip(itertools.count(first, len(streams)), channels):
+                        parts[number] += tracks[number].add(one, played)
             elif time > end + INTERLEAVE_SECONDS:
                 break
-    return [np.concatenate(parts, axis=1)[0] for _, parts in tracks.values() if parts]
+    return {n: np.concatenate(parts.pop(n), axis=1)[0] for n in sorted(parts) if parts[n]}

@@ -3,9 +3,7 @@
 import bisect
 import itertools
 import json
-import re
-import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,24 +18,19 @@ from sqlalchemy import (
 )
 
 from vindex.errors import VindexError
+from vindex.media.tracks import Subtitles
 from vindex.media.video import Cue
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import assets, contents, passages
 from vindex.store.sets import IDS, among, encoded
+from vindex.store.terms import terms as terms
 
 TRANSCRIBED = "transcribed"  # begins the name of a track whose cues are single words
+FORCED = "forced"  # and of one that only translates signs and foreign speech
 MOST_TERMS = 48
+_LEAST_SUBTITLED = 0.05  # of a video. Sparser subtitles are taken to be forced ones.
 _PASSAGE_TERMS = 192
 _LONGEST_PAUSE = 10.0  # Words further apart than this are no phrase.
-# Chinese, Japanese, Thai, Lao, Khmer and Burmese have no spaces, so each character is a term.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-    "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U000323af"
-)
-_TERM = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
-# Accents, Hebrew and Arabic vowel marks, apostrophes, and the commas in numbers.
-_UNSAID = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f'\u2019\u00ad]|(?<=\\d),(?=\\d{3})")
-_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _INDEX = table("passage_terms", column("rowid"), column("passage_terms"))
 _HOLDER = select(assets.c.content).where(assets.c.number == passages.c.asset).scalar_subquery()
 _ROWS = select(
@@ -60,11 +53,6 @@ class Spoken:
     content: int
     asset: int | None  # if the words come from a subtitle file beside one copy
     cue: Cue
-
-
-def terms(text: str) -> list[str]:
-    bare = _UNSAID.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN)
-    return _TERM.findall(unicodedata.normalize("NFC", bare))
 
 
 def phrase_terms(words: str) -> list[str]:
@@ -116,15 +104,26 @@ def add(
         transaction.sql.execute(passages.insert(), rows)
 
 
+def add_subtitles(
+    transaction: Transaction,
+    subtitles: Subtitles,
+    *,
+    content: int | None = None,
+    asset: int | None = None,
+) -> None:
+    name = f"{FORCED} {subtitles.name}" if subtitles.forced else subtitles.name
+    add(transaction, name, subtitles.cues, content=content, asset=asset)
+
+
 def remove_subtitle_files(transaction: Transaction, asset: int) -> None:
     transaction.sql.execute(passages.delete().where(passages.c.asset == asset))
 
 
 def extend_transcription(
-    transaction: Transaction, content: int, stream: int, cues: Sequence[Cue]
+    transaction: Transaction, content: int, channel: int, cues: Sequence[Cue]
 ) -> None:
     """The last passages are written again, so that a phrase may cross from them to the new cues."""
-    track = f"{TRANSCRIBED} {stream}"
+    track = f"{TRANSCRIBED} {channel}"
     own = (passages.c.content == content) & (passages.c.track == track)
     last = transaction.sql.execute(
         select(passages).where(own).order_by(passages.c.id.desc()).limit(2)
@@ -141,15 +140,22 @@ def mark_heard(transaction: Transaction, content: int, heard: float) -> None:
 
 
 def untranscribed_from(snapshot: Snapshot, content: int, asset: int) -> float | None:
-    """Where transcription should go on, or None if it is done or there are subtitles."""
-    subtitled = (
-        select(passages.c.id)
-        .where(_of(content, asset), ~passages.c.track.startswith(TRANSCRIBED))
-        .exists()
-    )
-    due = (contents.c.id == content) & (contents.c.transcribed < contents.c.duration) & ~subtitled
-    heard: float | None = snapshot.sql.scalar(select(contents.c.transcribed).where(due))
-    return heard
+    """Where transcription should go on, or None if it is done or there are full subtitles."""
+    heard, duration = snapshot.sql.execute(
+        select(contents.c.transcribed, contents.c.duration).where(contents.c.id == content)
+    ).one()
+    if heard >= duration or full_subtitles(tracks(snapshot, content, asset), duration):
+        return None
+    return float(heard)
+
+
+def full_subtitles(found: Mapping[str, list[Cue]], duration: float) -> list[list[Cue]]:
+    return [
+        cues
+        for name, cues in found.items()
+        if not name.startswith((TRANSCRIBED, FORCED))
+        and sum(cue.end - cue.start for cue in cues) >= _LEAST_SUBTITLED * duration
+    ]
 
 
 def tracks(snapshot: Snapshot, content: int, asset: int) -> dict[str, list[Cue]]:

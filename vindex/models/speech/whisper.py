@@ -13,10 +13,9 @@ from vindex.errors import VindexError
 from vindex.media.sound import SPEECH_RATE, Samples, speech_samples
 from vindex.media.video import Cue, Landmarks
 from vindex.models import compiled
+from vindex.models.speech import channels
 from vindex.system.cores import usable_cores
 
-_SILENT_PEAK = 1e-3
-_SAME_SOUND = 0.9  # correlation
 _PAUSE_SEARCH_SECONDS = 10
 # Whisper's own signs of invented text: it doubts that there is speech, or it loops.
 _NO_SPEECH, _LEAST_LOG_PROBABILITY, _MOST_COMPRESSION = 0.6, -1.0, 2.4
@@ -26,12 +25,11 @@ _BATCH = {"cpu": 4, "cuda": 16}
 @dataclass(frozen=True)
 class Heard:
     until: float
-    words: dict[int, list[Cue]]  # for each audio stream
+    words: dict[int, list[Cue]]  # for each channel
 
 
 @functools.cache
 def _load(folder: str, device: str):  # type: ignore[no-untyped-def]
-    compiled.onnxruntime()  # The voice detector imports it, and must find its telemetry off.
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     kind, _, index = device.partition(":")
@@ -58,12 +56,13 @@ def transcribe(
     is_last: bool,
 ) -> Iterator[Heard | None]:
     """Worker task. Unless it is the last stretch, it stops early, at a pause, to split no word."""
-    tracks = _distinct(speech_samples(path, landmarks, start, end))
+    compiled.onnxruntime()  # The voice detector imports it, and must find its telemetry off.
+    tracks = channels.distinct(speech_samples(path, landmarks, start, end))
     length = round((end - start) * SPEECH_RATE)
     if tracks and not is_last:
         length = _quietest(list(tracks.values()), length)
     words: dict[int, list[Cue]] = {}
-    for stream, samples in tracks.items():
+    for channel, samples in channels.voiced(tracks):
         yield None
         pipeline = _load(folder, device)
         if language and language not in pipeline.model.supported_languages:
@@ -84,32 +83,17 @@ def transcribe(
                 segment.no_speech_prob > _NO_SPEECH and segment.avg_logprob < _LEAST_LOG_PROBABILITY
             )
             if not is_doubtful and segment.compression_ratio <= _MOST_COMPRESSION:
-                heard = (
+                heard = [
                     Cue(
                         start + float(w.start),
                         start + float(max(w.end, w.start + 0.05)),
                         w.word.strip(),
                     )
                     for w in segment.words
-                )
-                words.setdefault(stream, []).extend(heard)
+                ]
+                others = [word for one in words if one != channel for word in words[one]]
+                words.setdefault(channel, []).extend(channels.unheard(heard, others))
     yield Heard(end if is_last else start + length / SPEECH_RATE, words)
-
-
-def _distinct(tracks: list[Samples]) -> dict[int, Samples]:
-    """Without the silent tracks, and those that repeat an earlier one."""
-    kept: dict[int, Samples] = {}
-    for stream, samples in enumerate(tracks):
-        if np.abs(samples).max() > _SILENT_PEAK and not any(
-            _sound_alike(samples, other) for other in kept.values()
-        ):
-            kept[stream] = samples
-    return kept
-
-
-def _sound_alike(one: Samples, other: Samples) -> bool:
-    one, other = one[: len(other)], other[: len(one)]
-    return bool(abs(one @ other) > _SAME_SOUND * np.linalg.norm(one) * np.linalg.norm(other))
 
 
 def _quietest(tracks: list[Samples], length: int) -> int:
