@@ -1,7 +1,7 @@
 """Files to frames, clocks and timecode. The only importer of av.
 
-`video`, `records`, `formats` and `timecode` are light enough for any process. The rest runs in
-workers, which are given it through `tasks`.
+`video`, `records`, `formats`, `specs` and `timecode` are light enough for any process. The rest
+runs in workers, which are given it through `tasks`.
 """
 
 from pathlib import Path

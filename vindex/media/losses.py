@@ -30,19 +30,20 @@ class Losses:
         self._widest_hole = 0, 0.0  # its bytes, and the time beside it
 
     def add(self, packet: av.Packet[Any], played: float) -> None:
+        position = self._source.position(packet)
         if packet.stream is self._source.stream:
             self._pictures += 1
-            self._last_picture = packet.pos or self._last_picture
+            self._last_picture = position or self._last_picture
             self._largest_picture = max(self._largest_picture, packet.size)
         if not self.needs_all:
             return
         if packet.pts is not None and packet.time_base:
             end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
             self._end_of_any_stream = max(self._end_of_any_stream, end)
-        if packet.pos and self._last_picture:  # Cover art and fonts may come before that.
+        if position and self._last_picture:  # Cover art and fonts may come before that.
             if self._read_to:
-                self._widest_hole = max(self._widest_hole, (packet.pos - self._read_to, played))
-            self._read_to = max(self._read_to, packet.pos + packet.size)
+                self._widest_hole = max(self._widest_hole, (position - self._read_to, played))
+            self._read_to = max(self._read_to, position + packet.size)
 
     def describe(self, duration: float, size: int) -> str | None:
         source = self._source

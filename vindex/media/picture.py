@@ -43,6 +43,11 @@ class Painter:
         stored = frame.width * self._pixel_aspect, frame.height
         return stored[::-1] if _turns(frame) % 2 else stored
 
+    def orientation(self, frame: av.VideoFrame) -> tuple[int, bool]:
+        """Degrees clockwise that bring it upright, and whether it must be flipped first."""
+        self.rgb(frame, 2, 2)
+        return -90 * _turns(frame) % 360, bool(self._mirrored)
+
     def fitted(self, frame: av.VideoFrame, longest_side: int) -> tuple[int, int]:
         """An even width and height of the right shape, no larger than the frame or the limit."""
         width, height = self.size(frame)

@@ -17,6 +17,7 @@ from av.codec.hwaccel import HWAccel
 
 from vindex.errors import UnreadableError
 from vindex.media import formats
+from vindex.media.fields import Fields
 from vindex.media.video import Landmarks
 from vindex.system import limits
 
@@ -53,6 +54,10 @@ class Source:
         # With a variable rate, FFmpeg's guess may be the clock's resolution.
         rates = (self.stream.guessed_rate, self.stream.average_rate, 25)
         self.frame_rate = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
+        self._fields = Fields(self.stream)
+        coded_rate = self.stream.codec_context.framerate
+        if self._fields.are_possible and coded_rate and round(self.frame_rate / coded_rate) == 2:
+            self.frame_rate = Fraction(coded_rate)  # The container counts fields.
         self.restarts = bool(self.container.format.flags & _TS_DISCONT)
         self.is_avi = self.container.format.name == "avi"
         self.read_errors = 0
@@ -64,8 +69,26 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self.container.close()
 
+    def moving_pictures(self) -> list[av.VideoStream]:
+        return [s for s in _pictures(self.container) if s.codec_context and s.frames != 1]
+
+    def tags(self, *names: str) -> Iterator[str]:
+        """In the order of the names: the video's, the file's, and those of other streams."""
+        owners: list[Any] = [self.stream, self.container, *self.container.streams]
+        for name, owner in itertools.product(names, owners):
+            yield from (text for key, text in owner.metadata.items() if key.lower() == name)
+
     def demux(self, *streams: av.stream.Stream) -> Iterator[av.Packet[Any]]:
-        """Packets that hold data, read on past damage."""
+        """Packets that hold data, read on past damage. Each of the video's is a whole picture."""
+        packets = self._packets(streams)
+        return self._fields.joined(packets, self.stream) if self._fields.are_possible else packets
+
+    def position(self, packet: av.Packet[Any]) -> int | None:
+        """Where the packet that was just read begins in the file."""
+        is_joined = packet.pos is None and packet.stream is self.stream
+        return self._fields.position if is_joined else packet.pos
+
+    def _packets(self, streams: tuple[av.stream.Stream, ...]) -> Iterator[av.Packet[Any]]:
         errors = position = 0
         while errors < _ERRORS_IN_A_ROW:
             try:
@@ -132,7 +155,7 @@ class Source:
                 continue
             if packet.pts == pts and packet.is_keyframe:
                 return itertools.chain([packet], packets)
-            if (packet.pos or 0) > position:
+            if (self.position(packet) or 0) > position:
                 break
         return None
 
@@ -216,8 +239,12 @@ def _open(path: str, gpu: int | None) -> av.container.InputContainer:
         raise UnreadableError(reason) from None
 
 
+def _pictures(container: av.container.InputContainer) -> list[av.VideoStream]:
+    return [s for s in container.streams.video if not s.disposition & _STILL]
+
+
 def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
-    streams = [s for s in container.streams.video if not s.disposition & _STILL]
+    streams = _pictures(container)
     if not streams:
         if formats.extension(container.name) in formats.CAMERA_RAW or not container.streams:
             raise UnreadableError("it holds no stream that can be decoded")

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import datetime
 import time
 from array import array
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any, BinaryIO, Literal
 
 import av
@@ -16,21 +14,15 @@ import numpy as np
 import xxhash
 from av.video.frame import PictureType
 
-from vindex.errors import UnreadableError, VindexError
-from vindex.media import formats, sampling
+from vindex.errors import UnreadableError
+from vindex.media import facts, formats, sampling
 from vindex.media.losses import Losses
-from vindex.media.picture import Painter
 from vindex.media.records import Survey
-from vindex.media.sound import audible_streams
 from vindex.media.source import Clock, NotVideoError, Source
 from vindex.media.subtitles import TextTracks
-from vindex.media.timecode import Timecode
-from vindex.media.video import Footage, recording_time
 from vindex.system import limits
 
 _BLOCK_BYTES = 1 << 20
-_PACKETS_TO_FIRST_FRAME = 5_000
-_UNSET_CLOCKS = ("1904-01-01", "1970-01-01")  # QuickTime's and Unix's
 
 
 def survey(path: str) -> Iterator[Survey | Literal[False] | None]:
@@ -50,6 +42,7 @@ class _Pass:
         self._times = array("d")
         self._facts = array("q")  # size, pts, position, keyframe, discard: five for each packet
         self._first_frame: av.VideoFrame | None = None
+        self._first_keyframe = b""
         self._origin = 0.0
         self._least_keyframe: av.Packet[Any] | None = None
         self._text = TextTracks(source.container)
@@ -67,7 +60,7 @@ class _Pass:
             else:
                 self._text.add(packet, offset=shown)
             # Hashing follows the demuxer closely, so that the disk or network is read once.
-            if packet.pos and packet.pos > self._file.tell():
+            if (source.position(packet) or 0) > self._file.tell():
                 self._hash.update(self._file.read(_BLOCK_BYTES * (1 + packet.size // _BLOCK_BYTES)))
             if time.monotonic() > reported + 1:
                 reported = time.monotonic()
@@ -80,14 +73,18 @@ class _Pass:
 
     def _add(self, packet: av.Packet[Any], shown: float) -> None:
         self._times.append(shown)
-        position = -1 if packet.pos is None or packet.pts is None else packet.pos
+        position = self._source.position(packet)
+        if position is None or packet.pts is None:
+            position = -1
         self._facts.extend(
             (packet.size, packet.pts or 0, position, packet.is_keyframe, packet.is_discard)
         )
+        if packet.is_keyframe and not self._first_keyframe:
+            self._first_keyframe = bytes(packet)
         least = self._least_keyframe
         if packet.is_keyframe and len(self._times) > 1 and (not least or packet.size < least.size):
             self._least_keyframe = packet
-        if self._first_frame is None and len(self._times) <= _PACKETS_TO_FIRST_FRAME:
+        if self._first_frame is None and len(self._times) <= facts.PACKETS_TO_FIRST_FRAME:
             packet.pts = len(self._times) - 1
             self._look_for_first_frame(packet)
 
@@ -129,36 +126,8 @@ class _Pass:
         shown = (discard == 0) & (times >= 0)
         packets = sampling.Packets(times, sizes, pts, positions, keyframe > 0, shown, duration)
         plan = sampling.plan(packets, self._refreshes_gradually())
-        width, height = map(round, Painter(source.stream.sample_aspect_ratio).size(frame))
-        footage = Footage(
-            duration=duration,
-            frame_rate=source.frame_rate,
-            timecode=_timecode(source),
-            width=width,
-            height=height,
-            audio_channels=sum(s.channels for s in audible_streams(source)),
-            recorded=_recorded(source.container.metadata),
-            damage=self._losses.describe(duration, self._file.tell()),
-        )
+        damage = self._losses.describe(duration, self._file.tell())
+        footage = facts.describe(source, frame, self._first_keyframe, duration, damage)
         cues, had_errors = self._text.cues(self._origin), bool(source.read_errors)
         segments = tuple(dataclasses.replace(one, had_errors=had_errors) for one in plan.segments)
         return Survey(self._hash.hexdigest(), footage, plan.landmarks, plan.edges, segments, cues)
-
-
-def _timecode(source: Source) -> str | None:
-    owners: list[Any] = [source.stream, source.container, *source.container.streams]
-    for owner in owners:
-        tags = {name.lower(): value for name, value in owner.metadata.items()}
-        if "timecode" in tags:
-            with contextlib.suppress(VindexError):
-                return str(Timecode.parse(tags["timecode"], Fraction(source.frame_rate)))
-    return None
-
-
-def _recorded(tags: dict[str, str]) -> str | None:
-    for name in ("com.apple.quicktime.creationdate", "creation_time", "modification_date"):
-        with contextlib.suppress(KeyError, ValueError, OverflowError):
-            when = recording_time(datetime.datetime.fromisoformat(tags[name]))
-            if not when.startswith(_UNSET_CLOCKS):
-                return when
-    return None
