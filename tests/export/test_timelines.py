@@ -59,13 +59,12 @@ def test_source_frames_are_exact(library, tmp_path, name, suffix):
     assert clips[0].media_reference.target_url.endswith(name)
 
 
-@pytest.mark.parametrize("suffix", ["xml", "otio"])
-def test_mixed_rates_keep_each_sources_own_frames(library, tmp_path, suffix):
+@pytest.mark.parametrize(("suffix", "late"), [("xml", 1.2), ("otio", 0)])
+def test_mixed_rates_start_on_a_frame_of_their_shot(library, tmp_path, suffix, late):
     clips = video_clips(*library.export(rockets(library, *ROCKETS), tmp_path / f"cut.{suffix}"))
     for clip, (name, (rate, _, _)) in zip(clips, ROCKETS.items(), strict=True):
-        assert clip.source_range.start_time.rescaled_to(rate).value == pytest.approx(
-            frames(name)[0], abs=0.01
-        )
+        start = clip.source_range.start_time.rescaled_to(rate).value
+        assert -0.01 < start - frames(name)[0] < late + 0.01
         assert clip.duration().rescaled_to(rate).value == pytest.approx(
             frames(name)[1] - frames(name)[0], abs=1.01
         )
@@ -155,3 +154,12 @@ def test_a_security_cameras_rate_does_not_drift(studio, tmp_path, suffix):
         [timeline] = library.export([(library.add(path).asset_id, 10, 12)], f"{path}.{suffix}")
     [clip] = video_clips(timeline)
     assert clip.source_range.start_time.to_seconds() == pytest.approx(10, abs=0.07)
+
+
+def test_offline_search_results_are_named_as_not_exact(library, studio, tmp_path):
+    library.add(shutil.copy(studio["film_rate.mp4"], tmp_path / "gone.mp4"), asset_id="gone")
+    moments = [*rockets(library, "dnxhr.mxf", "gone"), ("gone", 1, 2)]
+    (tmp_path / "gone.mp4").unlink()
+    [warning] = library.export(moments, tmp_path / "cut.xml").warnings
+    assert warning.path == str(tmp_path / "gone.mp4")
+    assert warning.reason.startswith("clip 2: the in and out points are not exact")

@@ -45,7 +45,9 @@ def preview(workers: WorkerPool, clip: Clip) -> Generator[bytes, None, None]:
 
 
 def _stretch(clip: Clip) -> tuple[str, Landmarks, float, float]:
-    return clip.file(), clip.landmarks, float(clip.first / clip.rate), float(clip.stop / clip.rate)
+    file, rate = clip.file(), clip.rate
+    frames = clip.frames(rate)
+    return file, clip.landmarks, float(frames.start / rate), float(frames.stop / rate)
 
 
 @contextlib.contextmanager

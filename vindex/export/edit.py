@@ -1,22 +1,23 @@
 """Clips laid end to end, counted in whole frames. Every timeline format is written from this."""
 
 import dataclasses
+import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import PurePath, PurePosixPath, PureWindowsPath
-from typing import Any
 
 from vindex.errors import VindexError
+from vindex.export import paths, rates
+from vindex.media.specs import Specs
 from vindex.media.timecode import Timecode
-from vindex.media.video import Landmarks
+from vindex.media.video import Footage, Landmarks
 from vindex.records import Asset
 
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_SLACK_SECONDS = 1e-3  # Times are given to the millisecond.
 
 
 @dataclass(frozen=True)
@@ -28,86 +29,127 @@ class Clip:
     score: float | None
     said: str | None
     landmarks: Landmarks
+    footage: Footage
+    is_unverified: bool = False  # Its ends should have moved onto their cuts, and could not.
 
-    def with_asset(self, **changes: Any) -> "Clip":
-        return dataclasses.replace(self, asset=dataclasses.replace(self.asset, **changes))
+    def with_footage(self, footage: Footage) -> "Clip":
+        """With facts that were read again. A timecode that the host gave stays."""
+        timecode = self._masters_timecode or footage.timecode
+        asset = dataclasses.replace(self.asset, timecode=timecode)
+        return dataclasses.replace(self, asset=asset, footage=footage)
+
+    def at_path(self, path: str) -> "Clip":
+        return dataclasses.replace(self, asset=dataclasses.replace(self.asset, path=path))
 
     @property
     def rate(self) -> Fraction:
-        if self.asset.frame_rate is None or self.asset.path is None:
+        if self.footage.frame_rate is None or self.asset.path is None:
             raise VindexError(
                 f"{self.asset.asset_id!r} was imported as features and has no footage. Export it "
                 "as .csv."
             )
-        return self.asset.frame_rate
+        return self.footage.frame_rate
+
+    @functools.cached_property
+    def nominal_rate(self) -> Fraction:
+        """What a timeline calls its rate. A phone's uneven average is none that it can count."""
+        if rates.is_countable(self.rate):
+            return self.rate
+        counted = self.timecode.rate
+        return counted if counted in rates.STANDARD else rates.standard(self.rate)
 
     @property
-    def origin(self) -> Timecode:
-        return Timecode.parse(self.asset.timecode or "00:00:00:00", self.rate)
+    def size(self) -> tuple[int, int]:
+        """As it is shown: upright, in square pixels."""
+        return self.footage.width or 0, self.footage.height or 0
+
+    @functools.cached_property
+    def specs(self) -> Specs:
+        if self.footage.specs is None:
+            return Specs(self.size, sound=tuple(filter(None, [self.footage.audio_channels])))
+        specs = Specs.from_json(self.footage.specs)
+        if self._masters_timecode:
+            return dataclasses.replace(specs, timecode=None, is_timecode_private=False)
+        return specs
 
     @property
-    def file_frames(self) -> int:
-        return max(1, round((self.asset.duration or 0) * self.rate))
+    def timecode(self) -> Timecode:
+        """Of the file's first frame, as its own track counts."""
+        return self.specs.timecode or Timecode.parse(
+            self.asset.timecode or "00:00:00:00", self.rate
+        )
 
     @property
-    def first(self) -> int:
-        return min(round(self.start * self.rate), self.file_frames - 1)
+    def _masters_timecode(self) -> str | None:
+        return self.asset.timecode if self.asset.timecode != self.footage.timecode else None
 
-    @property
-    def stop(self) -> int:
-        """The frame after the last."""
-        return max(self.first + 1, min(round(self.end * self.rate), self.file_frames))
+    def file_frames(self, rate: Fraction) -> int:
+        return max(1, round(self.footage.duration * rate))
+
+    def frames(self, rate: Fraction) -> range:
+        """At another rate than its own, only those that lie wholly inside it."""
+        first, stop = round(self.start * rate), round(self.end * rate)
+        if rate != self.rate:
+            first = math.ceil((self.start - _SLACK_SECONDS) * rate)
+            stop = math.floor((self.end + _SLACK_SECONDS) * rate)
+        first = min(first, self.file_frames(rate) - 1)
+        return range(first, max(first + 1, min(stop, self.file_frames(rate))))
 
     @property
     def name(self) -> str:
-        return plain(_pure(self.asset.path or self.asset.asset_id).name)
+        return plain(paths.pure(self.asset.path or self.asset.asset_id).name)
 
     @property
     def url(self) -> str:
-        path = _pure(str(self.asset.path))
-        if not path.is_absolute():
-            raise VindexError(f"{path} is not an absolute path, so an editor could not link to it.")
-        return path.as_uri()
+        return paths.url(str(self.asset.path))
+
+    @property
+    def caveat(self) -> str | None:
+        """Which of its points may be up to a second off. A file's own ends are exact."""
+        points = ["in"] * (self.start > 0) + ["out"] * (self.end < self.footage.duration - 0.001)
+        if not (self.is_unverified and points):
+            return None
+        subject = "the in and out points are" if points[1:] else f"the {points[0]} point is"
+        return f"{subject} not exact to the frame, since the footage could not be read"
 
 
 @dataclass(frozen=True)
 class Placed:
     clip: Clip
-    first: int  # on the timeline
-    stop: int
+    source: range  # at the clip's nominal rate
+    record: range  # at the timeline's
 
 
-def commonest_rate(clips: Sequence[Clip]) -> Fraction:
-    return Counter(clip.rate for clip in clips).most_common(1)[0][0]
+def timeline_rate(clips: Sequence[Clip]) -> Fraction:
+    """The commonest. Between equals, the first that is no more than 30."""
+    counts = Counter(rates.standard(clip.nominal_rate) for clip in clips)
+    return max(counts, key=lambda rate: (counts[rate], rate <= 30))
+
+
+def timeline_size(clips: Sequence[Clip]) -> tuple[int, int]:
+    """The commonest, made even for the sake of encoders."""
+    [((width, height), _)] = Counter(clip.size for clip in clips).most_common(1)
+    return width + width % 2, height + height % 2
 
 
 def place(clips: Sequence[Clip], rate: Fraction) -> Iterator[Placed]:
     """A clip at another rate is rounded down, so that it never shows a frame of the next shot."""
     at = 0
     for clip in clips:
-        length = max(1, math.floor((clip.stop - clip.first) * rate / clip.rate))
-        yield Placed(clip, at, at + length)
+        source = clip.frames(clip.nominal_rate)
+        length = max(1, math.floor(len(source) * rate / clip.nominal_rate))
+        yield Placed(clip, source, range(at, at + length))
         at += length
 
 
 def record_start(clips: Sequence[Clip], rate: Fraction) -> Timecode:
-    drops = any(clip.origin.drop_frame for clip in clips if clip.rate == rate)
+    """Editors offer a drop-frame timeline only at NTSC rates."""
+    drops = rate.denominator != 1 and any(
+        clip.timecode.drop_frame for clip in clips if clip.nominal_rate == rate
+    )
     return Timecode.parse("01:00:00;00" if drops else "01:00:00:00", rate)
 
 
 def plain(text: str) -> str:
     """Without what would end a line or break an XML file."""
     return _NOT_TEXT.sub("_", text)
-
-
-def mapped(path: str | None, mapping: Mapping[str, str]) -> str | None:
-    """The longest prefix wins, and it must end at a folder's name."""
-    for old in sorted(mapping, key=len, reverse=True):
-        if path and _pure(path).is_relative_to(old):
-            new = mapping[old] + "\\" * mapping[old].endswith(":")
-            return str(_pure(new).joinpath(*_pure(path).relative_to(old).parts))
-    return path
-
-
-def _pure(path: str) -> PurePath:
-    return PureWindowsPath(path) if _WINDOWS_PATH.match(path) else PurePosixPath(path)

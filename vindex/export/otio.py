@@ -1,47 +1,80 @@
-"""OpenTimelineIO, which keeps every clip at its own rate."""
+"""OpenTimelineIO's JSON, which keeps every clip at its own rate.
 
+Written here because the library has no wheels for the newest Pythons.
+"""
+
+import json
 from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
 
-import opentimelineio as otio
+from vindex.export.edit import Clip, plain, record_start, timeline_rate
 
-from vindex.export.edit import Clip, commonest_rate, plain, record_start
+Item = dict[str, Any]
 
 
 def render(clips: Sequence[Clip], title: str) -> str:
-    rate = commonest_rate(clips)
-    timeline = otio.schema.Timeline(
-        title,
-        global_start_time=otio.opentime.RationalTime(record_start(clips, rate).frame, float(rate)),
+    rate, video = timeline_rate(clips), [_clip(clip) for clip in clips]
+    tracks = [_item("Track.1", "V1", kind="Video", children=video)]
+    if any(clip.specs.sound for clip in clips):
+        audio = [
+            item if clip.specs.sound else _gap(clip)
+            for clip, item in zip(clips, video, strict=True)
+        ]
+        tracks.append(_item("Track.1", "A1", kind="Audio", children=audio))
+    timeline = _object(
+        "Timeline.1",
+        name=title,
+        metadata={},
+        global_start_time=_time(record_start(clips, rate).frame, rate),
+        tracks=_item("Stack.1", "tracks", children=tracks),
     )
-    video = otio.schema.Track("V1", kind="Video")
-    audio = otio.schema.Track("A1", kind="Audio")
-    for clip in clips:
-        video.append(_clip(clip))
-        audio.append(
-            _clip(clip)
-            if clip.asset.audio_channels
-            else otio.schema.Gap(duration=video[-1].duration())
-        )
-    timeline.tracks.extend(
-        [video, audio] if any(clip.asset.audio_channels for clip in clips) else [video]
+    return json.dumps(timeline, indent=4)
+
+
+def _clip(clip: Clip) -> Item:
+    rate = clip.nominal_rate
+    origin, frames = clip.timecode.at(rate).frame, clip.frames(rate)
+    media = _object(
+        "ExternalReference.1",
+        name="",
+        metadata={},
+        available_range=_range(origin, clip.file_frames(rate), rate),
+        target_url=clip.url,
     )
-    return str(otio.core.serialize_json_to_string(timeline))
-
-
-def _clip(clip: Clip) -> object:
-    def frames(first: int, stop: int) -> object:
-        times = (
-            otio.opentime.RationalTime(n, float(clip.rate))
-            for n in (clip.origin.frame + first, stop - first)
-        )
-        return otio.opentime.TimeRange(*times)
-
     notes = {
         "asset_id": plain(clip.asset.asset_id),
         "score": clip.score,
         "said": clip.said and plain(clip.said),
+        "note": clip.caveat,
     }
-    media = otio.schema.ExternalReference(clip.url, available_range=frames(0, clip.file_frames))
-    return otio.schema.Clip(
-        clip.name, media, frames(clip.first, clip.stop), metadata={"vindex": notes}
+    return _item(
+        "Clip.2",
+        clip.name,
+        metadata={"vindex": notes},
+        source_range=_range(origin + frames.start, len(frames), rate),
+        media_references={"DEFAULT_MEDIA": media},
+        active_media_reference_key="DEFAULT_MEDIA",
     )
+
+
+def _gap(clip: Clip) -> Item:
+    rate = clip.nominal_rate
+    return _item("Gap.1", "", source_range=_range(0, len(clip.frames(rate)), rate))
+
+
+def _item(schema: str, name: str, **fields: object) -> Item:
+    usual: Item = {"metadata": {}, "source_range": None, "effects": [], "markers": []}
+    return _object(schema, name=name, enabled=True, **usual | fields)
+
+
+def _range(first: int, count: int, rate: Fraction) -> Item:
+    return _object("TimeRange.1", start_time=_time(first, rate), duration=_time(count, rate))
+
+
+def _time(frames: int, rate: Fraction) -> Item:
+    return _object("RationalTime.1", rate=float(rate), value=float(frames))
+
+
+def _object(schema: str, **fields: object) -> Item:
+    return {"OTIO_SCHEMA": schema, **fields}

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from vindex.errors import VindexError
+from vindex.errors import NotFoundError, VindexError
 from vindex.export.edit import Clip
 from vindex.query.engine import Engine, Example, content_of
 from vindex.query.searcher import Finding
 from vindex.records import Moment
-from vindex.store import Snapshot, assets, contents
+from vindex.store import Snapshot, assets, contents, facts
 from vindex.system import arguments
 
 Span = Moment | tuple[str, float, float]  # an asset id, a start and an end
@@ -41,5 +41,15 @@ def clips(snapshot: Snapshot, engine: Engine, spans: Sequence[Span], handles: fl
         end = min(one.end + handles, entry.asset.duration or 0)
         landmarks = contents.read_landmarks(snapshot, content_of(entry))
         file = entry.file_as_indexed
-        made.append(Clip(entry.asset, file, start, end, one.score or None, one.said, landmarks))
+        footage = facts.read(snapshot, content_of(entry))
+        is_unverified = index in results and not one.said and not _is_reachable(entry)
+        about = one.score or None, one.said, landmarks, footage, is_unverified
+        made.append(Clip(entry.asset, file, start, end, *about))
     return made
+
+
+def _is_reachable(entry: assets.Entry) -> bool:
+    try:
+        return bool(entry.file_as_indexed())
+    except NotFoundError:
+        return False

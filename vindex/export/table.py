@@ -17,10 +17,11 @@ _COLUMNS = (
     "start_timecode",
     "end_timecode",
     "said",
+    "note",
 )
 
 
-def render(clips: Sequence[Clip], title: str) -> str:
+def render(clips: Sequence[Clip]) -> str:
     text = io.StringIO()
     text.write("\ufeff")  # Without it, Excel misreads UTF-8.
     writer = csv.writer(text)
@@ -28,7 +29,8 @@ def render(clips: Sequence[Clip], title: str) -> str:
     for clip in clips:
         timing: list[object] = [None] * 3
         if clip.asset.frame_rate:
-            timing = [round(float(clip.rate), 3), clip.origin + clip.first, clip.origin + clip.stop]
+            origin, frames = clip.timecode.at(clip.rate), clip.frames(clip.rate)
+            timing = [round(float(clip.rate), 3), origin + frames.start, origin + frames.stop]
         names = map(_inert, (clip.asset.asset_id, clip.name, clip.asset.path))
         writer.writerow(
             [
@@ -38,6 +40,7 @@ def render(clips: Sequence[Clip], title: str) -> str:
                 clip.score,
                 *timing,
                 _inert(clip.said),
+                clip.caveat,
             ]
         )
     return text.getvalue()

@@ -1,38 +1,96 @@
 """Chooses the format from the target's name, and writes it."""
 
 import contextlib
-import importlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from vindex.errors import VindexError
+from vindex.errors import NotFoundError, UnreadableError, VindexError
+from vindex.export import caveats, edl, fcpxml, otio, paths, table, xmeml
 from vindex.export.clips import write_clips
-from vindex.export.edit import Clip, mapped, plain
+from vindex.export.edit import Clip, plain
+from vindex.media import tasks
+from vindex.media.video import Footage
+from vindex.records import Problem
 from vindex.system import atomic
 from vindex.system.workers import WorkerPool
 
-FORMATS = {".edl": "edl", ".xml": "xmeml", ".fcpxml": "fcpxml", ".otio": "otio", ".csv": "table"}
+FORMATS = (".edl", ".xml", ".fcpxml", ".otio", ".csv")
+_EDITORS = {"premiere": ".xml", "resolve": ".xml", "final-cut": ".fcpxml"}  # and their own formats
+
+
+class Exported(list[Path]):
+    """The files that were written. `warnings` holds what an editor should know of them."""
+
+    def __init__(self, files: Iterable[Path] = (), warnings: Iterable[Problem] = ()) -> None:
+        super().__init__(files)
+        self.warnings = list(warnings)
 
 
 def write(
-    workers: WorkerPool, clips: Sequence[Clip], target: Path, mapping: Mapping[str, str]
-) -> list[Path]:
+    workers: WorkerPool,
+    clips: Sequence[Clip],
+    target: Path,
+    mapping: Mapping[str, str],
+    editor: str | None = None,
+) -> Exported:
     if not clips:
         raise VindexError("There are no moments to export.")
+    if editor is not None and editor not in list(_EDITORS):
+        raise VindexError(f"There is no editor {editor!r}. There are: {', '.join(_EDITORS)}.")
     with _plain_errors(target):
         if target.is_dir() or not (target.suffix or target.exists()):
-            return write_clips(workers, clips, target)
-        if target.suffix.lower() not in FORMATS:
-            raise VindexError(
-                f"Cannot export to {target.name}. Use {', '.join(FORMATS)}, or a folder for clips."
-            )
-        relinked = [clip.with_asset(path=mapped(clip.asset.path, mapping)) for clip in clips]
-        form = importlib.import_module(f"{__package__}.{FORMATS[target.suffix.lower()]}")
-        text = form.render(relinked, plain(target.stem))
+            return Exported(write_clips(workers, clips, target), caveats.of_points(clips))
+        kind = _kind(target, editor)
+        clips = _described(workers, clips)
+        relinked = [
+            clip.at_path(paths.mapped(clip.asset.path, mapping)) if clip.asset.path else clip
+            for clip in clips
+        ]
+        text = _render(kind, relinked, plain(target.stem), editor == "resolve")
         target.parent.mkdir(parents=True, exist_ok=True)
         with atomic.replacing(target) as draft:
             draft.write_bytes(text.encode())
-    return [target]
+    warnings = [
+        *caveats.of_mapping(clips, mapping),
+        *caveats.of_editor(clips, target, editor),
+        *caveats.of_points(clips),
+        *caveats.of_sources(clips, kind == ".xml" and editor != "resolve"),
+    ]
+    return Exported([target], warnings)
+
+
+def _kind(target: Path, editor: str | None) -> str:
+    kind = target.suffix.lower()
+    if kind not in FORMATS:
+        raise VindexError(
+            f"Cannot export to {target.name}. Use {', '.join(FORMATS)}, or a folder for clips."
+        )
+    if editor in ("premiere", "final-cut") and kind in {*_EDITORS.values()} - {_EDITORS[editor]}:
+        raise VindexError(f"{editor} does not import {kind}. Export {_EDITORS[editor]} for it.")
+    return kind
+
+
+def _render(kind: str, clips: Sequence[Clip], title: str, for_resolve: bool) -> str:
+    match kind:
+        case ".xml":
+            return xmeml.render(clips, title, for_resolve)
+        case ".fcpxml":
+            return fcpxml.render(clips, title, for_resolve)
+        case ".edl":
+            return edl.render(clips, title)
+        case ".otio":
+            return otio.render(clips, title)
+    return table.render(clips)
+
+
+def _described(workers: WorkerPool, clips: Sequence[Clip]) -> list[Clip]:
+    """An index of the first format lacks some facts until its next build. The file has them."""
+    read: dict[str, Footage] = {}
+    for name, clip in {clip.asset.asset_id: clip for clip in clips}.items():
+        if clip.footage.frame_rate and not clip.footage.specs:
+            with contextlib.suppress(NotFoundError, UnreadableError):
+                read[name] = workers.call(tasks.facts.reread, clip.file(), clip.footage)
+    return [clip.with_footage(read.get(clip.asset.asset_id, clip.footage)) for clip in clips]
 
 
 @contextlib.contextmanager

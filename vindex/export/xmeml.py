@@ -1,95 +1,155 @@
 """Final Cut Pro 7 XML, which Premiere Pro and DaVinci Resolve import."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
-from vindex.export.edit import Clip, Placed, commonest_rate, place, plain, record_start
-from vindex.export.xml_tree import child, document
+from vindex.export import rates, xmeml_picture
+from vindex.export.edit import (
+    Clip,
+    Placed,
+    place,
+    plain,
+    record_start,
+    timeline_rate,
+    timeline_size,
+)
+from vindex.export.xml_tree import child, document, fields
+from vindex.media.specs import Specs
 from vindex.media.timecode import Timecode
 
-_MOST_AUDIO_TRACKS = 8
-_NTSC = Fraction(1000, 1001)
+_MOST_AUDIO_TRACKS = 8  # for one clip
 
 
-def render(clips: Sequence[Clip], title: str) -> str:
-    clips = [_at_a_rate_of_the_format(clip) for clip in clips]
-    rate = commonest_rate(clips)
-    root = Element("xmeml", version="4")
-    files = dict[str, str]()
-    edit = list(place(clips, rate))
-    sequence = _fields(child(root, "sequence", id="sequence-1"), name=title, duration=edit[-1].stop)
-    _rate(sequence, rate)
+@dataclass(frozen=True, order=True)
+class _Lane:
+    """An audio track. Premiere writes a stereo one as two, and joins them again on import."""
+
+    is_mono: bool
+    number: int  # among those of its kind
+    side: int = 0
+
+
+def render(clips: Sequence[Clip], title: str, for_resolve: bool = False) -> str:
+    rate, size = timeline_rate(clips), timeline_size(clips)
+    root, edit = Element("xmeml", version="4"), list(place(clips, rate))
+    sequence = child(root, "sequence", id="sequence-1", explodedTracks="true")
+    _rate(fields(sequence, name=title, duration=edit[-1].record.stop), rate)
     _timecode(sequence, record_start(clips, rate))
     media = child(sequence, "media")
-    video, audio = child(media, "video"), child(media, "audio")
-    _picture(child(video, "format"), next(clip for clip in clips if clip.rate == rate))
-    channels = [min(_MOST_AUDIO_TRACKS, clip.asset.audio_channels) for clip in clips]
-    tracks = [child(video, "track"), *(child(audio, "track") for _ in range(max(channels)))]
-    for number, placed in enumerate(edit):
-        names = [f"clip-{number + 1}-{track}" for track in range(1 + channels[number])]
-        for track, name in enumerate(names):
-            item = _item(child(tracks[track], "clipitem", id=name), placed, files)
-            if track:
-                _fields(child(item, "sourcetrack"), mediatype="audio", trackindex=track)
-            for linked in names if len(names) > 1 else ():
-                _fields(child(item, "link"), linkclipref=linked)
+    video, audio = child(media, "video"), fields(child(media, "audio"), numOutputChannels=2)
+    _picture(child(video, "format"), rate, Specs(size))
+    lanes = [_lanes(clip, for_resolve) for clip in clips]
+    pictures, files = child(video, "track"), dict[str, str]()
+    sounds = {
+        lane: child(audio, "track", **{} if for_resolve else _premieres_marks(lane))
+        for lane in sorted(set().union(*lanes))
+    }
+    for number, (placed, heard) in enumerate(zip(edit, lanes, strict=True), 1):
+        picture = _item(child(pictures, "clipitem", id=f"clip-{number}-0"), placed, rate, files)
+        if not for_resolve:
+            xmeml_picture.add_motion(picture, placed.clip, size)
+        links = [_link(picture, "video", 1, pictures)]
+        items = [picture]
+        for source_track, lane in enumerate(heard, 1):
+            kind = {} if lane.is_mono else {"premiereChannelType": "stereo"}
+            item = child(sounds[lane], "clipitem", id=f"clip-{number}-{source_track}", **kind)
+            items.append(_item(item, placed, rate, files))
+            fields(child(item, "sourcetrack"), mediatype="audio", trackindex=source_track)
+            links.append(_link(item, "audio", 1 + list(sounds).index(lane), sounds[lane]))
+            if not lane.is_mono:
+                links[-1]["groupindex"] = 1 + lane.number
+        for item in items if heard else ():
+            for link in links:
+                fields(child(item, "link"), **link)
+        notes = {"description": placed.clip.said, "lognote": placed.clip.caveat}
+        if notes := {name: plain(text) for name, text in notes.items() if text}:
+            fields(child(picture, "logginginfo"), **notes)
+    for lane, track in sounds.items():
+        if not lane.is_mono:
+            fields(track, outputchannelindex=1 + lane.side)
     return document(root)
 
 
-def _at_a_rate_of_the_format(clip: Clip) -> Clip:
-    """It has whole rates, and those slowed for NTSC. Frames counted at another would drift."""
-    whole = Fraction(clip.origin.base)
-    rate = min(whole, whole * _NTSC, key=lambda one: abs(one - clip.rate))
-    return clip.with_asset(frame_rate=rate)
+def differs_in_resolve(clips: Sequence[Clip]) -> str | None:
+    size = timeline_size(clips)
+    if any(xmeml_picture.motion(clip, size) for clip in clips):
+        return "it turns or scales clips for Premiere Pro, which Resolve would do a second time"
+    return None
 
 
-def _item(item: Element, placed: Placed, files: dict[str, str]) -> Element:
-    clip = placed.clip
-    _rate(_fields(item, name=clip.name, enabled="TRUE", duration=clip.file_frames), clip.rate)
-    _fields(item, start=placed.first, end=placed.stop, **{"in": clip.first, "out": clip.stop})
-    if clip.said:
-        _fields(child(item, "logginginfo"), description=plain(clip.said))
+def _lanes(clip: Clip, for_resolve: bool) -> list[_Lane]:
+    """One for each channel. Resolve takes a whole stream from a single item."""
+    lanes: list[_Lane] = []
+    for channels in clip.specs.sound:
+        if channels == 2 and not for_resolve:
+            pairs = sum(lane.side for lane in lanes)
+            lanes += [_Lane(False, pairs, 0), _Lane(False, pairs, 1)]
+        else:
+            monos = sum(lane.is_mono for lane in lanes)
+            lanes += [_Lane(True, monos + n) for n in range(1 if for_resolve else channels)]
+    return lanes[:_MOST_AUDIO_TRACKS]
+
+
+def _premieres_marks(lane: _Lane) -> dict[str, object]:
+    return {
+        "currentExplodedTrackIndex": lane.side,
+        "totalExplodedTrackCount": 1 if lane.is_mono else 2,
+        "premiereTrackType": "Mono" if lane.is_mono else "Stereo",
+    }
+
+
+def _link(item: Element, kind: str, number: int, track: Element) -> dict[str, object]:
+    """To the last item of a track."""
+    place = {"mediatype": kind, "trackindex": number, "clipindex": len(track)}
+    return {"linkclipref": item.get("id"), **place}
+
+
+def _item(item: Element, placed: Placed, rate: Fraction, files: dict[str, str]) -> Element:
+    """Both editors read `in` and `out` at the sequence's rate, whatever rate the item declares."""
+    clip, own, record = placed.clip, placed.clip.nominal_rate, placed.record
+    first, duration = (
+        math.ceil(frames * rate / own) for frames in (placed.source.start, clip.file_frames(own))
+    )
+    _rate(fields(item, name=clip.name, enabled="TRUE", duration=duration), rate)
+    points = {"in": first, "out": first + len(record)}
+    fields(item, start=record.start, end=record.stop, **points)
     if clip.url in files:  # A file is described once, and referred to after that.
         child(item, "file", id=files[clip.url])
-        return item
-    files[clip.url] = f"file-{len(files) + 1}"
-    url = clip.url.replace("file:///", "file://localhost/", 1)
-    file = _fields(child(item, "file", id=files[clip.url]), name=clip.name, pathurl=url)
-    _rate(file, clip.rate)
-    _timecode(_fields(file, duration=clip.file_frames), clip.origin)
-    media = child(file, "media")
-    _picture(child(media, "video"), clip)
-    if clip.asset.audio_channels:
-        _fields(child(media, "audio"), channelcount=clip.asset.audio_channels)
+    else:
+        files[clip.url] = f"file-{len(files) + 1}"
+        _file(child(item, "file", id=files[clip.url]), clip)
     return item
 
 
-def _fields(parent: Element, **values: object) -> Element:
-    for tag, value in values.items():
-        child(parent, tag, value)
-    return parent
+def _file(file: Element, clip: Clip) -> None:
+    rate, url = clip.nominal_rate, clip.url.replace("file:///", "file://localhost/", 1)
+    _rate(fields(file, name=clip.name, pathurl=url), rate)
+    start = clip.timecode if rates.is_countable(clip.timecode.rate) else clip.timecode.at(rate)
+    timecode = _timecode(fields(file, duration=clip.file_frames(rate)), start)
+    if clip.specs.reel:
+        fields(child(timecode, "reel"), name=plain(clip.specs.reel))
+    media = child(file, "media")
+    _picture(child(media, "video"), rate, clip.specs)
+    for channels in clip.specs.sound:
+        fields(child(media, "audio"), channelcount=channels)
 
 
 def _rate(parent: Element, rate: Fraction) -> None:
     ntsc = "FALSE" if rate.denominator == 1 else "TRUE"
-    _fields(child(parent, "rate"), timebase=round(rate), ntsc=ntsc)
+    fields(child(parent, "rate"), timebase=round(rate), ntsc=ntsc)
 
 
-def _timecode(parent: Element, timecode: Timecode) -> None:
+def _timecode(parent: Element, timecode: Timecode) -> Element:
     element = child(parent, "timecode")
     _rate(element, timecode.rate)
-    _fields(
-        element,
-        string=timecode,
-        frame=timecode.frame,
-        displayformat="DF" if timecode.drop_frame else "NDF",
-    )
+    style = "DF" if timecode.drop_frame else "NDF"
+    return fields(element, string=timecode, frame=timecode.frame, displayformat=style)
 
 
-def _picture(parent: Element, clip: Clip) -> None:
-    characteristics = child(parent, "samplecharacteristics")
-    _rate(characteristics, clip.rate)
-    _fields(
-        characteristics, width=clip.asset.width, height=clip.asset.height, pixelaspectratio="square"
-    )
+def _picture(parent: Element, rate: Fraction, specs: Specs) -> None:
+    characteristics, (width, height) = child(parent, "samplecharacteristics"), specs.stored_size
+    _rate(characteristics, rate)
+    fields(characteristics, width=width, height=height, **xmeml_picture.pixel_shape(specs))

@@ -4,12 +4,18 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 
-def child(parent: Element, tag: str, text: object = None, **attributes: object) -> Element:
+def child(parent: Element, tag: str, text: object = None, /, **attributes: object) -> Element:
     element = ElementTree.SubElement(
         parent, tag, {name: str(value) for name, value in attributes.items()}
     )
     element.text = None if text is None else str(text)
     return element
+
+
+def fields(parent: Element, /, **values: object) -> Element:
+    for tag, value in values.items():
+        child(parent, tag, value)
+    return parent
 
 
 def document(root: Element) -> str:
