@@ -91,3 +91,44 @@ def test_when_the_gpu_cannot_run_whisper_the_cpu_does_and_the_user_is_told_once(
     report = library.build(tmp_path.glob("*.mp4"), speech=MODEL, language="en")
     assert ["GPU" in warning.reason for warning in report.warnings] == [True]
     assert len(starts(library, "good morning")) == report.transcribed == 2
+
+
+@pytest.mark.parametrize(
+    ("mixing", "expected"),
+    [
+        ("[1]pan=stereo|c0=c0|c1=-1*c0", [1, 0]),
+        ("anoisesrc=d=6:a=0.9:r=22050[n];[1]volume=0.1[v];[n][v]join", [1, 0]),
+        ("[1]asplit[a][b];[b]adelay=30,highpass=300[c];[a][c]join", [1, 0]),
+        ("[1]apad[a];[2]apad[b];[a][b]join", [1, 1]),
+    ],
+    ids=["opposite wiring", "noise on the other", "two microphones", "two speakers at once"],
+)
+def test_speech_on_any_channel_is_heard_once(library, studio, say, tmp_path, mixing, expected):
+    first = say("Good morning everyone, and welcome to the meeting.")
+    second = say("Thank you very much for coming here today.")
+    making = f'{PICTURE} -i {first} -i {second} -filter_complex "{mixing}" -t 6 {X264}'
+    path = studio.ffmpeg(f"{making} -c:a pcm_s16le", tmp_path / "camera.mov")
+    library.build(path, speech=MODEL, language="en")
+    assert [len(starts(library, words)) for words in ("good morning", "thank you")] == expected
+    assert " ".join(line.text for line in library.transcript(path)).count("morning") == 1
+
+
+def test_only_full_subtitles_stand_in_for_a_transcription(library, studio, tmp_path):
+    def cue(text, seconds=30):
+        return f"1\n00:00:00,000 --> 00:00:{seconds:02},000\n{text}\n"
+
+    files = {
+        "full.srt": cue("Hello."),
+        "signs.en.forced.srt": cue("LONDON"),
+        "sparse.srt": cue("LONDON", 2),
+        "drone.srt": cue("ISO 100, EV 0, GPS (1.0, 2.0)"),
+    }
+    (folder := tmp_path / "videos").mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(text)
+        stem, quiet = name.partition(".")[0], f"{PICTURE} -f lavfi -i anullsrc=r=8000:d=1"
+        studio.ffmpeg(f"{quiet} -metadata title={stem} {X264}", folder / f"{stem}.mkv")
+    flagged = f"-i {folder}/full.mkv -i {folder}/full.srt -c copy -disposition:s forced"
+    studio.ffmpeg(flagged, folder / "flagged.mkv")
+    assert library.build(folder / "full.mkv", speech=MODEL).transcribed == 0
+    assert library.build(folder, speech=MODEL).transcribed == 4

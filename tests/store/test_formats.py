@@ -43,7 +43,8 @@ def test_every_format_opens_and_ends_as_todays_schema(library, root, revision):
     library.build(root)
     assert library.search("a cat")
     with engine.connect() as connection:
-        options = {"include_name": lambda name, *_: not str(name).startswith("passage_terms")}
+        full_text = ("passage_terms", "name_terms", "shown_letters")
+        options = {"include_name": lambda name, *_: not str(name).startswith(full_text)}
         assert (
             compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata)
             == []

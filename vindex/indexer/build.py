@@ -12,7 +12,7 @@ from vindex.indexer.ledger import ClaimLedger, Details, Ledger
 from vindex.indexer.options import Options
 from vindex.indexer.pipeline import Pipeline
 from vindex.indexer.scan import File, Scanner
-from vindex.indexer.subtitle_files import read_subtitles
+from vindex.indexer.subtitle_files import read_subtitles, unused_warnings
 from vindex.indexer.transcription import transcribe
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
@@ -39,6 +39,7 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
         found = [scanner.single(root)] if os.path.isfile(root) else scanner.walk(root)
         files |= {file.path: file for file in found}
     report.warnings += [Problem(path, reason) for path, reason in scanner.unreadable.items()]
+    report.warnings += unused_warnings(scanner.pairing.unused())
 
     with writer.transaction() as transaction:
         new, changed, subtitled = _compare(

@@ -157,8 +157,8 @@ class Pipeline:
         content = self._writer.publish(
             transaction, survey.digest, footage, job.features, survey.edges, survey.landmarks
         )
-        for number, cues in enumerate(survey.cues):
-            speech.add(transaction, f"track {number + 1}", cues, content=content)
+        for track in survey.cues:
+            speech.add_subtitles(transaction, track, content=content)
         for file in job.files:
             self._ledger.attach(transaction, file, content)
         del self._jobs[survey.digest]

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from vindex.indexer.pairing import Subtitles, subtitles_among, subtitles_of
+from vindex.indexer.pairing import Pairing
 from vindex.media import formats
 
 # Bins, snapshots, and the thumbnails and renders that servers and editors keep beside footage.
@@ -69,18 +69,19 @@ class Scanner:
     pause: Callable[[], None] = lambda: None
     unreadable: dict[str, str] = field(default_factory=dict)  # path to reason
     _visited: set[tuple[int, int]] = field(default_factory=set)
-    _subtitles: dict[str, Subtitles] = field(default_factory=dict)  # for each folder
+    _beside: dict[str, Pairing] = field(default_factory=dict)  # for each single file's folder
+
+    def __post_init__(self) -> None:
+        self.pairing = Pairing(self._list)
 
     def single(self, path: str) -> File:
         """A file that was asked for by name, whatever that name is."""
         status, folder = os.stat(path), os.path.dirname(path)
-        if folder not in self._subtitles:
-            self._subtitles[folder] = {}
+        if folder not in self._beside:
+            self._beside[folder] = Pairing(self._list)
             with contextlib.suppress(PermissionError):  # A file can be read in an unlisted folder.
-                self._subtitles[folder] = subtitles_among(self._list(folder))
-        return _paired(
-            File(path, status.st_size, stamp_of(status), folder), self._subtitles[folder]
-        )
+                self._beside[folder].note(self._list(folder))
+        return _paired(File(path, status.st_size, stamp_of(status), folder), self._beside[folder])
 
     def _list(self, folder: str) -> list[os.DirEntry[str]]:
         with os.scandir(folder) as listing:
@@ -114,6 +115,7 @@ class Scanner:
                 self.unreadable[path] = str(error.strerror).lower()
                 continue
             anchor = anchor if status.st_dev == parent_device else path
+            self.pairing.note(entries, exclude)
             files, subfolders = self._sort_out(
                 [e for e in entries if not (exclude and exclude(e.path))], anchor
             )
@@ -130,14 +132,11 @@ class Scanner:
         files = list[File]()
         proxies = list[File]()
         folders = []
-        has_subtitles = False
         for entry in entries:
             suffix = formats.extension(entry.name)
             try:
                 if entry.is_dir():
                     folders.append(entry)
-                elif suffix in formats.SUBTITLES:
-                    has_subtitles = True
                 elif formats.kind_of(suffix) is not formats.Kind.OTHER and entry.is_file():
                     status = entry.stat()
                     file = File(entry.path, status.st_size, stamp_of(status), anchor)
@@ -148,9 +147,7 @@ class Scanner:
         if proxies:
             masters = {_take(file.path) for file in files}
             files += [file for file in proxies if _take(file.path) not in masters]
-        if has_subtitles:
-            subtitles = subtitles_among(entries)
-            files = [_paired(file, subtitles) for file in files]
+        files = [_paired(file, self.pairing) for file in files]
         names = {entry.name.lower() for entry in folders}
         on_card = "clip" in names and bool(
             names & {"thmbnl", "general", "edit", "icon", "voice"}
@@ -165,10 +162,11 @@ def _take(path: str) -> str:
     return _CARD_PREFIX.sub("", os.path.splitext(os.path.basename(path))[0].lower())
 
 
-def _paired(file: File, subtitles: Subtitles) -> File:
-    file.subtitles = subtitles_of(file.path, subtitles)
-    stamps = [f"{os.path.basename(path)!a} {current_stamp(path)}" for path in file.subtitles]
-    file.subtitle_stamp = ";".join(stamps) or None
+def _paired(file: File, pairing: Pairing) -> File:
+    if subtitles := pairing.files_of(file.path):
+        stamps = [f"{os.path.basename(path)!a} {current_stamp(path)}" for path in subtitles]
+        # With the video's own stamp, since where cues belong depends on its length and timecode.
+        file.subtitles, file.subtitle_stamp = subtitles, ";".join([file.stamp, *stamps])
     return file
 
 

@@ -2,37 +2,56 @@
 
 import contextlib
 import os
+from typing import TYPE_CHECKING
 
 from vindex.errors import UnreadableError
+from vindex.indexer.pairing import is_forced
 from vindex.indexer.scan import File
 from vindex.indexer.writer import Writer
-from vindex.media import tasks
+from vindex.media.tracks import Subtitles
+from vindex.media.video import Footage
 from vindex.records import Problem, Report
 from vindex.store import assets, speech
-from vindex.system.workers import WorkerPool
+from vindex.system.workers import Unloaded, WorkerPool
+
+if TYPE_CHECKING:
+    from vindex.media import subtitle_formats
+else:
+    subtitle_formats = Unloaded("vindex.media.subtitle_formats")
 
 
 def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
     with contextlib.closing(WorkerPool(1)) as reader:
         for file in files:
             writer.observer.pause()
+            with writer.snapshot() as snapshot:
+                entry = assets.at_path(snapshot, file.path)
+            if not entry or not entry.content or entry.subtitle_stamp == file.subtitle_stamp:
+                continue
+            video = Footage(entry.asset.duration or 0, entry.asset.frame_rate, entry.asset.timecode)
+            tracks, problem = [], None
+            for path in file.subtitles:
+                name = ascii(os.path.relpath(path, os.path.dirname(file.path)))
+                try:
+                    cues = reader.call(subtitle_formats.read_file, path, video)
+                    tracks.append(Subtitles(name, cues, is_forced(path, file.path)))
+                except UnreadableError as error:
+                    problem = f"the subtitles in {name} were not read: {error}"
+                    report.warnings.append(Problem(path, f"subtitles not read: {error}"))
             with writer.transaction() as transaction:
-                entry = assets.at_path(transaction, file.path)
-                if entry is None or entry.subtitle_stamp == file.subtitle_stamp:
-                    continue
-                speech.remove_subtitle_files(transaction, entry.number)
-                problem = None
-                for path in file.subtitles:
-                    name = ascii(os.path.basename(path))
-                    try:
-                        cues = reader.call(tasks.subtitles.read_file, path)
-                        speech.add(transaction, name, cues, asset=entry.number)
-                    except UnreadableError as error:
-                        problem = f"the subtitles in {name} were not read: {error}"
-                        report.warnings.append(Problem(path, f"subtitles not read: {error}"))
-                assets.update(
-                    transaction,
-                    entry.number,
-                    subtitle_stamp=file.subtitle_stamp,
-                    subtitle_problem=problem,
-                )
+                if entry := assets.at_path(transaction, file.path):  # It may have been removed.
+                    speech.remove_subtitle_files(transaction, entry.number)
+                    for track in tracks:
+                        speech.add_subtitles(transaction, track, asset=entry.number)
+                    assets.update(
+                        transaction,
+                        entry.number,
+                        subtitle_stamp=file.subtitle_stamp,
+                        subtitle_problem=problem,
+                    )
+
+
+def unused_warnings(paths: list[str]) -> list[Problem]:
+    return [
+        Problem(path, "subtitles not used: no video beside them has their name") for path in paths
+    ]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.media.video import Cue, Footage, Landmarks
+from vindex.media.tracks import Subtitles
+from vindex.media.video import Footage, Landmarks
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Survey:
     landmarks: Landmarks
     edges: NDArray[np.float64]  # sampled frame i stands for edges[i] to edges[i + 1]
     segments: tuple[Segment, ...]
-    cues: tuple[tuple[Cue, ...], ...]  # one run per embedded text track
+    cues: tuple[Subtitles, ...]  # its text tracks and closed captions
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,25 @@
-"""Subtitles, from text tracks inside a video and from files beside it."""
+"""Subtitle tracks and closed captions inside a container, and what makes cues into speech."""
 
 from __future__ import annotations
 
 import contextlib
-import io
 import math
-from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
+import re
+from collections import Counter, defaultdict
 from typing import Any
 
 import av
 
-from vindex.errors import UnreadableError
+from vindex.media.captions import Captions, plain_text
+from vindex.media.tracks import Subtitles
 from vindex.media.video import Cue
-from vindex.system import limits
 
 _TOUCHING_SECONDS, _ROLLING_LINES = 0.05, 4
+_NUMBER = re.compile(r"(?<![^\W_])[-+]?\d+(?:\.\d+)?")
+_INSTRUMENT = re.compile(
+    r"\b(gps|iso|ev|ss|fnum|shutter|barometer|lat|lon|latitude|longitude|altitude|\w+cnt)\b", re.I
+)
+_LOG_NUMBERS, _LOG_CUES, _LOG_SHARE = 3, 4, 0.8
 
 
 class TextTracks:
@@ -28,65 +31,41 @@ class TextTracks:
             for stream in container.streams.subtitles
             if stream.codec_context and stream.codec_context.codec.text_sub
         ]
+        self._forced = {s.index for s in self.streams if s.disposition & s.disposition.forced}
         self._lines: dict[int, list[Cue]] = defaultdict(list)
+        self._captions: dict[int, Captions] = defaultdict(Captions)
 
     def add(self, packet: av.Packet[Any], offset: float) -> None:
         if packet.stream not in self.streams or packet.pts is None:
             return
         start = float(packet.pts * packet.time_base) + offset
-        end = start + float((packet.duration or 0) * packet.time_base)
+        if packet.stream.codec_context.name == "cc_dec":
+            self._captions[packet.stream_index].add(start, bytes(packet))
+            return
+        seconds = float((packet.duration or 0) * packet.time_base)
+        end = start + seconds if seconds >= 0 else math.inf  # It stays until the video ends.
         with contextlib.suppress(av.FFmpegError):
             for line in packet.decode():
-                # The last of an ASS event's nine fields is its text, with style codes.
-                text = line.ass.decode(errors="replace").split(",", 8)[-1]
-                self._lines[packet.stream_index].append(Cue(start, end, text))
+                self._lines[packet.stream_index].append(Cue(start, end, plain_text(line)))
 
-    def cues(self, origin: float) -> tuple[tuple[Cue, ...], ...]:
-        if not self._lines:
-            return ()
-        from pysubs2 import SSAEvent
+    def add_picture(self, packet: av.Packet[Any], time: float) -> None:
+        self._captions[packet.stream_index].add_picture(packet, time)
 
-        return tuple(
-            _tidy(
-                [
-                    Cue(cue.start - origin, cue.end - origin, SSAEvent(text=cue.text).plaintext)
-                    for cue in lines
-                ]
+    def tracks(self, origin: float = 0.0, end: float = math.inf) -> tuple[Subtitles, ...]:
+        """Those that hold speech, timed from `origin`."""
+        runs = self._lines | {index: one.screens(end) for index, one in self._captions.items()}
+        tracks = (
+            Subtitles(
+                f"track {index}",
+                spoken([Cue(c.start - origin, min(c.end, end) - origin, c.text) for c in cues]),
+                index in self._forced,
             )
-            for lines in self._lines.values()
+            for index, cues in runs.items()
         )
+        return tuple(track for track in tracks if track.cues)
 
 
-def read_file(path: str) -> Iterator[tuple[Cue, ...]]:
-    """Worker task. Yields the cues of an .srt, .vtt or .ass file."""
-    import html
-
-    import charset_normalizer
-    import pysubs2
-
-    if Path(path).stat().st_size > limits.SUBTITLE_FILE_BYTES:
-        raise UnreadableError(f"it is over the limit of {limits.SUBTITLE_FILE_BYTES >> 20} MB")
-    text = charset_normalizer.from_path(path).best()
-    if text is None:
-        raise UnreadableError("it is not text")
-    lines = "\n".join(str(text).splitlines()).lstrip()
-    if lines.startswith("WEBVTT"):  # pysubs2 would take its notes and cue names for speech.
-        with av.open(io.BytesIO(lines.encode()), "r", "webvtt") as container:
-            tracks = TextTracks(container)
-            for packet in container.demux():
-                tracks.add(packet, offset=0)
-        yield next(iter(tracks.cues(origin=0)), ())
-        return
-    try:
-        events = pysubs2.SSAFile.from_string(lines)
-    except (pysubs2.exceptions.Pysubs2Error, ValueError) as error:
-        raise UnreadableError(f"it is not SubRip, WebVTT or ASS ({error})") from None
-    yield _tidy(
-        [Cue(e.start / 1000, e.end / 1000, html.unescape(e.plaintext)) for e in events if e.is_text]
-    )
-
-
-def _tidy(cues: list[Cue]) -> tuple[Cue, ...]:
+def spoken(cues: list[Cue]) -> tuple[Cue, ...]:
     """In order of time, on one line each, without the empty and the never shown.
 
     Rolling captions carry a line over into the next cue, where it is not said again.
@@ -103,4 +82,13 @@ def _tidy(cues: list[Cue]) -> tuple[Cue, ...]:
         if lines[carried:] and cue.end > start:
             tidy.append(Cue(start, cue.end, " ".join(lines[carried:])))
         shown, until = lines, cue.end
-    return tuple(tidy)
+    return () if _is_log([cue.text for cue in cues if cue.text.strip()]) else tuple(tidy)
+
+
+def _is_log(texts: list[str]) -> bool:
+    """Drones and dashboard cameras save readings as subtitles: one form, filled in many times."""
+    readings = [text for text in texts if len(_NUMBER.findall(text)) >= _LOG_NUMBERS]
+    named = sum(len(_INSTRUMENT.findall(text)) > 1 for text in readings)
+    forms = Counter("".join(filter(str.isalpha, text)) for text in readings)
+    repeated = max((count for count in forms.values() if count >= _LOG_CUES), default=0)
+    return max(named, repeated) > _LOG_SHARE * len(texts)

@@ -56,6 +56,7 @@ class _Pass:
             self._losses.add(packet, played)
             if packet.stream is source.stream:
                 self._add(packet, shown)
+                self._text.add_picture(packet, shown)
                 played = shown - self._origin
             else:
                 self._text.add(packet, offset=shown)
@@ -128,6 +129,7 @@ class _Pass:
         plan = sampling.plan(packets, self._refreshes_gradually())
         damage = self._losses.describe(duration, self._file.tell())
         footage = facts.describe(source, frame, self._first_keyframe, duration, damage)
-        cues, had_errors = self._text.cues(self._origin), bool(source.read_errors)
+        cues = self._text.tracks(self._origin, self._clock.end)
+        had_errors = bool(source.read_errors)
         segments = tuple(dataclasses.replace(one, had_errors=had_errors) for one in plan.segments)
         return Survey(self._hash.hexdigest(), footage, plan.landmarks, plan.edges, segments, cues)

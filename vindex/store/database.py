@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from vindex import migrations
 from vindex.errors import BusyError, NotFoundError, VindexError
+from vindex.store import names
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.local_disk import refuse_network
 
@@ -32,7 +33,8 @@ class WriteAccess:
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
         with self._connection.begin():
-            yield Transaction(self._connection)
+            yield (transaction := Transaction(self._connection))
+            names.refresh(transaction)
 
 
 class Database:
@@ -81,6 +83,7 @@ class Database:
                 with connection.begin():
                     if self._version(connection) != migrations.revisions()[-1]:
                         migrations.upgrade(connection)
+                        names.refresh(Transaction(connection))
                 # Only now: while tables are being rebuilt, foreign keys would delete child rows.
                 raw.execute("PRAGMA foreign_keys = ON")
                 # SQLite deletes its log files when a writer is the last to close, and a user who

@@ -62,6 +62,7 @@ contents = Table(
     Column("recorded", Text, index=True),
     Column("damage", Text),
     Column("transcribed", Float, nullable=False, server_default="0"),  # seconds heard so far
+    Column("text_read", Float, nullable=False, server_default="0"),  # and read for text
     Column("specs", Text),
     sqlite_autoincrement=True,
 )
@@ -157,3 +158,28 @@ passages = Table(
     Column("cues", Text, nullable=False),  # JSON: the start, end, text and number of terms of each
     Column("terms", Text, nullable=False),
 )
+
+# Lines of text in the picture. The FTS5 table `shown_letters` mirrors `letters`, by triggers.
+shown = Table(
+    "shown",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("content", "contents.id", nullable=False),
+    Column("end", Float, nullable=False),
+    Column("logo", Boolean, nullable=False),
+    Column("lines", Text, nullable=False),  # JSON: the line, then those that it may run on into
+    Column("letters", Text, nullable=False),
+    Index("ix_shown_content_end", "content", "end"),
+)
+
+# The words in an asset's path, id and metadata. The FTS5 table `name_terms` mirrors `terms`.
+names = Table(
+    "names",
+    metadata,
+    _owner("asset", "assets.number", primary_key=True),
+    Column("labels", Text, nullable=False),  # JSON: what each run of terms was made from
+    Column("terms", Text, nullable=False),
+)
+
+# Triggers on `assets` fill this, and `names.refresh` empties it before each commit.
+stale_names = Table("stale_names", metadata, Column("asset", Integer, primary_key=True))

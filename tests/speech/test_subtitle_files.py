@@ -1,0 +1,180 @@
+"""Subtitle files as they really come: in many formats, encodings, places and time lines."""
+
+import os
+import shutil
+import unicodedata
+from fractions import Fraction
+
+import pytest
+
+from vindex.errors import UnreadableError
+from vindex.indexer.scan import Scanner
+from vindex.media.subtitle_formats import read_file
+from vindex.media.video import Footage
+
+MINUTE = Footage(60, Fraction(25))
+BOTH = [(1, 3, "green lantern"), (4, 6, "purple ladder")]
+
+
+def srt(*cues):
+    def clock(time):
+        return f"{time // 3600:02}:{time // 60 % 60:02}:{time % 60:02},000"
+
+    return "".join(
+        f"{n + 1}\n{clock(start)} --> {clock(end)}\n{text}\n\n"
+        for n, (start, end, text) in enumerate(cues)
+    )
+
+
+@pytest.fixture
+def read(tmp_path):
+    def cues_of(data, suffix="srt", video=MINUTE):
+        path = tmp_path / f"film.{suffix}"
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        [cues] = read_file(str(path), video)
+        return [(round(cue.start, 2), round(cue.end, 2), cue.text) for cue in cues]
+
+    return cues_of
+
+
+VTT = "WEBVTT\n\n00:01.000 --> 00:03.000\ngreen lantern\n\n00:04.000 --> 00:06.000\npurple ladder\n"
+SAVED = {
+    "no blank after the header.vtt": VTT.replace("\n\n", "\n", 1),
+    "no blanks at all.vtt": VTT.replace("\n\n", "\n"),
+    "commas.vtt": VTT.replace(".", ","),
+    "a blank line in a cue.vtt": VTT.replace("green ", "green\n\n"),
+    "a break.vtt": VTT.replace("green ", "green<br>"),
+    "names and notes.vtt": VTT.replace("00:04", "NOTE not said\nnor this\n\nsecond cue\n00:04"),
+    "double spacing.srt": srt(*BOTH).replace("\n", "\r\r\n"),
+    "old Mac.srt": srt(*BOTH).replace("\n", "\r"),
+    "no blanks.srt": srt(*BOTH).replace("\n\n", "\n"),
+    "two files joined.srt": "\ufeff" + srt(BOTH[0]) + "\ufeff" + srt(BOTH[1]),
+    "whole seconds.srt": srt(*BOTH).replace(",000", ""),
+    "styled.srt": srt((1, 3, '{\\an8}<font color="red">green</font><BR/>lantern'), BOTH[1]),
+    "renamed.ass": srt(*BOTH),
+    "frames.sub": "{25}{75}green|lantern\n{100}{150}{y:i}purple ladder\n",
+    "own rate.sub": "{1}{1}10.0\n{10}{30}green lantern\n{40}{60}purple ladder\n",
+    "youtube.sbv": "0:00:01.000,0:00:03.000\ngreen lantern\n\n"
+    "0:00:04.000,0:00:06.000\npurple ladder",
+    "drama.smi": "<sami><body><sync start=1000><p>green<br>lantern<sync start=3000><p>&nbsp;\n"
+    "<sync start=4000><p>purple ladder<sync start=6000><p>&nbsp;</body></sami>",
+    "timed.ttml": '<tt xmlns="http://www.w3.org/ns/ttml"><body><div>'
+    '<p begin="00:00:01.000" end="00:00:03.000">green<br/>lantern</p>'
+    '<p begin="4s" end="6s">purple ladder</p></div></body></tt>',
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_every_way_of_saving_gives_the_same_cues(read, name):
+    assert read(SAVED[name], name.rpartition(".")[2]) == BOTH
+
+
+def test_a_number_or_a_sign_that_is_said_stays(read):
+    cues = [(1, 2, "1984"), (2, 3, "if a < b and c > d"), (3, 4, "42")]
+    assert read(srt(*cues)) == cues
+
+
+FRENCH = "Où est passé le garçon ?|Il était déjà là hier soir.|Je ne sais pas, mon frère."
+RUSSIAN = "Привет, как дела?|Сегодня очень хорошая погода.|Увидимся завтра утром."
+JAPANESE = "今日は東京に行きます。|明日の天気はどうですか。|ありがとうございました。"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "lines", "stray"),
+    [
+        ("cp1252", FRENCH + "|C\u2019est mon cœur \u2013 à 5 €.", b""),
+        ("cp1252", "Var är båten?|Jag måste gå över bron.|Tack för hjälpen.", b""),
+        ("cp1254", "Çocuğu gördün mü?|Teşekkür ederim.|Yar\u0131n sabah geleceğim.", b""),
+        ("cp1250", "Dziękuję, to już wszystko.|Gdzie jest twój żółty płaszcz?", b""),
+        ("cp1251", RUSSIAN, b""),
+        ("shift_jis", JAPANESE, b""),
+        ("utf-16-le", FRENCH, b""),
+        ("utf-8", FRENCH, b"\xa9 2020"),
+        ("mac-roman", FRENCH, b""),
+    ],
+    ids=lambda value: value if len(value) < 10 else "",
+)
+def test_the_encoding_is_recognised(read, encoding, lines, stray):
+    cues = [(n, n + 1, line) for n, line in enumerate(lines.split("|") * 3)]
+    ending = srt((50, 51, "?")).encode().replace(b"?", stray) if stray else b""
+    assert read(srt(*cues).encode(encoding) + ending)[: len(cues)] == cues
+
+
+@pytest.mark.parametrize(
+    ("timecode", "duration", "origin"),
+    [
+        ("01:00:00:00", 60, 3600),
+        ("00:59:50:00", 60, 3590),
+        ("01:00:00:00", 7200, 3600),
+        ("01:00:00:00", 60, 0),
+        ("14:20:00:00", 60, 3600),
+        (None, 60, 36000),
+    ],
+)
+def test_cues_are_placed_whatever_they_are_timed_from(read, timecode, duration, origin):
+    text = srt(*((origin + start, origin + end, words) for start, end, words in BOTH))
+    assert read(text, video=Footage(duration, Fraction(25), timecode)) == BOTH
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (srt((600, 602, "late")), "begin at 600 s, and the video ends at 60 s"),
+        (b"\x00\x00\x01\xba" + bytes(99), "pictures"),
+        ("WEBVTT\n", "no timed cues"),
+        ("", "no timed cues"),
+        (SAVED["timed.ttml"].replace("4s", "100f"), "100f"),
+    ],
+)
+def test_a_file_that_gives_nothing_says_why(read, data, reason):
+    with pytest.raises(UnreadableError, match=reason):
+        read(data)
+
+
+@pytest.mark.parametrize(
+    ("form", "count", "is_speech"),
+    [
+        ("F/2.8, SS 60, ISO 100, EV 0, GPS (0.0, 0.{}, 16), D 1.00m", 1, False),
+        ("FrameCnt: {}, DiffTime: 33ms\n[iso: 100] [latitude: 1.5] [longitude: 2.5]", 2, False),
+        ("2024-05-01 12:00:0{} 54 km/h N51.5 W0.1", 5, False),
+        ("Take {}.", 9, True),
+        ("It was 3 to 2 after {} minutes.", 1, True),
+    ],
+)
+def test_a_log_of_readings_is_not_speech(read, form, count, is_speech):
+    assert bool(read(srt(*((n, n + 1, form.format(n)) for n in range(count))))) == is_speech
+
+
+PAIRS = {
+    "talk.mp4": "talk.srt|TALK.en.forced.SRT|talk.mp4.vtt|talk_en.srt|talk - German.ass|"
+    "[pt-BR] talk.srt|Subs/talk.fr.srt|Subs/talk/2_English.srt",
+    "talk 2.mp4": "talk 2.srt|talk 2 (English).srt",
+    "caf\u00e9.mov": unicodedata.normalize("NFD", "caf\u00e9.srt"),
+    "film/movie.mkv": "film/Subs/2_English.srt",
+    "film/Subs/extra/other.mp4": "film/Subs/extra/other.srt",
+    None: "talk 3.srt|talk_rehearsal.srt|talks.srt|Subs/English.srt|film/Subs/sequel.srt",
+}
+
+
+def test_files_go_with_the_video_that_they_name_and_the_rest_are_listed(tmp_path):
+    pairs = {video: set(files.split("|")) for video, files in PAIRS.items()}
+    for name in {*filter(None, pairs), *set().union(*pairs.values())}:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+
+    def relative(paths):
+        return {os.path.relpath(path, tmp_path).replace(os.sep, "/") for path in paths}
+
+    scanner = Scanner()
+    found = {relative([f.path]).pop(): relative(f.subtitles) for f in scanner.walk(str(tmp_path))}
+    assert found | {None: relative(scanner.pairing.unused())} == pairs
+    assert relative(Scanner().single(str(tmp_path / "talk.mp4")).subtitles) == pairs["talk.mp4"]
+
+
+def test_a_build_names_the_files_that_it_leaves_unused(library, root):
+    for name in ("cat_en.srt", "dog.srt", "space/rocket.srt"):
+        (root / name).write_text(srt((0, 1, "green lantern")))
+    shutil.copy(root / "dog.srt", root / "draft.srt")
+    report = library.build(root, exclude=["draft.srt", "rocket.mp4"])
+    assert [problem.path for problem in report.warnings] == [str(root / "dog.srt")]
+    assert [hit.path for hit in library.search(said="green lantern")] == [str(root / "cat.mp4")]
