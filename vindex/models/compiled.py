@@ -94,7 +94,8 @@ def run_compiler(compile_into: Callable[[str, Path], None]) -> None:
         reason = (
             str(error) if isinstance(error, VindexError) else f"Cannot prepare {name}: {error!r}"
         )
-        print(" ".join(reason.split()))
+        print(flush=True)
+        sys.stdout.buffer.write(" ".join(reason.split()).encode(errors="replace"))
         sys.exit(1)
 
 

@@ -1,7 +1,8 @@
 """Files and folders that appear whole or not at all."""
 
 import contextlib
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,11 @@ def replacing(target: Path) -> Iterator[Path]:
 
     Replacing, unlike writing, never reaches through a link into the file behind it.
     """
-    with tempfile.TemporaryDirectory(prefix=".vindex-", dir=target.parent) as scratch:
-        draft = Path(scratch, target.name)
-        yield draft
-        draft.replace(target)
+    # On Windows, a file from one of `tempfile`'s folders stays private to its user after a move.
+    scratch = target.with_name(f".vindex-{secrets.token_hex(4)}")
+    scratch.mkdir()
+    try:
+        yield scratch / target.name
+        (scratch / target.name).replace(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -23,6 +23,10 @@ from vindex.errors import CancelledError, UnreachableError, UnreadableError, Vin
 
 STALL_SECONDS = 120.0
 _STARTED = "started"
+if sys.platform == "win32":
+    _APART_ON_WINDOWS = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+else:
+    _APART_ON_WINDOWS = 0
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -61,7 +65,9 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is the parent's to handle.
+            # Ctrl-C is the parent's to handle.
+            start_new_session=True,
+            creationflags=_APART_ON_WINDOWS,
         )
         self.silent_since: float | None = None
         self.stalled = False
@@ -195,12 +201,15 @@ class WorkerPool:
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not corrupt the replies.
+    # On Windows, loading numpy looks at standard input, and would wait for a pending read to end.
+    incoming = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests: queue.SimpleQueue[Callable[[], Iterator[Any]]] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                requests.put(pickle.load(sys.stdin.buffer))
+                requests.put(pickle.load(incoming))
         finally:
             os._exit(0)
 

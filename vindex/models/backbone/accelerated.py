@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,9 @@ class AcceleratedTower:
     def __init__(self, backbone: Backbone, device: str) -> None:
         self._device = torch.device(device)
         try:
-            with warnings.catch_warnings(action="ignore"):  # that TorchScript is deprecated
-                self.tower = torch.jit.load(backbone.folder / "image.torchscript", self._device)
-        except RuntimeError as error:
+            self.tower = _loaded(backbone.folder / "image.torchscript", self._device)
+        except (RuntimeError, TypeError) as error:
             raise self._unusable(error) from None
-        for part in self.tower.modules():  # It was traced on the CPU, and may name that device.
-            with contextlib.suppress(RuntimeError):  # A mere list of layers has no graph.
-                for node in part.graph.findAllNodes("prim::Constant"):
-                    if node.output().type().kind() == "DeviceObjType":
-                        node.s_("value", device)
         self._batch = GPU_BATCH
         self._thread = threading.local()
         self._one_at_a_time = threading.Lock()
@@ -60,6 +55,24 @@ class AcceleratedTower:
             vectors: Vectors = self.tower(pixels.to(self._device, non_blocking=True)).cpu().numpy()
         return vectors[: len(views)]
 
-    def _unusable(self, error: RuntimeError) -> VindexError:
+    def _unusable(self, error: Exception) -> VindexError:
         cause = "it has no memory to spare" if "out of memory" in str(error) else error
         return VindexError(f"Cannot use {self._device}: {cause}. See to that, or use --device cpu.")
+
+
+def _loaded(path: Path, device: torch.device) -> Any:
+    """Traced on the CPU, its constants may name that device, or be float64, which MPS lacks."""
+    # On Windows, torch itself opens only ASCII paths. It warns that TorchScript is deprecated.
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        tower = torch.jit.load(file, device if device.type == "cuda" else "cpu").to(device)
+    for part in tower.modules():
+        with contextlib.suppress(RuntimeError):  # A mere list of layers has no graph.
+            for node in part.graph.findAllNodes("prim::Constant"):
+                kind = node.output().type().kind()
+                if kind == "DeviceObjType":
+                    node.s_("value", str(device))
+                elif kind == "TensorType":
+                    value = node.t("value")
+                    value = value.float() if value.dtype == torch.float64 else value
+                    node.t_("value", value.to(device))
+    return tower

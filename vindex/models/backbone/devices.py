@@ -1,7 +1,7 @@
 """Chooses where the image tower runs, without importing torch on a machine that has no GPU."""
 
 import ctypes
-import platform
+import functools
 import re
 import sys
 from collections.abc import Callable
@@ -18,6 +18,8 @@ from vindex.models.vectors import Vectors
 _CPU_BATCH = 4
 _GPU_PATIENCE = 0.1  # A GPU takes as long over one frame as over a full batch.
 _SESSION_ROOM, _MOST_SESSIONS = 3 << 30, 12  # bytes of a GPU's memory for each; for each GPU
+_CUDA_BUILD = "cu130"
+_told: set[str] = set()  # so that a watch or a server does not say it again for each build
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,33 @@ class Lane:
 
 
 def best_guess() -> str:
-    """The kind of device that seems to be here. Only torch can say whether it works."""
-    if sys.platform == "darwin":
-        return "mps" if platform.machine() == "arm64" else "cpu"
+    """The kind of device that seems to be here. MPS has never run, so it must be asked for."""
+    return "cuda" if _driver() else "cpu"
+
+
+def _driver() -> ctypes.CDLL | None:
     try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
-        return "cpu"
-    return "cuda"
+        return None
+
+
+def _why_unused() -> str | None:
+    """If there is an NVIDIA card, why torch does not find it. PyPI's for Windows has no CUDA."""
+    import torch
+
+    driver, cards = _driver(), ctypes.c_int()
+    if driver is None or driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(cards)):
+        return None
+    if not cards.value or torch.cuda.is_available():
+        return None
+    if torch.version.cuda:
+        return f"The NVIDIA driver must be updated to one for CUDA {torch.version.cuda}"
+    return (
+        f'This torch has no CUDA. To use the NVIDIA card, run: pip --python "{sys.executable}" '
+        f"install torch=={torch.__version__.partition('+')[0]}+{_CUDA_BUILD} "
+        f"--extra-index-url https://download.pytorch.org/whl/{_CUDA_BUILD}"
+    )
 
 
 def resolve(device: str | None) -> list[str]:
@@ -56,9 +77,44 @@ def resolve(device: str | None) -> list[str]:
     chosen = [one for one in present if name in (one, one.partition(":")[0])]
     if device and not chosen:
         raise VindexError(
-            f"torch finds no {device} device here. Use one of: {', '.join(['cpu', *present])}."
+            f"torch finds no {device} device here. Use one of: {', '.join(['cpu', *present])}. "
+            f"{_why_unused() or ''}".strip()
         )
     return chosen
+
+
+def start(
+    backbone: Backbone, device: str | None, cores: int, warn: Callable[[str], None]
+) -> tuple[list[Lane], list[str]]:
+    """Lanes, and their torch devices. Unless the user named a device, the CPU stands in for it."""
+    if device or best_guess() == "cpu":
+        chosen = resolve(device)
+        return lanes(backbone, chosen, cores), chosen
+    try:
+        if chosen := resolve(None):
+            found = lanes(backbone, chosen, cores)
+            for lane in found[: len(chosen)]:  # torch may list a card that it has no code for.
+                lane.embed(np.zeros((1, *backbone.size[::-1], 3), np.uint8))
+            warn_once = functools.cache(warn)
+            return [_with_stand_in(lane, backbone, warn_once) for lane in found], chosen
+        reason = _why_unused()
+    except Exception as error:  # Even importing torch may fail, on a library of the driver's.
+        reason = str(error)
+    if reason and reason not in _told:
+        _told.add(reason)
+        warn(f"the CPU was used. {reason}")
+    return lanes(backbone, [], cores), []
+
+
+def _with_stand_in(lane: Lane, backbone: Backbone, warn: Callable[[str], None]) -> Lane:
+    def embed(views: NDArray[np.uint8]) -> Vectors:
+        try:
+            return lane.embed(views)
+        except VindexError:
+            warn("it failed during the build, so the CPU embedded in its place")
+            return backbone.embed_views(views)
+
+    return Lane(embed, lane.batch, lane.patience)
 
 
 def lanes(backbone: Backbone, devices: list[str], cores: int) -> list[Lane]:
