@@ -1,8 +1,8 @@
 """Files as cameras write them."""
 
-import shutil
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,13 +10,12 @@ from hypothesis import strategies as st
 
 from tests.support.cameras import field_coded, shoot, sony, surveyed, timecode_track
 from tests.support.programs import ffmpeg
-from vindex.media import facts, frames, timecode_tracks
+from vindex.media import facts, frames, timecode_tracks, transcode
 from vindex.media.decode import samples
 from vindex.media.source import Source
 from vindex.media.specs import Specs
 
 TRACK = "-timecode 00:00:00:00"
-SOUND = "-f lavfi -i sine=r=48000:d=1"
 AVCHD = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
 GREYS = [60] * 25 + [200] * 25  # The cut is at frame 225.
 
@@ -166,12 +165,48 @@ def test_a_second_lens_is_named_as_left_out(tmp_path):
     assert "only one of its 2 video streams" in surveyed(path).footage.damage
 
 
-@pytest.mark.parametrize("spelt", [str.upper, str.lower])
-def test_a_cards_separate_sound_is_named(tmp_path, spelt):
-    for folder in ("VIDEO", "AUDIO"):
-        (tmp_path / spelt(folder)).mkdir()
-    heard, mute = (tmp_path / spelt(f"VIDEO/000{number}AB.MXF") for number in (1, 2))
-    shutil.copy(shoot(heard, "-c:v mpeg2video -f mxf_opatom", seconds=1), mute)
-    ffmpeg(f"{SOUND} -f mxf_opatom -mxf_audio_edit_rate 25", tmp_path / spelt("AUDIO/0001AB00.MXF"))
-    assert "sound is in separate files" in surveyed(heard).footage.damage
-    assert surveyed(mute).footage.damage is None
+@pytest.fixture(params=[str.upper, str.lower])
+def card(request, tmp_path):
+    """A P2 clip. Its two microphones hear something from 5 s and from 6 s on."""
+    video, *sounds = (
+        tmp_path / request.param(name)
+        for name in ("VIDEO/0001AB.MXF", "AUDIO/0001AB00.MXF", "AUDIO/0001AB01.MXF")
+    )
+    video.parent.mkdir()
+    sounds[0].parent.mkdir()
+    for start, path in enumerate(sounds, 5):
+        tone = f"-f lavfi -i sine=r=48000:d={8 - start} -af adelay={start}s"
+        ffmpeg(f"{tone} -f mxf_opatom -mxf_audio_edit_rate 25", path)
+    return shoot(video, "-c:v mpeg2video -g 1 -f mxf_opatom"), sounds
+
+
+def onset(samples, rate):
+    return (np.abs(samples) > 0.03).argmax() / rate
+
+
+def test_a_cards_separate_sound_is_in_its_clips(card, tmp_path):
+    video, _ = card
+    found = surveyed(video)
+    assert (found.footage.audio_channels, found.footage.damage) == (2, None)
+    list(transcode.clip(str(video), found.landmarks, 4.4, 7, str(tmp_path / "clip.mp4")))
+    for number, expected in enumerate((0.6, 1.6)):
+        with av.open(str(tmp_path / "clip.mp4")) as clip:
+            heard = np.concatenate([one.to_ndarray()[0] for one in clip.decode(audio=number)])
+        assert onset(heard, 48_000) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_link_on_a_card_is_not_followed(card, tmp_path):
+    video, sounds = card
+    sounds[0].symlink_to(sounds[0].rename(tmp_path / "private.mxf"))
+    assert surveyed(video).footage.audio_channels == 1
+
+
+def test_sound_that_a_file_lists_and_does_not_hold_is_named(tmp_path):
+    def elsewhere(data):
+        package = b"\x11\x01\0\x20"  # that of each track's source: the picture's, then the sound's
+        at = data.index(package, data.index(package) + 1) + len(package)
+        return data[: at + 16] + bytes(range(16)) + data[at + 32 :]
+
+    tone = "-f lavfi -i sine=r=48000:d=1"
+    path = shoot(tmp_path / "a.mxf", "-c:v mpeg2video", seconds=1, inputs=tone, edit=elsewhere)
+    assert "sound is in separate files" in surveyed(path).footage.damage

@@ -13,7 +13,6 @@ from vindex.errors import UnreadableError
 from vindex.media import dates, timecode_tracks
 from vindex.media.left_out import left_out
 from vindex.media.picture import Painter
-from vindex.media.sound import audible_streams
 from vindex.media.source import Source
 from vindex.media.specs import Specs
 from vindex.media.video import Footage
@@ -52,7 +51,7 @@ def describe(
         pixel_aspect=Fraction(source.stream.sample_aspect_ratio or 1),
         rotation=rotation,
         is_mirrored=is_mirrored,
-        sound=tuple(stream.channels for stream in audible_streams(source) if stream.channels),
+        sound=tuple(stream.channels for stream in source.sound if stream.channels),
         timecode=timecode,
         is_timecode_private=bool(is_quicktime and timecode and not in_track),
         reel=next(filter(None, map(str.strip, source.tags(*_REEL_TAGS))), None),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator
 from fractions import Fraction
@@ -16,7 +17,7 @@ import numpy as np
 from av.codec.hwaccel import HWAccel
 
 from vindex.errors import UnreadableError
-from vindex.media import formats
+from vindex.media import card_sound, formats
 from vindex.media.fields import Fields
 from vindex.media.video import Landmarks
 from vindex.system import limits
@@ -60,6 +61,7 @@ class Source:
             self.frame_rate = Fraction(coded_rate)  # The container counts fields.
         self.restarts = bool(self.container.format.flags & _TS_DISCONT)
         self.is_avi = self.container.format.name == "avi"
+        self._other_files = contextlib.ExitStack()
         self.read_errors = 0
         self.disk_error: OSError | None = None  # Some formats report damage in this way too.
 
@@ -68,6 +70,17 @@ class Source:
 
     def __exit__(self, *_: object) -> None:
         self.container.close()
+        self._other_files.close()
+
+    @functools.cached_property
+    def sound(self) -> tuple[av.AudioStream, ...]:
+        """The streams that can be decoded: the file's own or, on a P2 card, those beside it."""
+        streams = list(self.container.streams.audio)
+        if not streams and self.container.format.name == "mxf":
+            for path in card_sound.files_of(self.path):
+                with contextlib.suppress(UnreadableError, OSError):
+                    streams += self._other_files.enter_context(_open(path, None)).streams.audio
+        return tuple(stream for stream in streams if stream.codec_context)
 
     def moving_pictures(self) -> list[av.VideoStream]:
         return [s for s in _pictures(self.container) if s.codec_context and s.frames != 1]
@@ -126,6 +139,14 @@ class Source:
         self, landmark: Landmarks, *others: av.stream.Stream
     ) -> Iterator[av.Packet[Any]]:
         """The video's packets from a landmark on, with those of other streams among them."""
+        own = tuple(stream for stream in others if stream.container.name == self.path)
+        packets = self._packets_from(landmark, own)
+        apart = [stream for stream in others if stream not in own]
+        return card_sound.interleaved(packets, apart) if apart else packets
+
+    def _packets_from(
+        self, landmark: Landmarks, others: tuple[av.stream.Stream, ...]
+    ) -> Iterator[av.Packet[Any]]:
         [(ordinal, pts, position)] = landmark[["ordinal", "pts", "position"]].tolist()
         if ordinal:
             with contextlib.suppress(av.FFmpegError):
@@ -202,6 +223,11 @@ class Clock:
                 self.end, time + ((packet.duration or 0) * self._tick or self._frame_seconds)
             )
         return time
+
+
+def stream_key(stream: av.stream.Stream) -> tuple[str, int]:
+    """It stays the same when a file is opened again, and differs between files."""
+    return stream.container.name, stream.index
 
 
 def landmark_before(landmarks: Landmarks, time: float) -> Landmarks:

@@ -17,8 +17,8 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from vindex.errors import UnreadableError
 from vindex.media.frames import frames_from
 from vindex.media.picture import Painter
-from vindex.media.sound import INTERLEAVE_SECONDS, Samples, Track, audible_streams
-from vindex.media.source import Source
+from vindex.media.sound import INTERLEAVE_SECONDS, Samples, Track
+from vindex.media.source import Source, stream_key
 from vindex.media.video import Landmarks
 
 _SAMPLE_RATE = 48_000
@@ -129,8 +129,8 @@ def _convert(
     with Source(path) as source:
         rate, painter = source.frame_rate, Painter(source.stream.sample_aspect_ratio)
         video = VideoEncoder(output, rate, quality.x264)
-        streams = audible_streams(source)[: quality.audio_tracks]
-        sounds = {stream.index: _SoundEncoder(output, start, end, quality) for stream in streams}
+        streams = source.sound[: quality.audio_tracks]
+        sounds = {stream_key(one): _SoundEncoder(output, start, end, quality) for one in streams}
         heard: list[tuple[av.Packet[Any], float]] = []
         # Each frame is sampled a little after it begins, which forgives rounded time stamps.
         count = max(1, round((end - start) * rate))
@@ -149,7 +149,7 @@ def _convert(
                 yield None
             # Only now, since the first picture fixes the file's header.
             for packet, offset in heard:
-                sound = sounds[packet.stream_index]
+                sound = sounds[stream_key(packet.stream)]
                 sound.add(sound.track.feed(packet, offset))
             heard.clear()
             # A player that streams would wait for sound that is missing.
