@@ -35,21 +35,22 @@ def whisper_folder(models: ModelFolder, name: str) -> Path:
 def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
     if not options.speech:
         return
-    due = dict[int, tuple[Entry, float]]()
-    with writer.transaction() as transaction:
-        for entry in filter(None, (assets.at_path(transaction, path) for path in paths)):
+    due = dict[int, tuple[Entry, float, float]]()
+    with writer.snapshot() as snapshot:
+        for entry in filter(None, (assets.at_path(snapshot, path) for path in paths)):
             if entry.content and entry.asset.audio_channels:
-                heard = speech.untranscribed_from(transaction, entry.content, entry.number)
-                if heard is not None:
-                    due[entry.content] = entry, heard
+                rest = speech.untranscribed(snapshot, entry.content, entry.number)
+                if rest:
+                    due[entry.content] = entry, *rest
     if not due:
         return
-    total, done = sum((entry.asset.duration or 0) - heard for entry, heard in due.values()), 0.0
+    total, done = sum(duration - heard for _, heard, duration in due.values()), 0.0
     with contextlib.closing(_Listener(writer, report, options, options.speech)) as listener:
-        for number, (content, (entry, start)) in enumerate(due.items()):
-            duration = entry.asset.duration or 0
-            with writer.transaction() as transaction:
-                landmarks = contents.read_landmarks(transaction, content)
+        for number, (content, (entry, start, duration)) in enumerate(due.items()):
+            with writer.snapshot() as snapshot:
+                if not speech.untranscribed(snapshot, content, entry.number):
+                    continue  # It was removed meanwhile.
+                landmarks = contents.read_landmarks(snapshot, content)
             try:
                 while start < duration:
                     writer.observer.report(
@@ -58,11 +59,13 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                     end = min(duration, start + STRETCH_SECONDS)
                     result = listener.hear(str(entry.file), landmarks, start, end, end == duration)
                     with writer.transaction() as transaction:
+                        if not speech.mark_heard(transaction, content, result.until):
+                            break
                         for channel, words in result.words.items():
                             speech.extend_transcription(transaction, content, channel, words)
-                        speech.mark_heard(transaction, content, result.until)
                     done, start = done + result.until - start, result.until
-                report.transcribed += 1
+                else:
+                    report.transcribed += 1
             except UnreadableError as error:
                 report.warnings.append(Problem(str(entry.file), f"not transcribed: {error}"))
 

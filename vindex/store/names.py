@@ -3,16 +3,45 @@
 import json
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
 
+from vindex.store.full_text import FullText
 from vindex.store.handles import Transaction
 from vindex.store.schema import assets, names, stale_names
+from vindex.store.sets import IDS, among
 from vindex.store.terms import name_terms, parted_at_capitals
 
 BREAK = "\u00a6"  # stands between two names. To the index it is a term, and no text gives it.
 _ROWS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class Named:
+    key: int
+    content: int | None
+    stored: str
+    terms: str
+
+    @property
+    def asset(self) -> int:
+        return self.key
+
+    @property
+    def labels(self) -> list[str]:
+        """What to show for each run of terms."""
+        return list(json.loads(self.stored))
+
+
+INDEX = FullText(
+    "name_terms",
+    select(names.c.asset, assets.c.content, names.c.labels, names.c.terms).join_from(names, assets),
+    names.c.terms,
+    among(assets.c.content, IDS),
+    lambda row: Named(*row),
+)
 
 
 def refresh(transaction: Transaction) -> None:

@@ -1,14 +1,16 @@
 """What is said, in FTS5. A phrase is found whole, also across cues and in unspaced scripts."""
 
 import bisect
+import functools
 import itertools
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import (
     ColumnElement,
+    Integer,
     Select,
     bindparam,
     column,
@@ -20,6 +22,7 @@ from sqlalchemy import (
 from vindex.errors import VindexError
 from vindex.media.tracks import Subtitles
 from vindex.media.video import Cue
+from vindex.store.full_text import FullText
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import assets, contents, passages
 from vindex.store.sets import IDS, among, encoded
@@ -53,6 +56,70 @@ class Spoken:
     content: int
     asset: int | None  # if the words come from a subtitle file beside one copy
     cue: Cue
+
+
+@dataclass(frozen=True)
+class Passage:
+    key: int
+    content: int | None  # None for the subtitles of a file that failed
+    asset: int | None  # if the words come from a subtitle file beside one copy
+    track: str
+    own: int
+    stored: str
+    terms: str
+
+    @property
+    def is_transcribed(self) -> bool:
+        return self.track.startswith(TRANSCRIBED)
+
+    @functools.cached_property
+    def cues(self) -> list[Cue]:
+        return [Cue(start, end, text) for start, end, text, _ in self._stored]
+
+    @functools.cached_property
+    def ends(self) -> list[int]:
+        """For each cue, the number of terms up to its end."""
+        return list(itertools.accumulate(count for *_, count in self._stored))
+
+    @functools.cached_property
+    def _stored(self) -> Any:
+        return json.loads(self.stored)
+
+
+_PASSAGES = select(
+    passages.c.id,
+    func.coalesce(passages.c.content, _HOLDER),
+    *passages.c["asset", "track", "own", "cues", "terms"],
+)
+INDEX = FullText(
+    "passage_terms",
+    _PASSAGES,
+    passages.c.terms,
+    among(passages.c.content, IDS)
+    | passages.c.asset.in_(select(assets.c.number).where(among(assets.c.content, IDS))),
+    lambda row: Passage(*row),
+)
+
+
+def beside(snapshot: Snapshot, passage: Passage, step: Literal[-1, 1]) -> Passage | None:
+    """The one before or after it in its track."""
+    owner, number = ("asset", passage.asset) if passage.asset else ("content", passage.content)
+    values = {"owner": number, "track": passage.track, "key": passage.key}
+    row = snapshot.sql.execute(_beside(owner, step), values).first()
+    return Passage(*row) if row else None
+
+
+@functools.cache
+def _beside(owner: str, step: int) -> Select[*tuple[Any, ...]]:
+    key, given = passages.c.id, bindparam("key", type_=Integer)
+    track = _PASSAGES.where(
+        passages.c[owner] == bindparam("owner"), passages.c.track == bindparam("track")
+    ).limit(1)
+    return (
+        track.where(key > given).order_by(key)
+        if step > 0
+        else track.where(key < given).order_by(key.desc())
+    )
 
 
 def phrase_terms(words: str) -> list[str]:
@@ -133,20 +200,21 @@ def extend_transcription(
     add(transaction, track, [*before, *cues], content=content)
 
 
-def mark_heard(transaction: Transaction, content: int, heard: float) -> None:
-    transaction.sql.execute(
-        contents.update().where(contents.c.id == content), {"transcribed": heard}
-    )
+def mark_heard(transaction: Transaction, content: int, heard: float) -> bool:
+    """False if the video was removed meanwhile."""
+    marking = contents.update().where(contents.c.id == content).values(transcribed=heard)
+    return bool(transaction.sql.execute(marking).rowcount)
 
 
-def untranscribed_from(snapshot: Snapshot, content: int, asset: int) -> float | None:
-    """Where transcription should go on, or None if it is done or there are full subtitles."""
-    heard, duration = snapshot.sql.execute(
-        select(contents.c.transcribed, contents.c.duration).where(contents.c.id == content)
-    ).one()
-    if heard >= duration or full_subtitles(tracks(snapshot, content, asset), duration):
+def untranscribed(snapshot: Snapshot, content: int, asset: int) -> tuple[float, float] | None:
+    """From when until when, or None if the video is done, has full subtitles or is gone."""
+    due = (contents.c.id == content) & (contents.c.transcribed < contents.c.duration)
+    row = snapshot.sql.execute(
+        select(contents.c.transcribed, contents.c.duration).where(due)
+    ).first()
+    if row is None or full_subtitles(tracks(snapshot, content, asset), row.duration):
         return None
-    return float(heard)
+    return row.transcribed, row.duration
 
 
 def full_subtitles(found: Mapping[str, list[Cue]], duration: float) -> list[list[Cue]]:

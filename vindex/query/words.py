@@ -1,0 +1,233 @@
+"""Finds words: said, shown in the picture, or in a name. Best first, and only as far as asked."""
+
+import bisect
+import functools
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from vindex.query.phrase import Phrase
+from vindex.query.sources import Matched, Names, Place, Source, Speech, Text
+from vindex.records import DEFAULT_MIN_SCORE
+from vindex.store import Snapshot, assets, filters, full_text, shown
+from vindex.store.assets import Entry
+from vindex.store.filters import Filter
+from vindex.store.speech import MOST_TERMS
+
+_FEW_EVENTS = 20_000  # A filter that allows so little footage says which rows to look at.
+_LEAST_LETTERS = 3
+_SAID_SCORES = (1.0, 0.9)
+_SHOWN_SCORES = (1.0, 0.95, 0.85, 0.75)
+# In a plain search: for each rank of a source, the score of a query of one, two, three and more
+# telling words. One word is mostly meant as a thing to see, and four seldom match by chance.
+_PLAIN_SPEECH = ((0.5, 0.62, 0.75, 0.9), (0, 0.55, 0.62, 0.72))
+_PLAIN_TEXT = (
+    (0.69, 0.97, 0.995, 0.999),
+    (0.55, 0.8, 0.98, 0.998),
+    (0, 0.75, 0.97, 0.995),
+    (0, 0.55, 0.68, 0.9),
+)
+_PLAIN_NAMES = ((0.66, 0.85, 0.95, 0.98), (0.62, 0.75, 0.9, 0.95), (0.52, 0.6, 0.68, 0.8))
+_PLAIN_LOGO = 0.5
+
+
+@dataclass(frozen=True)
+class WordHit:
+    holders: list[Entry]  # the allowed assets that hold it
+    start: float
+    end: float
+    score: float
+    matched: Matched
+    words: str
+
+
+@dataclass(frozen=True)
+class _Ceiling:
+    """Stands in a run of hits before a look-up, so that a merge can put that off."""
+
+    score: float
+
+
+class Scored(Protocol):
+    @property
+    def score(self) -> float: ...
+
+    @property
+    def holders(self) -> Sequence[Entry]: ...
+
+
+Seen = TypeVar("Seen", bound=Scored)
+
+
+class Words:
+    """One search, within one snapshot of the index."""
+
+    def __init__(self, snapshot: Snapshot, allowed: Filter) -> None:
+        self._snapshot, self._allowed = snapshot, allowed
+        self._holders: dict[int, list[Entry]] = {}
+
+    def asked(
+        self, said: str | None, shown: str | None, content: int | None = None
+    ) -> Iterator[WordHit]:
+        """Where words are said or shown; with both, where the first are said beside the second."""
+        (source, scores), *others = _asked_sources(said, shown)
+        contents = self._narrow if content is None else [content]
+        hits = (hit for hit in self._hits(source, scores, contents) if isinstance(hit, WordHit))
+        if not others:
+            return hits
+        lines = functools.cache(lambda content: list(self.asked(None, shown, content)))
+        return (
+            hit
+            for hit in hits
+            if any(a.start < hit.end and hit.start < a.end for a in lines(hit.holders[0].content))
+        )
+
+    def few(self, said: str | None, shown: str | None, most: int) -> list[WordHit] | None:
+        """All that `asked` gives, or None if over `most` passages or lines hold the words."""
+        source, _ = _asked_sources(said, shown)[0]
+        if source.index.is_common(self._snapshot, source.lookups()[-1], most):
+            return None
+        return list(self.asked(said, shown))
+
+    def merged(self, text: str, seen: Iterable[Seen], least: float) -> Iterator[Seen | WordHit]:
+        """A plain search: hits by the picture, best first, with those by words among them.
+
+        Words that would score under `least` are not looked for. A name gives no hit for an asset
+        that has had a better one.
+        """
+        runs: list[Iterable[Any]] = [seen]
+        for source, scores in _plain_sources(text):
+            if scores := [score for score in scores if score and score >= least]:
+                runs.append(self._plain_hits(source, scores))
+        given = set[int]()
+        for hit in heapq.merge(*runs, key=lambda hit: -hit.score):
+            if not isinstance(hit, _Ceiling):
+                is_name = isinstance(hit, WordHit) and hit.matched == "name"
+                if not is_name or hit.holders[0].number not in given:
+                    given.update(entry.number for entry in hit.holders)
+                    yield hit
+
+    @functools.cached_property
+    def _narrow(self) -> set[int] | None:
+        return filters.narrow(self._snapshot, self._allowed, _FEW_EVENTS)
+
+    def _plain_hits(self, source: Source, scores: list[float]) -> Iterator[WordHit | _Ceiling]:
+        """A logo gives one hit a video."""
+        yield _Ceiling(scores[0])
+        given = set[int]()
+        for hit in self._hits(source, scores, self._narrow):
+            if isinstance(hit, WordHit) and source.index is shown.LOGOS:
+                if hit.holders[0].number in given:
+                    continue
+                given.add(hit.holders[0].number)
+            yield hit
+
+    def _hits(
+        self, source: Source, scores: Sequence[float], contents: Collection[int] | None
+    ) -> Iterator[WordHit | _Ceiling]:
+        given = defaultdict[object, _Spans](_Spans)
+        for rank, found in enumerate(self._ranked(source, len(scores), contents)):
+            yield _Ceiling(scores[rank])
+            for row, place in found:
+                # Two tracks may hold the same words, and a sentence may hold them twice.
+                spans = given[row.asset if source.matched == "name" else row.content]
+                holders = self._holders_of(row)
+                duration = holders[0].asset.duration or 0
+                if not spans.hold((place.cue.start + min(place.cue.end, duration)) / 2):
+                    cue = source.span(self._snapshot, row, place)
+                    if cue.start < (end := min(cue.end, duration)):
+                        spans.add(cue.start, end)
+                        yield WordHit(
+                            holders, cue.start, end, scores[rank], source.matched, cue.text
+                        )
+
+    def _ranked(
+        self, source: Source, ranks: int, contents: Collection[int] | None
+    ) -> Iterator[Iterator[tuple[Any, Place]]]:
+        """For each rank, its places. A row is read once, and its worse places wait their turn."""
+        keys = None if contents is None else source.index.keys(self._snapshot, contents)
+        lookups, read = source.lookups()[:ranks], set[int]()
+        waiting = defaultdict[int, list[tuple[Any, Place]]](list)
+        pages = functools.partial(source.index.pages, self._snapshot, keys=keys)
+        widest = functools.cache(lambda: next(pages(lookups[-1])))
+
+        def places(rank: int) -> Iterator[tuple[Any, Place]]:
+            yield from waiting.pop(rank, ())
+            # Most words are rare, and then one look-up does for every rank.
+            for page in (
+                [widest()] if len(widest()) < full_text.FIRST_PAGE else pages(lookups[rank])
+            ):
+                rows = [row for row in page if row.content and row.key not in read]
+                read.update(row.key for row in rows)
+                self._find_holders({row.content for row in rows})
+                for row in filter(self._holders_of, rows):
+                    for place in source.places(row):
+                        if place.rank <= rank:
+                            yield row, place
+                        else:
+                            waiting[place.rank].append((row, place))
+
+        return map(places, range(len(lookups)))
+
+    def _find_holders(self, contents: set[int]) -> None:
+        if unknown := [content for content in contents if content not in self._holders]:
+            found = assets.holding(self._snapshot, unknown, self._allowed)
+            self._holders |= {content: found.get(content, []) for content in unknown}
+
+    def _holders_of(self, row: Any) -> list[Entry]:
+        """Words that belong to one copy of a video put it first, and need it to be allowed."""
+        holders = sorted(self._holders[row.content], key=lambda entry: entry.number != row.asset)
+        return holders if holders and row.asset in (None, holders[0].number) else []
+
+
+class _Spans:
+    """Stretches of one video, merged where they overlap."""
+
+    def __init__(self) -> None:
+        self._edges: list[float] = []  # a start, its end, the next start, and so on
+
+    def hold(self, time: float) -> bool:
+        return bisect.bisect(self._edges, time) % 2 == 1
+
+    def add(self, start: float, end: float) -> None:
+        first, stop = bisect.bisect_left(self._edges, start), bisect.bisect(self._edges, end)
+        self._edges[first:stop] = [start] * (first % 2 == 0) + [end] * (stop % 2 == 0)
+
+
+def _asked_sources(said: str | None, text: str | None) -> list[tuple[Source, Sequence[float]]]:
+    sources: list[tuple[Source, Sequence[float]]] = []
+    if said is not None:
+        phrase = Phrase.asked(said)
+        sources.append((Speech(phrase), _speech_scores(phrase, *_SAID_SCORES)))
+    if text is not None:
+        sources.append((Text(Phrase.asked(text)), _SHOWN_SCORES))
+    return sources
+
+
+def _plain_sources(text: str) -> Iterator[tuple[Source, Sequence[float]]]:
+    def scores(table: Sequence[Sequence[float]], phrase: Phrase) -> list[float]:
+        return [row[min(max(1, phrase.weight), len(row)) - 1] for row in table]
+
+    def tells(phrase: Phrase) -> bool:
+        is_long = len(phrase.terms) > 1 or len("".join(phrase.terms)) >= _LEAST_LETTERS
+        return (
+            is_long and len(phrase.terms) <= MOST_TERMS and bool(phrase.weight or phrase.terms[2:])
+        )
+
+    if tells(phrase := Phrase.parse(text)):
+        yield Text(phrase, shown.NOT_LOGOS), scores(_PLAIN_TEXT, phrase)
+        yield Speech(phrase), _speech_scores(phrase, *scores(_PLAIN_SPEECH, phrase))
+        yield Text(phrase, shown.LOGOS), [_PLAIN_LOGO]
+    if tells((names := Names.of(text)).phrase):
+        yield names, scores(_PLAIN_NAMES, names.phrase)
+
+
+def _speech_scores(phrase: Phrase, exact: float, near: float) -> list[float]:
+    """Each word in between lowers the score towards the default cut-off."""
+    between = range(phrase.last_rank if near else 0)
+    return [
+        exact,
+        *(DEFAULT_MIN_SCORE + (near - DEFAULT_MIN_SCORE) * 0.9**count for count in between),
+    ]

@@ -1,0 +1,103 @@
+"""Text in the picture, indexed by runs of three letters, so that a misread word is still found."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from vindex.media import lines as geometry
+from vindex.media.lines import GAP_SECONDS, TextLine
+from vindex.media.video import Cue
+from vindex.store.full_text import FullText
+from vindex.store.handles import Snapshot, Transaction
+from vindex.store.schema import contents, shown
+from vindex.store.sets import IDS, among
+from vindex.store.terms import UNSPACED, terms
+
+BREAK = "|"  # stands between two lines
+_LOOK_ALIKES = str.maketrans("01i5", "olls")
+_CHARACTER = re.compile(f"[{UNSPACED}]")
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A line, followed by those that it may run on into."""
+
+    key: int
+    content: int
+    is_logo: bool
+    stored: str
+    asset = None
+
+    @property
+    def lines(self) -> list[Cue]:
+        return [Cue(*line[:3]) for line in json.loads(self.stored)]
+
+
+_ROWS = select(shown.c.id, shown.c.content, shown.c.logo, shown.c.lines)
+INDEX = FullText(
+    "shown_letters", _ROWS, shown.c.letters, among(shown.c.content, IDS), lambda row: Shown(*row)
+)
+LOGOS = dataclasses.replace(INDEX, rows=_ROWS.where(shown.c.logo))
+NOT_LOGOS = dataclasses.replace(INDEX, rows=_ROWS.where(~shown.c.logo))
+
+
+def folded(text: str) -> str:
+    """With the letters and digits that OCR confuses made one."""
+    return text.translate(_LOOK_ALIKES)
+
+
+def letters(words: Iterable[str]) -> str:
+    """As the index holds terms. A character that is a word by itself fills a run of three."""
+    return _CHARACTER.sub(lambda match: 3 * match[0], folded(" ".join(words)))
+
+
+def unread(snapshot: Snapshot, content: int) -> tuple[float, float] | None:
+    """From when until when, or None if the video is read to its end or is gone."""
+    due = (contents.c.id == content) & (contents.c.text_read < contents.c.duration)
+    row = snapshot.sql.execute(select(contents.c.text_read, contents.c.duration).where(due)).first()
+    return (row.text_read, row.duration) if row else None
+
+
+def extend(
+    transaction: Transaction, content: int, found: Sequence[TextLine], start: float, end: float
+) -> None:
+    """The last lines are written again, since they may still be showing."""
+    sql, own = transaction.sql, shown.c.content == content
+    duration = sql.scalar(select(contents.c.duration).where(contents.c.id == content))
+    if duration is None:  # It was removed meanwhile.
+        return
+    recent = own & (shown.c.end > start - GAP_SECONDS)
+    before = sql.scalars(select(shown.c.lines).where(recent)).all()
+    sql.execute(shown.delete().where(recent))
+    sql.execute(contents.update().where(contents.c.id == content).values(text_read=end))
+    lines = geometry.joined([*map(_own_line, before), *found])
+    if rows := [_row(content, run) for run in geometry.runs(lines)]:
+        sql.execute(shown.insert(), rows)
+    if end >= duration:
+        every = {key: _own_line(stored) for key, *_, stored in sql.execute(_ROWS.where(own))}
+        logos = geometry.logos(list(every.values()), duration)
+        keys = [key for key, line in every.items() if line in logos]
+        sql.execute(shown.update().where(among(shown.c.id, keys)).values(logo=True))
+
+
+def _row(content: int, run: list[TextLine]) -> dict[str, Any]:
+    own, *others = run
+    stored = [dataclasses.astuple(own), *((one.start, one.end, one.text) for one in others)]
+    words = [word for line in run for word in (*terms(line.text), BREAK)]
+    return {
+        "content": content,
+        "end": own.end,
+        "logo": False,
+        "lines": json.dumps(stored),
+        "letters": letters([BREAK, *words]),
+    }
+
+
+def _own_line(stored: str) -> TextLine:
+    start, end, text, confidence, box = json.loads(stored)[0]
+    return TextLine(start, end, text, confidence, tuple(box))
