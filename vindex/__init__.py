@@ -7,7 +7,18 @@ from vindex.errors import BusyError, CancelledError, NotFoundError, UnreadableEr
 
 if TYPE_CHECKING:
     from vindex.library import Library
-    from vindex.records import Asset, Event, Hits, Line, Moment, Problem, Progress, Report, Status
+    from vindex.records import (
+        Asset,
+        Event,
+        Exported,
+        Hits,
+        Line,
+        Moment,
+        Problem,
+        Progress,
+        Report,
+        Status,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -15,6 +26,7 @@ __all__ = [
     "BusyError",
     "CancelledError",
     "Event",
+    "Exported",
     "Hits",
     "Library",
     "Line",

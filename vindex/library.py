@@ -27,6 +27,7 @@ from vindex.records import (
     Asset,
     Building,
     Event,
+    Exported,
     Filters,
     Hits,
     Indexing,
@@ -288,11 +289,13 @@ class Library:
         *,
         handles: float = 0.0,
         map_path: Mapping[str, str] | None = None,
-    ) -> list[Path]:
+        editor: str | None = None,
+    ) -> Exported:
         """Write a timeline (.edl, .xml, .fcpxml, .otio), a .csv, or clips into a folder.
 
         Search results move onto the frames of their cuts; (asset id, start, end) is taken as it is.
-        `handles` adds seconds at both ends. `map_path` replaces the start of each path.
+        `handles` adds seconds at both ends. `map_path` replaces the start of each path. An .xml is
+        for Premiere Pro and an .fcpxml for Final Cut Pro, unless `editor` is "resolve".
         """
         target = Path(arguments.path(output))
         margin = arguments.number("handles", handles, 0, 3600)
@@ -301,7 +304,7 @@ class Library:
         spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)
         with self._database.snapshot() as snapshot:
             chosen = selects.clips(snapshot, self._engine, spans, margin)
-        return write.write(self._encoders, chosen, target, mapping)
+        return write.write(self._encoders, chosen, target, mapping, editor)
 
     def status(self) -> Status:
         with self._database.snapshot() as snapshot:

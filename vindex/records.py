@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, Literal, TypedDict, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
@@ -88,6 +89,14 @@ class Progress:
 class Problem:
     path: str
     reason: str
+
+
+class Exported(list[Path]):
+    """The files that were written. `warnings` holds what an editor should know of them."""
+
+    def __init__(self, files: Iterable[Path] = (), warnings: Iterable[Problem] = ()) -> None:
+        super().__init__(files)
+        self.warnings = list(warnings)
 
 
 @dataclass

@@ -62,9 +62,18 @@ def test_from_a_sentence_to_a_timeline_by_keyboard(page):
     expect(page.locator(".card")).to_have_count(2)
     page.get_by_role("button", name="Selects 2").press("Enter")
     page.get_by_label("Format").select_option("edl")
+    page.get_by_label("Path on the server").fill("/nowhere/東京")
+    page.get_by_role("button", name="Export").press("Enter")
+    expect(page.locator("#export-warnings")).to_contain_text("both paths")
+    page.get_by_label("Path on your machine").fill("Z:")
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").press("Enter")
     assert "10:00:03:08 10:00:06:17" in Path(download.value.path()).read_text()
+    expect(page.locator("#export-warnings")).to_contain_text("/nowhere/東京: this mapping changed")
+    page.get_by_label("Format").select_option(label="DaVinci Resolve (XML)")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").press("Enter")
+    assert "premiereTrackType" not in Path(download.value.path()).read_text()
 
 
 @pytest.mark.parametrize(("name", "source"), [("film.webm", "/api/media/"), ("dnxhr.mxf", "blob:")])

@@ -98,12 +98,18 @@ def search(
     callback=pairs,
     help="Rewrite paths for the editor's machine. Repeatable.",
 )
+@click.option(
+    "--editor",
+    type=click.Choice(["premiere", "resolve", "final-cut"], case_sensitive=False),
+    help="What will import it. Without this, .xml is for Premiere Pro and .fcpxml for Final Cut.",
+)
 def export(
     library: "Library",
     words: tuple[str, ...],
     output: str,
     handles: float,
     map_path: list[tuple[str, str]],
+    editor: str | None,
     **options: Any,
 ) -> None:
     """Write the moments that a search finds as a timeline, a table or clips."""
@@ -111,7 +117,9 @@ def export(
     if not hits:
         say("No match, so nothing was written. --min-score 0 exports the nearest misses.")
         return
-    written = library.export(hits, output, handles=handles, map_path=dict(map_path))
+    written = library.export(hits, output, handles=handles, map_path=dict(map_path), editor=editor)
+    for problem in written.warnings:
+        say(f"Warning: {short_path(problem.path)}: {problem.reason}")
     say(f"Exported {count(len(hits), 'moment')}.")
     for path in written:
         click.echo(short_path(str(path)))

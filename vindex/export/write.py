@@ -1,7 +1,7 @@
 """Chooses the format from the target's name, and writes it."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from vindex.errors import NotFoundError, UnreadableError, VindexError
@@ -10,20 +10,12 @@ from vindex.export.clips import write_clips
 from vindex.export.edit import Clip, plain
 from vindex.media import tasks
 from vindex.media.video import Footage
-from vindex.records import Problem
+from vindex.records import Exported
 from vindex.system import atomic
 from vindex.system.workers import WorkerPool
 
 FORMATS = (".edl", ".xml", ".fcpxml", ".otio", ".csv")
 _EDITORS = {"premiere": ".xml", "resolve": ".xml", "final-cut": ".fcpxml"}  # and their own formats
-
-
-class Exported(list[Path]):
-    """The files that were written. `warnings` holds what an editor should know of them."""
-
-    def __init__(self, files: Iterable[Path] = (), warnings: Iterable[Problem] = ()) -> None:
-        super().__init__(files)
-        self.warnings = list(warnings)
 
 
 def write(

@@ -48,6 +48,7 @@ def create_app(shared: Service) -> FastAPI:
             allow_origins=shared.config.origins,
             allow_methods=["*"],
             allow_headers=["*"],
+            expose_headers=["Vindex-Warnings"],
         )
     return app
 

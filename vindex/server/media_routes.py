@@ -1,6 +1,7 @@
 """Pictures, footage and exports."""
 
 import contextlib
+import json
 import mimetypes
 import shutil
 import tempfile
@@ -15,7 +16,7 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse
 
 from vindex.errors import VindexError
-from vindex.records import Moment
+from vindex.records import Moment, Problem
 from vindex.server.responses import returns_file
 from vindex.server.search_routes import Span
 from vindex.server.service import Service, Shared
@@ -26,6 +27,7 @@ router = APIRouter(tags=["media"], default_response_class=Response)
 
 _PREVIEW_SECONDS = 120
 _CLIP_SECONDS = 3600  # in one export
+_WARNING_BYTES = 3000  # A proxy may allow only 4 KB of headers.
 
 
 class Select(Span):
@@ -46,6 +48,7 @@ class Export(pydantic.BaseModel, extra="forbid"):
     format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"]
     handles: float = 0
     map_path: dict[str, str] = {}
+    editor: Literal["premiere", "resolve", "final-cut"] | None = None
 
 
 @router.get("/thumbnails/{asset_id:path}", responses=returns_file("image/jpeg"))
@@ -85,7 +88,7 @@ async def get_preview(shared: Shared, asset_id: str, start: float, end: float) -
 
 @router.post("/exports", responses=returns_file("application/octet-stream"))
 def export(shared: Shared, order: Export) -> FileResponse:
-    """A timeline, a table, or clips in a zip file."""
+    """A timeline, a table, or clips in a zip file. `Vindex-Warnings` is a JSON list of text."""
     spans, is_clips = [one.span(shared) for one in order.moments], order.format == "clips"
     seconds = sum(one.end - one.start + 2 * order.handles for one in order.moments)
     if is_clips and seconds > _CLIP_SECONDS:
@@ -99,6 +102,7 @@ def export(shared: Shared, order: Export) -> FileResponse:
                 folder if is_clips else target,
                 handles=order.handles,
                 map_path=order.map_path,
+                editor=order.editor,
             )
         if is_clips:
             with zipfile.ZipFile(target, "w") as archive:
@@ -111,5 +115,17 @@ def export(shared: Shared, order: Export) -> FileResponse:
         target,
         filename=target.name,
         media_type="application/octet-stream",
+        headers={"Vindex-Warnings": _header(files.warnings, target)},
         background=BackgroundTask(shutil.rmtree, folder),
     )
+
+
+def _header(warnings: list[Problem], target: Path) -> str:
+    """As many as fit. The target's own folder is no business of the client's."""
+    shown: list[str] = []
+    for one in warnings:
+        line = f"{target.name if one.path == str(target) else one.path}: {one.reason}"
+        if len(json.dumps([*shown, line])) > _WARNING_BYTES:
+            return json.dumps([*shown, f"and {len(warnings) - len(shown)} more"])
+        shown.append(line)
+    return json.dumps(shown)

@@ -44,11 +44,17 @@ $("#toggle-selects").onclick = (event) => {
 
 $("#export").onsubmit = async (event) => {
   event.preventDefault();
-  const { format, handles, from, to } = Object.fromEntries(new FormData(event.target));
+  const { format: choice, handles, from, to } = Object.fromEntries(new FormData(event.target));
+  const [format, editor] = choice.split(" ");
+  const warn = (lines) => $("#export-warnings").replaceChildren(...lines.map((line) => element("p", {}, line)));
+  if (!from.trim() !== !to.trim()) return warn(["Fill in both paths, or neither."]);
+  warn([]);
   Object.assign($("#export button"), { disabled: true, textContent: "Exporting…" });
   try {
-    const order = { moments: read(), format, handles: Number(handles), map_path: from && to ? { [from]: to } : {} };
-    const href = URL.createObjectURL(await (await request("api/exports", json(order))).blob());
+    const order = { moments: read(), format, editor, handles: Number(handles), map_path: from.trim() ? { [from.trim()]: to.trim() } : {} };
+    const response = await request("api/exports", json(order));
+    const href = URL.createObjectURL(await response.blob());
+    warn(JSON.parse(response.headers.get("Vindex-Warnings") ?? "[]"));
     element("a", { href, download: `selects.${format === "clips" ? "zip" : format}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   } catch (error) {
