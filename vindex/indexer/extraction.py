@@ -81,8 +81,13 @@ class LocalExtractor:
 
     def _start(self, device: str | None) -> None:
         """A GPU takes seconds to start, in which the CPU's decoders get ahead."""
-        chosen = devices.resolve(device)
-        self._batcher.start(devices.lanes(self._backbone, chosen, self._cores))
+        lanes, chosen = devices.start(
+            self._backbone,
+            device,
+            self._cores,
+            lambda reason: self.warnings.append(Problem("GPU", reason)),
+        )
+        self._batcher.start(lanes)
         sessions = devices.nvdec_sessions(chosen, self._cores)
         self._nvdec = {gpu: WorkerPool(count) for gpu, count in Counter(sessions).items()}
         for gpu in sessions:  # They work beside the CPU's decoders, not in place of them.

@@ -70,7 +70,8 @@ def compile_into(name: str, folder: Path) -> None:
     )
     # For a GPU. It loads without open_clip, whose import takes longer than most builds there.
     traced = torch.jit.trace(image.half(), torch.from_numpy(examples[:1]), check_trace=False)
-    traced.save(folder / "image.torchscript")
+    with (folder / "image.torchscript").open("wb") as file:  # On Windows torch needs ASCII paths.
+        torch.jit.save(traced, file)
     del image, traced
     _quantize_if_faithful(folder / "image.onnx", examples[::2], examples[1::2], expected)
     (folder / "manifest.json").write_text(json.dumps(dataclasses.asdict(manifest)))
