@@ -4,6 +4,7 @@ Each is exported from its one torch definition, once per machine, by a child pro
 torch's memory and global state out of the host program.
 """
 
+import contextlib
 import hashlib
 import os
 import re
@@ -113,13 +114,13 @@ def export(
     options = runtime.SessionOptions()
     options.log_severity_level = 4
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath = str(path)
+    options.optimized_model_filepath = path.name
     options.add_session_config_entry("session.disable_prepacking", "1")
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", f"{path.stem}.weights"
     )
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        raw = str(Path(scratch, path.name))
+        raw = os.path.abspath(Path(scratch, path.name))
         torch.onnx.export(
             module,
             tuple(inputs.values()),
@@ -130,7 +131,9 @@ def export(
             opset_version=18,
             dynamo=False,  # Tracing takes a quarter of the time.
         )
-        runtime.InferenceSession(raw, options, providers=["CPUExecutionProvider"])
+        # On Windows it cannot write to a path with letters that the system's code page lacks.
+        with contextlib.chdir(path.parent):
+            runtime.InferenceSession(raw, options, providers=["CPUExecutionProvider"])
 
 
 def onnxruntime() -> Any:
