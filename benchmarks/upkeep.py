@@ -5,8 +5,8 @@ import shutil
 
 import vindex
 from benchmarks.measure import VINDEX, alternating, ffmpeg, run, show
+from vindex.indexer.ledger import Ledger
 from vindex.indexer.scan import Scanner
-from vindex.store import assets
 from vindex.store.database import Database
 
 FEED = (
@@ -88,15 +88,11 @@ def _unchanged(bench):
     root, index = bench.made("many-files", make), bench.fresh("index")
     with vindex.Library(index) as library:
         library.add(root / "big_buck_bunny.mp4")
-    with Database(index, wait=0).writer() as access, access.transaction() as transaction:
-        for file in Scanner(exclude=["big_*"]).walk(str(root)):
-            assets.update(
-                transaction,
-                assets.create(transaction, file.path, file.path),
-                content=1,
-                stamp=file.stamp,
-                anchor=file.anchor,
-            )
+    files = list(Scanner(exclude=["big_*"]).walk(str(root)))
+    with Database(index, wait=0).writer() as access:
+        ledger = Ledger(access, vindex.Report(), files)
+        ledger.settle((), ())
+        access.each(files, lambda transaction, file: ledger.attach(transaction, file, 1))
 
     def walk(folder):
         for entry in os.scandir(folder):

@@ -13,7 +13,8 @@ from typing import Any, Self, Unpack
 from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
 from vindex.export import clips, selects, write
 from vindex.export.selects import Span
-from vindex.indexer import build, editing, importing, ledger, transcription, writer
+from vindex.indexer import build, editing, importing, scan, transcription, writer
+from vindex.indexer.claims import Claim
 from vindex.indexer.options import options_of
 from vindex.media import tasks
 from vindex.models.backbone import DEFAULT_MODEL
@@ -40,7 +41,7 @@ from vindex.records import (
     Status,
     Writing,
 )
-from vindex.store import Snapshot, assets, contents, settings, speech
+from vindex.store import Snapshot, assets, contents, retired, settings, speech
 from vindex.store.assets import Entry
 from vindex.store.database import Database
 from vindex.system import arguments, folders
@@ -129,24 +130,22 @@ class Library:
         **options: Unpack[Indexing],
     ) -> Asset:
         """Index one file. With `master`, it is a proxy, and hits carry that path and `timecode`."""
-        arguments.known(options, Indexing)
+        arguments.known(options, Indexing.__annotations__)
         file = arguments.path(path)
         details = _details(metadata, master, timecode)
         chosen = options_of(options)
         name = None if asset_id is None else arguments.asset_id(asset_id)
-        if not os.path.isfile(file):
-            raise (
-                VindexError(f"{file} is a folder. Use build() for those.")
-                if os.path.isdir(file)
-                else build.missing(file)
-            )
+        scan.require_file(file)
         with self._writing(options) as writing:
-            build.add(writing, file, name, details, chosen)
+            for error in build.add(
+                writing, [Claim(file, name, details)], chosen, Report()
+            ).values():
+                raise error
             return self.asset(name or file)
 
     def import_features(self, folder: PathLike, fps: float, **options: Unpack[Writing]) -> Report:
         """Index one `<asset id>.npy` for each video, whose row i shows second i / fps."""
-        arguments.known(options, Writing)
+        arguments.known(options, Writing.__annotations__)
         source = Path(arguments.path(folder))
         rate = arguments.number("fps", fps, 0.001, 1000)
         files = importing.feature_files(source)
@@ -163,14 +162,13 @@ class Library:
         timecode: str | None = None,
     ) -> Asset:
         """Replace what is given, without indexing again. An empty master or timecode clears it."""
-        details, asset_id = _details(metadata, master, timecode), self.asset(asset).asset_id
-        with self._database.writer() as access, access.transaction() as transaction:
+        details, name = _details(metadata, master, timecode), arguments.name(asset)
+        with self._database.editor() as access, access.transaction() as transaction:
+            entry = assets.require(transaction, name)
             if path is not None:
-                editing.relocate(
-                    transaction, assets.require(transaction, asset_id), arguments.path(path)
-                )
-            ledger.describe(transaction, asset_id, details)
-            return assets.require(transaction, asset_id).asset
+                editing.relocate(transaction, entry, arguments.path(path))
+            editing.describe(transaction, entry, details)
+            return assets.require(transaction, entry.asset.asset_id).asset
 
     def remove(self, names: Names) -> int:
         """Forget assets, by id, file or folder, and say how many. No footage is touched."""
@@ -178,11 +176,13 @@ class Library:
             (arguments.name(one), scope.selection("names", one))
             for one in arguments.several("names", names)
         ]
-        self.assets(limit=0)  # Where there is no index, make none.
-        with self._database.writer() as access:
-            with access.transaction() as transaction:
-                current = settings.read(transaction)
-                removed = editing.remove(transaction, given)
+        with self._database.editor() as access:
+            removed = editing.remove(access, given)
+        # If a build is under way, it frees the space.
+        with contextlib.suppress(BusyError), self._database.writer(wait=0) as access:
+            editing.reclaim(access)
+            with access.snapshot() as snapshot:
+                current = settings.read(snapshot)
             writer.Writer(access, self.folder, self._models, writer.Observer(), current).compact()
         return removed
 
@@ -316,7 +316,7 @@ class Library:
             return overview.faults(snapshot, self.folder)
 
     def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
-        arguments.known(options, Building)
+        arguments.known(options, Building.__annotations__)
         roots = [arguments.path(path) for path in arguments.several("paths", paths)]
         chosen = options_of(options, settle_seconds)
         if not roots:
@@ -325,7 +325,7 @@ class Library:
             with contextlib.suppress(NotFoundError):  # It may be a drive that is unplugged.
                 if self.assets(folder=root, limit=1):
                     continue
-            raise build.missing(root)
+            raise scan.missing(root)
         with self._writing(options) as writing:
             return build.build(writing, roots, chosen)
 
@@ -337,6 +337,8 @@ class Library:
             grounder = arguments.path(grounder)
         observer = writer.Observer.of(options.get("progress"), options.get("cancel"))
         with self._database.writer(observer.pause) as access:
+            with access.transaction() as transaction:
+                retired.clear_removals(transaction)
             yield writer.prepare(access, self.folder, self._models, observer, model, grounder)
 
     @contextlib.contextmanager
@@ -347,9 +349,9 @@ class Library:
 
 def _details(
     metadata: Mapping[str, Any] | None, master: PathLike | None, timecode: str | None
-) -> ledger.Details:
+) -> editing.Details:
     # A master may live on another machine, so its path is kept as it is given.
-    return ledger.Details(
+    return editing.Details(
         None if metadata is None else arguments.metadata("metadata", metadata),
         "" if master == "" else None if master is None else arguments.name(master),
         timecode if timecode in (None, "") else arguments.text("timecode", timecode, 20),

@@ -112,6 +112,7 @@ class Report:
     transcribed: int = 0
     failed: list[Problem] = field(default_factory=list)  # also those that failed before, unchanged
     warnings: list[Problem] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)  # the ids of the assets that it made
 
 
 @dataclass(frozen=True)

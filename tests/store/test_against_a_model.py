@@ -28,7 +28,7 @@ def test_the_store_follows_the_model(shots, tmp_path):
         @initialize()
         def begin(self):
             self.root = Path(tempfile.mkdtemp(dir=tmp_path))
-            (self.root / "notes.txt").touch()  # An empty root would mean an unplugged drive.
+            self.keeper = shutil.copy(shots["bricks"], self.root)  # or it would seem unplugged
             self.library = vindex.Library(self.root.with_suffix(".index"))
             self.library.build(self.root)
             self.model = {}  # name: (subject, asset id)
@@ -74,6 +74,7 @@ def test_the_store_follows_the_model(shots, tmp_path):
         @invariant()
         def agrees(self):
             listed = {Path(asset.path).name: asset.asset_id for asset in self.library.assets()}
+            del listed["bricks.mp4"]
             assert listed == {name: asset_id for name, (_, asset_id) in self.model.items()}
             for subject in SUBJECTS:
                 found = [

@@ -2,13 +2,16 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from vindex.errors import NotFoundError
-from vindex.indexer import scan
+from vindex.errors import VindexError
+from vindex.indexer import editing, scan
+from vindex.indexer.claims import Claim, ClaimLedger
 from vindex.indexer.extraction import Extractor, LocalExtractor
-from vindex.indexer.ledger import ClaimLedger, Details, Ledger
+from vindex.indexer.ledger import Ledger
 from vindex.indexer.options import Options
 from vindex.indexer.pipeline import Pipeline
 from vindex.indexer.scan import File, Scanner
@@ -16,14 +19,21 @@ from vindex.indexer.subtitle_files import read_subtitles, unused_warnings
 from vindex.indexer.transcription import transcribe
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction, assets, contents
+from vindex.store import Transaction, assets, contents, retired, volumes, whereabouts
 
 _BYTES_WORTH_A_GPU = 50 << 20  # Up to here, a CPU is done about as soon as a GPU has started.
 
 
+@dataclass
+class _Differences:
+    new: list[File] = field(default_factory=list)
+    changed: list[File] = field(default_factory=list)
+    remounted: list[File] = field(default_factory=list)  # unchanged, but were offline or renumbered
+    subtitled: list[File] = field(default_factory=list)  # Only their subtitles changed.
+
+
 def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
     report = Report()
-    ledger = Ledger(report)
     scanner = Scanner(
         options.include,
         options.exclude,
@@ -31,120 +41,140 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
         lambda: writer.observer.report(Progress("scanning")),
     )
     known, ignored, files = dict[str, Any](), dict[str, Any](), dict[str, File]()
-    with writer.transaction() as transaction:
+    with writer.snapshot() as snapshot:
         for root in roots:
-            known |= assets.known_under(transaction, root)
-            ignored |= assets.ignored_under(transaction, root)
+            known |= whereabouts.stamps_under(snapshot, root)
+            ignored |= whereabouts.ignored_under(snapshot, root)
     for root in roots:
         found = [scanner.single(root)] if os.path.isfile(root) else scanner.walk(root)
         files |= {file.path: file for file in found}
     report.warnings += [Problem(path, reason) for path, reason in scanner.unreadable.items()]
     report.warnings += unused_warnings(scanner.pairing.unused())
 
-    with writer.transaction() as transaction:
-        new, changed, subtitled = _compare(
-            transaction, files, known, ignored, ledger, report, options
-        )
-    _index(writer, ledger, report, new, changed, options)
-    read_subtitles(writer, report, [*subtitled, *new, *changed])
+    ledger = Ledger(writer.access, report, files.values())
+    differences = _compare(files, known, ignored, ledger, report, options)
+    writer.access.each(differences.remounted, ledger.refresh)
+    unseen = known.keys() - files.keys()
+    _index(writer, ledger, report, differences, lambda: ledger.settle(roots, unseen), options)
+    read_subtitles(writer, report, [*differences.subtitled, *differences.new, *differences.changed])
 
-    with writer.transaction() as transaction:
-        ledger.settle_unseen(transaction, known.keys() - files.keys())
-        for path in ignored.keys() - files.keys():
-            assets.stop_ignoring(transaction, path)
-        staged = contents.staged_paths(transaction)
-        folders = {os.path.dirname(path) for path in files} if staged else set()
-        for digest, path in staged.items():
-            # What is left of a file that was dealt with, or of one that is gone, is of no more use.
-            if (path in files and not ledger.awaits(files[path])) or (
-                not os.path.exists(path) and os.path.dirname(path) in folders
-            ):
-                contents.discard_pieces(transaction, digest)
-        contents.remove_unused(transaction)
-    writer.compact()
-    transcribe(writer, report, list(files), options)
+    writer.access.each(ignored.keys() - files.keys(), whereabouts.stop_ignoring)
+    _discard_pieces(writer, ledger, files)
+    _finish(writer, report, list(files), options)
     return report
 
 
 def add(
-    writer: Writer, path: str, asset_id: str | None, details: Details, options: Options
-) -> None:
-    report = Report()
-    file = Scanner(confine=options.confine).single(path)
-    ledger = ClaimLedger(report, asset_id, details)
+    writer: Writer, claims: Sequence[Claim], options: Options, report: Report
+) -> dict[str, VindexError]:
+    """Returns the error of each path that could not be added."""
+    scanner, files, errors = Scanner(confine=options.confine), list[File](), {}
+    for claim in claims:
+        writer.observer.report(Progress("scanning"))
+        try:
+            files.append(scanner.named(claim.path))
+        except VindexError as error:
+            errors[claim.path] = error
+    ledger = ClaimLedger(writer.access, report, files, {claim.path: claim for claim in claims})
+    differences = _Differences()
+
+    def compare(transaction: Transaction, file: File) -> None:
+        here = assets.at_path(transaction, file.path)
+        if here and here.content and here.stamp == file.stamp:
+            ledger.attach(transaction, file, here.content)
+        else:
+            (differences.changed if here else differences.new).append(file)
+
+    writer.access.each(files, compare)
+    _index(writer, ledger, report, differences, lambda: ledger.settle((), ()), options)
+    files = [file for file in files if file.path not in ledger.errors]
+    read_subtitles(writer, report, files)
+    _finish(writer, report, [file.path for file in files], options)
+    return errors | ledger.errors
+
+
+def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
+    """What ends both `build` and `add`, once the assets at these paths are true to their files."""
     with writer.transaction() as transaction:
-        ledger.check(transaction, path)
-        here = assets.at_path(transaction, path)
-        content = here.content if here and here.stamp == file.stamp else None
-        if content:
-            ledger.attach(transaction, file, content)
-    _index(writer, ledger, report, [] if content else [file], [], options)
-    read_subtitles(writer, report, [file])
-    with writer.transaction() as transaction:
-        ledger.collect(
-            transaction,
-        )
+        retired.expire(transaction, time.time())
+        volumes.remove_empty(transaction)
+    editing.reclaim(writer.access)
     writer.compact()
-    transcribe(writer, report, [path], options)
-
-
-def missing(path: str) -> NotFoundError:
-    return NotFoundError(
-        f"There is no file or folder at {path}. "
-        "Check the spelling, and that its drive is plugged in."
-    )
+    transcribe(writer, report, paths, options)
 
 
 def _compare(
-    transaction: Transaction,
     files: dict[str, File],
     known: dict[str, Any],
     ignored: dict[str, Any],
     ledger: Ledger,
     report: Report,
     options: Options,
-) -> tuple[list[File], list[File], list[File]]:
-    """The files that are new, those that changed, and those whose subtitles alone did."""
-    new, changed, subtitled = [], [], []
+) -> _Differences:
+    found, unknown = _Differences(), (None,) * 5
     for path, file in files.items():
-        stamp, subtitle_stamp, offline, failure = known.get(path, (None, None, False, None))
+        stamp, subtitle_stamp, inode, offline, failure = known.get(path, unknown)
         if stamp != file.stamp or (failure and options.retry_failed):
             if options.settle_seconds and scan.changed_within(file, options.settle_seconds):
                 ledger.postpone(file)
             elif path in known:
-                changed.append(file)
+                found.changed.append(file)
             elif ignored.get(path) != (file.stamp,):
-                new.append(file)
+                found.new.append(file)
             continue
-        if offline:
-            failure = ledger.set_online(transaction, path)
+        if offline or inode != file.inode:
+            found.remounted.append(file)
         if failure:
             report.failed.append(Problem(path, failure))
         else:
             report.unchanged += 1
         if subtitle_stamp != file.subtitle_stamp:
-            subtitled.append(file)
-    return new, changed, subtitled
+            found.subtitled.append(file)
+    return found
 
 
 def _index(
     writer: Writer,
     ledger: Ledger,
     report: Report,
-    new: list[File],
-    changed: list[File],
+    differences: _Differences,
+    settle: Callable[[], None],
     options: Options,
 ) -> None:
-    if not new and not changed:
-        return
-    extractor: Extractor
+    """Files that may hold known bytes come first, so that moves do not wait for a long build."""
+    files = [*differences.new, *differences.changed]
+    if not files:
+        settle()
+        return ledger.finish()
+    with writer.snapshot() as snapshot:
+        sizes = whereabouts.sizes(snapshot)
+    with contextlib.closing(_extractor(writer, files, options)) as extractor:
+        pipeline = Pipeline(writer, extractor, ledger, report, files)
+        pipeline.run([*(one for one in differences.new if one.size in sizes), *differences.changed])
+        settle()
+        pipeline.run([one for one in differences.new if one.size not in sizes])
+    report.warnings += extractor.warnings
+    return ledger.finish()
+
+
+def _extractor(writer: Writer, files: Collection[File], options: Options) -> Extractor:
     if options.scheduler:
         from vindex.indexer.cluster import ClusterExtractor
 
-        extractor = ClusterExtractor(options.scheduler, writer.backbone, options.device)
-    else:
-        is_brief = sum(file.size for file in (*new, *changed)) < _BYTES_WORTH_A_GPU
-        extractor = LocalExtractor(writer.backbone, options.device or ("cpu" if is_brief else None))
-    with contextlib.closing(extractor):
-        Pipeline(writer, extractor, ledger, report).run(new, changed)
-    report.warnings += extractor.warnings
+        return ClusterExtractor(options.scheduler, writer.backbone, options.device)
+    is_brief = sum(file.size for file in files) < _BYTES_WORTH_A_GPU
+    return LocalExtractor(writer.backbone, options.device or ("cpu" if is_brief else None))
+
+
+def _discard_pieces(writer: Writer, ledger: Ledger, files: dict[str, File]) -> None:
+    """What is left of a file that was dealt with, or of one that is gone, is of no more use."""
+    with writer.snapshot() as snapshot:
+        staged = contents.staged_paths(snapshot)
+    folders = {os.path.dirname(path) for path in files} if staged else set()
+    useless = [
+        digest
+        for digest, path in staged.items()
+        if (path in files and not ledger.awaits(files[path]))
+        or (not os.path.exists(path) and os.path.dirname(path) in folders)
+    ]
+    writer.access.each(useless, contents.discard_pieces)

@@ -1,16 +1,18 @@
 """`import`: indexes features that were made elsewhere."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xxhash
 
 from vindex.errors import NotFoundError, UnreadableError
+from vindex.indexer import editing
 from vindex.indexer.scan import current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.video import Footage, frame_count
 from vindex.records import Problem, Progress, Report
-from vindex.store import assets, contents, packing
+from vindex.store import Transaction, assets, contents, packing, retired
 from vindex.store.packing import Packed
 from vindex.system import limits
 
@@ -35,34 +37,42 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
         )
         asset_id = path.relative_to(folder).with_suffix("").as_posix()
         stamp = f"{current_stamp(str(path))} {fps}"
+        with writer.snapshot() as snapshot:
+            entry = assets.with_id(snapshot, asset_id)
+        if entry and entry.content and entry.stamp == stamp:
+            report.unchanged += 1
+            continue
+        try:
+            if entry and entry.file:
+                raise UnreadableError(f"the id {asset_id!r} already belongs to {entry.file}")
+            features, duration = _read(path, fps, writer.settings.dimension)
+        except UnreadableError as error:
+            report.failed.append(Problem(str(path), str(error)))
+            if entry is None or not (entry.content or entry.file):  # What was good stays.
+                with writer.transaction() as transaction:
+                    _record(transaction, asset_id, failure=str(error))
+            continue
+        digest = f"{xxhash.xxh3_128_hexdigest(features.view(np.uint8).data)} {duration}"
+        edges = np.append(np.arange(len(features), dtype=np.float64), duration)
         with writer.transaction() as transaction:
-            entry = assets.with_id(transaction, asset_id)
-            if entry and entry.content and entry.stamp == stamp:
-                report.unchanged += 1
-                continue
-            try:
-                if entry and entry.file:
-                    raise UnreadableError(f"the id {asset_id!r} already belongs to {entry.file}")
-                features, duration = _read(path, fps, writer.settings.dimension)
-            except UnreadableError as error:
-                report.failed.append(Problem(str(path), str(error)))
-                if entry is None or not (entry.content or entry.file):  # What was good stays.
-                    number = entry.number if entry else assets.create(transaction, asset_id, None)
-                    assets.update(transaction, number, failure=str(error))
-                continue
-            digest = f"{xxhash.xxh3_128_hexdigest(features.view(np.uint8).data)} {duration}"
-            edges = np.append(np.arange(len(features), dtype=np.float64), duration)
             content = contents.find(transaction, digest) or writer.publish(
-                transaction, digest, Footage(duration), features, edges
+                transaction, digest, Footage(round(duration, 3)), features, edges
             )
-            number = entry.number if entry else assets.create(transaction, asset_id, None)
-            assets.update(transaction, number, content=content, stamp=stamp, failure=None)
-            if entry and entry.content:
-                contents.remove_unused(transaction, [entry.content])
-            report.indexed += 1
-            report.seconds += duration
+            _record(transaction, asset_id, content=content, stamp=stamp, failure=None)
+        report.added += [] if entry else [asset_id]
+        report.indexed += 1
+        report.seconds += duration
+    editing.reclaim(writer.access)
     writer.compact()
     return report
+
+
+def _record(transaction: Transaction, asset_id: str, **columns: Any) -> None:
+    """Unless a user has removed the asset since this import began."""
+    if entry := assets.with_id(transaction, asset_id):
+        assets.update(transaction, entry.number, **columns)
+    elif not retired.was_removed(transaction, None, asset_id):
+        assets.update(transaction, assets.create(transaction, asset_id), **columns)
 
 
 def _read(path: Path, fps: float, dimension: int) -> tuple[Packed, float]:

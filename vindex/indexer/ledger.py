@@ -1,68 +1,68 @@
-"""Decides what a file means for the assets: new, changed, moved, deleted, or only out of reach."""
+"""Keeps the assets true to the files, and never destroys what a user entered.
 
-import itertools
-import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+A file at a new path is at first simply a new asset. Once every file that could hold known bytes has
+been read, `settle` finds out which assets have lost their files (`fates`), pairs them with the
+files that have their bytes (`matching`), and records the outcome. Each step is a transaction of its
+own that the next build can go on from, and users may change or remove assets between any two.
+"""
 
-from vindex.errors import UnreachableError, UnreadableError, VindexError
-from vindex.indexer.scan import File, stamp_of
-from vindex.media.timecode import Timecode
+import time
+from collections.abc import Callable, Collection, Sequence
+
+from vindex.errors import UnreachableError, UnreadableError
+from vindex.indexer.fates import Inquiry, Sighting
+from vindex.indexer.matching import IN_PLACE, Fate, Place, has_same_date, match
+from vindex.indexer.presence import Mounted
+from vindex.indexer.scan import File
 from vindex.records import Problem, Report
-from vindex.store import Transaction, assets, contents
-from vindex.store.assets import Entry
-from vindex.store.filters import Filter
+from vindex.store import Snapshot, Transaction, assets, retired, whereabouts
+from vindex.store.database import WriteAccess
+from vindex.store.whereabouts import Known
+from vindex.system import limits
 
-
-@dataclass(frozen=True)
-class Details:
-    """What a host says about an asset. None leaves a thing as it is."""
-
-    metadata: Mapping[str, Any] | None = None
-    master: str | None = None
-    timecode: str | None = None
-
-
-def describe(transaction: Transaction, asset_id: str, details: Details) -> None:
-    entry = assets.require(transaction, asset_id)
-    if details.metadata is not None:
-        assets.set_metadata(transaction, entry.number, details.metadata)
-    if details.master is not None:
-        assets.update(transaction, entry.number, master_path=details.master or None)
-    if details.timecode is not None:
-        if entry.asset.frame_rate is None:
-            raise VindexError(f"{asset_id!r} has no frame rate, so it cannot have a timecode.")
-        label = (
-            str(Timecode.parse(details.timecode, entry.asset.frame_rate))
-            if details.timecode
-            else None
-        )
-        assets.update(transaction, entry.number, master_timecode=label)
+NO_VIDEO = "it holds no video"
+Step = Callable[[Transaction], object]
 
 
 class Ledger:
-    def __init__(self, report: Report) -> None:
-        self._report = report
-        self._awaited: set[int] = set()  # sizes of files that are left for the next build
-        self._released: set[int] = set()  # contents that may have lost their last asset
+    def __init__(self, access: WriteAccess, report: Report, files: Collection[File]) -> None:
+        self._access, self._report, self._now = access, report, time.time()
+        with access.snapshot() as snapshot:
+            self._mounted = Mounted(snapshot, files)
+        with access.transaction() as transaction:
+            self._mounted.save(transaction)
+        self._is_settled = False
+        self._rewritten: dict[str, Sighting] = {}
+        self._plugged_in: set[int | None] = set()
+        self._returned: set[int] = set()  # videos whose files were offline
+        self._awaited: set[int | None] = set()  # sizes of files that are left for the next build
+        self._added: dict[str, bool] = {}  # ids, and whether each counts as indexed
 
     def attach(self, transaction: Transaction, file: File, content: int) -> None:
-        here = assets.at_path(transaction, file.path)
-        if here and here.content == content:
-            self._report.unchanged += 1
-        elif moved := self._left_behind(transaction, file, content):
-            # Whatever was here takes the vacated path, to be found again elsewhere or removed.
-            assets.update(transaction, moved.number, path=None)
-            if here:
-                assets.update(
-                    transaction, here.number, path=moved.file, stamp=None, anchor=moved.anchor
-                )
-            here = moved
-            self._report.moved += 1
-        else:
-            self._report.indexed += 1
-        self._record(transaction, here, file, content, None)
+        self._see(transaction, Sighting(file, content))
+
+    def fail(self, transaction: Transaction, file: File, error: UnreadableError) -> None:
+        if not isinstance(error, UnreachableError):
+            self._report.failed.append(Problem(file.path, str(error)))
+            return self._see(transaction, Sighting(file, None, str(error)))
+        self.postpone(file)
+        here = whereabouts.at_path(transaction, file.path)
+        if here and not here.failed:
+            return self._set_offline(transaction, here, str(error))
+        self._report.failed.append(Problem(file.path, str(error)))
+        if not here and not retired.was_removed(transaction, file.path):
+            number = self._create(transaction, Sighting(file, None, str(error)))
+            assets.update(transaction, number, stamp=None)  # It may be readable without changing.
+        return None
+
+    def ignore(self, transaction: Transaction, file: File) -> None:
+        """A file that is no video is not listed, unless an asset hangs on it."""
+        here = whereabouts.at_path(transaction, file.path)
+        if here and (here.video or here.described):
+            return self.fail(transaction, file, UnreadableError(NO_VIDEO))
+        if here:
+            self._forget(transaction, here)
+        return whereabouts.ignore(transaction, file.path, file.stamp)
 
     def postpone(self, file: File) -> None:
         """It may turn out to be a file that is missing elsewhere, so such a one is kept too."""
@@ -71,151 +71,184 @@ class Ledger:
     def awaits(self, file: File) -> bool:
         return file.size in self._awaited
 
-    def fail(self, transaction: Transaction, file: File, error: UnreadableError) -> None:
-        here = assets.at_path(transaction, file.path)
-        if isinstance(error, UnreachableError):
-            self.postpone(file)
-        if isinstance(error, UnreachableError) and here and here.content:
-            self.set_offline(transaction, here, str(error))
+    def refresh(self, transaction: Transaction, file: File) -> None:
+        """For an unchanged file that was offline, or whose drive has been mounted anew."""
+        if (here := whereabouts.at_path(transaction, file.path)) and here.number:
+            failure = {} if here.failed else {"failure": None}
+            assets.update(
+                transaction, here.number, **self._whereabouts(transaction, file), **failure
+            )
+            self._plugged_in.add(here.volume)
+            self._returned |= {here.video} if here.missed and here.video else set()
+
+    def settle(self, roots: Sequence[str], unseen: Collection[str]) -> None:
+        """`unseen` are the known files under these roots that the scan did not yield."""
+        with self._access.snapshot() as snapshot:
+            missed = whereabouts.at_paths(snapshot, [*unseen, *self._rewritten])
+            missed += [one for root in roots for one in whereabouts.vacated_under(snapshot, root)]
+            inquiry = Inquiry(
+                snapshot, self._suspects(snapshot, missed), self._rewritten, self._plugged_in
+            )
+        matching = match(inquiry.fates, inquiry.places)
+        self._report.warnings += matching.doubts
+        taken = {place.file.path for place in matching.moves.values()}
+        first, last = list[Step](), list[Step]()
+        for known in dict.fromkeys(missed):
+            fate, found = inquiry.fates[known], inquiry.found[known]
+            sighting = None if known.vacated else self._rewritten.get(known.path)
+            is_moving, is_taken = known in matching.moves, known.path in taken
+            if sighting and fate in IN_PLACE and not is_moving and not is_taken:
+                first.append(self._step(known, self._edit, sighting))
+                continue
+            if sighting:
+                first.append(self._step(known, self._vacate, fate, None if is_taken else sighting))
+            if (
+                is_moving
+                or fate is Fate.THERE
+                or (fate is Fate.UNKNOWN and isinstance(found, File))
+            ):
+                continue
+            if fate in (Fate.UNPLUGGED, Fate.UNKNOWN):
+                reason = str(found.strerror).lower() if isinstance(found, OSError) else None
+                last.append(self._step(known, self._set_offline, reason))
+            elif known.size not in self._awaited:
+                last.append(self._step(known, self._bury))
+        moves = [self._step(known, self._move, place) for known, place in matching.moves.items()]
+        self._access.each([*first, *moves, *last], lambda transaction, step: step(transaction))
+        with self._access.transaction() as transaction:
+            whereabouts.welcome(transaction, self._now)
+        self._rewritten, self._is_settled = {}, True
+
+    def finish(self) -> None:
+        self._report.added += self._added
+
+    def _suspects(self, snapshot: Snapshot, missed: list[Known]) -> list[Known]:
+        """With every asset, in any root, that has or had the same bytes as one of them."""
+        suspects = [*missed, *whereabouts.newcomers(snapshot)]
+        videos = {one.video for one in suspects} | self._returned
+        videos |= {one.video for one in self._rewritten.values()}
+        suspects += whereabouts.holding(snapshot, list(filter(None, videos)))
+        return suspects + (whereabouts.without_video(snapshot) if None in videos else [])
+
+    def _see(self, transaction: Transaction, sighting: Sighting) -> None:
+        file, video = sighting.file, sighting.video
+        if retired.was_removed(transaction, file.path, assets.digest(transaction, video)):
             return
-        number = self._record(transaction, here, file, None, str(error))
-        if isinstance(error, UnreachableError):  # It may be readable next time without changing.
-            assets.update(transaction, number, stamp=None)
-        self._report.failed.append(Problem(file.path, str(error)))
+        here = whereabouts.at_path(transaction, file.path)
+        if not here:
+            self._create(transaction, sighting)
+        elif here.video == video and (video or has_same_date(here, file)):
+            self._plugged_in.add(here.volume)
+            self._returned |= {video} if here.missed and video else set()
+            self._report.unchanged += bool(video and not here.failed)
+            self._report.indexed += bool(video and here.failed)
+            self._record(transaction, here.number, sighting)
+        elif here.video or here.described:
+            self._rewritten[file.path] = sighting
+        else:  # It never was a video, so it is no other asset than a new one would be.
+            self._edit(transaction, here, sighting)
+            assets.update(transaction, here.number, arrived=None)
 
-    def ignore(self, transaction: Transaction, file: File) -> None:
-        assets.ignore(transaction, file.path, file.stamp)
-        if here := assets.at_path(transaction, file.path):
-            self._remove(transaction, here)
+    def _whereabouts(self, transaction: Transaction, file: File) -> dict[str, object]:
+        return {
+            "path": file.path,
+            "stamp": file.stamp,
+            "inode": file.inode,
+            "volume": self._mounted.volume(transaction, file.anchor),
+            **dict.fromkeys(("offline", "vacated", "gone"), False),
+        }
 
-    def settle_unseen(self, transaction: Transaction, paths: Iterable[str]) -> None:
-        """For known files that a scan did not yield. Only one that is surely gone is removed."""
-        reachable: dict[str | None, bool] = {}
-        for entry in filter(None, (assets.at_path(transaction, path) for path in paths)):
-            try:
-                os.stat(str(entry.file))
-            except (FileNotFoundError, NotADirectoryError):
-                if entry.anchor not in reachable:
-                    reachable[entry.anchor] = _has_files(entry.anchor)
-                if not reachable[entry.anchor] or os.path.islink(str(entry.file)):
-                    self.set_offline(transaction, entry, None)
-                elif entry.size not in self._awaited:
-                    self._remove(transaction, entry)
-            except OSError as error:
-                self.set_offline(transaction, entry, str(error.strerror).lower())
+    def _record(self, transaction: Transaction, number: int | None, sighting: Sighting) -> None:
+        columns = self._whereabouts(transaction, sighting.file)
+        assets.update(transaction, number, **columns, failure=sighting.failure)
+        assets.set_content(transaction, number, sighting.video)
+        whereabouts.stop_ignoring(transaction, sighting.file.path)
 
-    def set_offline(self, transaction: Transaction, entry: Entry, reason: str | None) -> None:
-        failure = {"failure": reason} if entry.content else {}
-        assets.update(transaction, entry.number, offline=True, **failure)
-        self._report.offline += 1
-
-    def set_online(self, transaction: Transaction, path: str) -> str | None:
-        """Returns why the file had failed, if it had."""
-        entry = assets.require(transaction, path)
-        failure = None if entry.content else entry.asset.reason
-        assets.update(transaction, entry.number, offline=False, failure=failure)
-        return failure
-
-    def collect(self, transaction: Transaction) -> None:
-        """Last of all, since bytes that left one path may yet turn up at another."""
-        contents.remove_unused(transaction, self._released)
-
-    def _left_behind(self, transaction: Transaction, file: File, content: int) -> Entry | None:
-        """An asset with these bytes whose own file no longer holds them."""
-        holders = assets.holding(transaction, [content], Filter()).get(content, [])
-        gone = [entry for entry in holders if entry.file and _has_left(entry, file)]
-        return max(gone, key=lambda entry: _shared_ending(str(entry.file), file.path), default=None)
-
-    def _record(
-        self,
-        transaction: Transaction,
-        here: Entry | None,
-        file: File,
-        content: int | None,
-        failure: str | None,
+    def _create(
+        self, transaction: Transaction, sighting: Sighting, own_id: str | None = None
     ) -> int:
-        self._release(here)
-        number = here.number if here else assets.create(transaction, None, file.path)
-        assets.update(
-            transaction,
-            number,
-            path=file.path,
-            content=content,
-            failure=failure,
-            offline=False,
-            anchor=file.anchor,
-            stamp=file.stamp,
-        )
-        assets.stop_ignoring(transaction, file.path)
+        asset_id = own_id or assets.new_id(transaction, sighting.file.path, sighting.video)
+        arrived = self._now if self._is_settled else None
+        number = assets.create(transaction, asset_id, own_id=bool(own_id), arrived=arrived)
+        self._record(transaction, number, sighting)
+        self._added[asset_id] = bool(sighting.video)
+        self._report.indexed += bool(sighting.video)
         return number
 
-    def _remove(self, transaction: Transaction, entry: Entry) -> None:
-        self._release(entry)
-        assets.remove(transaction, [entry.number])
+    def _step(self, known: Known, action: Callable[..., None], *more: object) -> Step:
+        """It is left out if a user has removed or relocated the asset since it was looked at."""
+
+        def step(transaction: Transaction) -> None:
+            if now := _current(transaction, known):
+                action(transaction, now, *more)
+
+        return step
+
+    def _edit(self, transaction: Transaction, known: Known, sighting: Sighting) -> None:
+        self._record(transaction, known.number, sighting)
+        self._report.indexed += bool(sighting.video)
+
+    def _vacate(
+        self, transaction: Transaction, known: Known, fate: Fate, successor: Sighting | None
+    ) -> None:
+        is_gone = fate is not Fate.UNPLUGGED
+        assets.update(transaction, known.number, offline=True, vacated=True, gone=is_gone)
+        if successor:
+            self._create(transaction, successor)
+            if not is_gone:
+                reason = (
+                    "no file of its folder is as it was, so it was taken for another drive's, "
+                    f"and {known.asset_id!r} is offline. If it is that asset, add it with that id"
+                )
+                self._report.warnings.append(Problem(known.path, reason))
+
+    def _move(self, transaction: Transaction, known: Known, place: Place) -> None:
+        copy = whereabouts.at_path(transaction, place.file.path)
+        # Users may have described the copy, or removed it, meanwhile.
+        if place.is_rewritten:
+            if copy or retired.was_removed(transaction, place.file.path):
+                return
+        elif not copy or copy.described or copy.asset_id != place.occupant.asset_id:
+            return
+        number = known.number or assets.create(
+            transaction, known.asset_id, own_id=False, arrived=known.arrived
+        )
+        if copy:
+            assets.take_over(transaction, number, copy.number)
+            self._report.indexed -= self._added.pop(copy.asset_id, False)
+        else:
+            self._record(transaction, number, self._rewritten[place.file.path])
+        self._report.moved += 1
+
+    def _set_offline(self, transaction: Transaction, known: Known, reason: str | None) -> None:
+        if not known.missed or reason:
+            failure = {} if known.failed else {"failure": reason}
+            assets.update(transaction, known.number, offline=True, **failure)
+        self._report.offline += 1
+
+    def _bury(self, transaction: Transaction, known: Known) -> None:
+        """Its file is gone, and no other has its bytes."""
+        if not known.described:
+            return self._forget(transaction, known)
+        if not known.gone:
+            assets.update(transaction, known.number, offline=True, vacated=True, gone=True)
+        self._report.offline += 1
+        return None
+
+    def _forget(self, transaction: Transaction, known: Known) -> None:
+        until = self._now + limits.REMEMBERED_DAYS * 86_400 if known.video else None
+        assets.remove(transaction, filter(None, [known.number]), remembered_until=until)
+        self._added.pop(known.asset_id, None)
         self._report.removed += 1
 
-    def _release(self, entry: Entry | None) -> None:
-        if entry and entry.content:
-            self._released.add(entry.content)
 
-
-class ClaimLedger(Ledger):
-    """For one file that a host adds by name. If anything is wrong with it, nothing changes."""
-
-    def __init__(self, report: Report, asset_id: str | None, details: Details) -> None:
-        super().__init__(report)
-        self._asset_id, self._details = asset_id, details
-
-    def check(self, transaction: Transaction, path: str) -> None:
-        here = assets.at_path(transaction, path)
-        if here and here.own_id and self._asset_id not in (None, here.asset.asset_id):
-            raise VindexError(
-                f"{path} is already the asset {here.asset.asset_id!r}. Remove that first."
-            )
-
-    def attach(self, transaction: Transaction, file: File, content: int) -> None:
-        if self._asset_id is None:
-            super().attach(transaction, file, content)
-        else:
-            named = assets.with_id(transaction, self._asset_id)
-            here = assets.at_path(transaction, file.path)
-            if named and here and named.number != here.number:
-                self._remove(transaction, here)
-            number = self._record(transaction, named or here, file, content, None)
-            assets.update(transaction, number, asset_id=self._asset_id, own_id=True)
-        describe(transaction, self._asset_id or file.path, self._details)
-
-    def fail(self, transaction: Transaction, file: File, error: UnreadableError) -> None:
-        raise UnreadableError(f"Cannot index {file.path}: {error}.")
-
-    def ignore(self, transaction: Transaction, file: File) -> None:
-        raise UnreadableError(f"Cannot index {file.path}: it holds no video.")
-
-
-def _has_left(entry: Entry, arrival: File) -> bool:
-    # A rename keeps the size and modification time, so the arrival has the ones that were noted.
-    noted = str(entry.stamp).split()[:2]
-    is_renamed = noted == arrival.stamp.split()[:2]
-    try:
-        return entry.stamp is None or (
-            is_renamed and noted != stamp_of(os.stat(str(entry.file))).split()[:2]
-        )
-    except (FileNotFoundError, NotADirectoryError):
-        # With its drive unplugged, a mere copy elsewhere does not take its place.
-        return is_renamed or _has_files(entry.anchor)
-    except OSError:
-        return False
-
-
-def _shared_ending(one: str, other: str) -> int:
-    pairs = zip(reversed(one), reversed(other), strict=False)
-    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
-
-
-def _has_files(folder: str | None) -> bool:
-    """An unplugged drive leaves its mount point missing, or empty but for hidden files."""
-    try:
-        with os.scandir(folder) as entries:
-            return any(not entry.name.startswith(".") for entry in entries)
-    except OSError:
-        return False
+def _current(transaction: Transaction, known: Known) -> Known | None:
+    if known.number is None:
+        return known if known in whereabouts.holding(transaction, [known.video or 0]) else None
+    now = whereabouts.numbered(transaction, known.number)
+    is_same = now and (now.asset_id, now.path, now.stamp) == (
+        known.asset_id,
+        known.path,
+        known.stamp,
+    )
+    return now if is_same else None

@@ -18,7 +18,7 @@ from vindex.indexer.scan import File, current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.records import Segment, Survey
 from vindex.records import Progress, Report
-from vindex.store import Transaction, contents, packing, speech
+from vindex.store import Transaction, contents, packing, retired, speech
 from vindex.store.contents import Piece
 from vindex.store.packing import Packed
 
@@ -39,28 +39,27 @@ class _Job:
 
 class Pipeline:
     def __init__(
-        self, writer: Writer, extractor: Extractor, ledger: Ledger, report: Report
+        self,
+        writer: Writer,
+        extractor: Extractor,
+        ledger: Ledger,
+        report: Report,
+        files: Sequence[File],
     ) -> None:
+        """`files` are those of all the runs to come, which progress is measured against."""
         self._writer, self._extractor = writer, extractor
         self._ledger, self._report = ledger, report
         self._waiting: deque[File] = deque()
         self._segments: deque[tuple[_Job, Segment]] = deque()
         self._jobs: dict[str, _Job] = {}
         self._flying: dict[Future[Any], Callable[[Future[Any]], None]] = {}
-        self._surveys_flying = self._published = 0
-        self._progress = Progress("indexing")
-        self._bytes = 1
+        self._published = 0
+        self._progress = Progress("indexing", files=len(files))
+        self._bytes = sum(file.size + 1 for file in files)
 
-    def run(self, new: Sequence[File], changed: Sequence[File]) -> None:
-        """New paths come first, so that a renamed file is found before its old path is reused."""
-        self._progress = Progress("indexing", files=len(new) + len(changed))
-        self._bytes = sum(file.size + 1 for file in (*new, *changed))
-        self._waiting.extend(new)
-        later = list(changed)
-        while later or self._waiting or self._segments or self._flying:
-            if not self._waiting and not self._surveys_flying:
-                self._waiting.extend(later)
-                later.clear()
+    def run(self, files: Sequence[File]) -> None:
+        self._waiting.extend(files)
+        while self._waiting or self._segments or self._flying:
             self._extractor.check()
             self._submit()
             if not self._flying and not self._extractor.capacity:
@@ -80,12 +79,10 @@ class Pipeline:
             elif self._waiting:
                 file = self._waiting.popleft()
                 self._flying[self._extractor.survey(file.path)] = partial(self._surveyed, file)
-                self._surveys_flying += 1
             else:
                 return
 
     def _surveyed(self, file: File, future: "Future[Survey | None]") -> None:
-        self._surveys_flying -= 1
         with self._writer.transaction() as transaction:
             try:
                 survey = future.result()
@@ -93,7 +90,9 @@ class Pipeline:
             except UnreadableError as error:
                 self._ledger.fail(transaction, file, error)
                 return self._advance(file, 1, files=1)
-            if survey is None:
+            if retired.was_removed(transaction, file.path, survey.digest if survey else None):
+                pass
+            elif survey is None:
                 self._ledger.ignore(transaction, file)
             elif content := contents.find(transaction, survey.digest):
                 self._ledger.attach(transaction, file, content)
@@ -150,7 +149,8 @@ class Pipeline:
             self._writer.compact(busy=True)
 
     def _publish(self, transaction: Transaction, job: _Job) -> None:
-        survey, footage = job.survey, job.survey.footage
+        survey = job.survey
+        footage = dataclasses.replace(survey.footage, duration=round(survey.footage.duration, 3))
         if job.damaged and not footage.damage:
             where = survey.edges[min(job.damaged)]
             footage = dataclasses.replace(footage, damage=f"damaged near {where:.0f} s")

@@ -5,12 +5,15 @@ import fnmatch
 import operator
 import os
 import re
+import stat
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from vindex.errors import NotFoundError, UnreadableError, VindexError
 from vindex.indexer.pairing import Pairing
 from vindex.media import formats
+from vindex.system import names, stamps
 
 # Bins, snapshots, and the thumbnails and renders that servers and editors keep beside footage.
 _SYSTEM_FOLDERS = {
@@ -40,21 +43,46 @@ class File:
     path: str
     size: int
     stamp: str
-    anchor: str | None  # the library root, mount point or link that it is reached through
+    inode: str
+    anchor: str  # the library root, mount point or link that it is reached through
+    is_named: bool = False  # It was not found by a walk, so its anchor is merely its folder.
     subtitles: tuple[str, ...] = ()
     subtitle_stamp: str | None = None
 
 
-def stamp_of(status: os.stat_result) -> str:
-    """The change time catches an edit that kept both the size and the modification time."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+def _file(path: str, status: os.stat_result, anchor: str, is_named: bool = False) -> File:
+    stamp = stamps.stamp_of(path, status)
+    return File(path, status.st_size, stamp, stamps.inode_of(status), anchor, is_named)
+
+
+def look(path: str) -> File | OSError | None:
+    """What is at a path now. None means surely no file, and an error that no one can tell."""
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return error
+    is_file = stat.S_ISREG(status.st_mode)
+    return _file(path, status, os.path.dirname(path), is_named=True) if is_file else None
 
 
 def current_stamp(path: str) -> str | None:
-    try:
-        return stamp_of(os.stat(path))
-    except OSError:
-        return None
+    return file.stamp if isinstance(file := look(path), File) else None
+
+
+def missing(path: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no file or folder at {path}. "
+        "Check the spelling, and that its drive is plugged in."
+    )
+
+
+def require_file(path: str) -> None:
+    if os.path.isdir(path):
+        raise VindexError(f"{path} is a folder. Use build() for those.")
+    if not os.path.isfile(path):
+        raise missing(path)
 
 
 def changed_within(file: File, seconds: float) -> bool:
@@ -81,7 +109,15 @@ class Scanner:
             self._beside[folder] = Pairing(self._list)
             with contextlib.suppress(PermissionError):  # A file can be read in an unlisted folder.
                 self._beside[folder].note(self._list(folder))
-        return _paired(File(path, status.st_size, stamp_of(status), folder), self._beside[folder])
+        return _paired(_file(path, status, folder, is_named=True), self._beside[folder])
+
+    def named(self, path: str) -> File:
+        """`single`, for a path that may be anything."""
+        require_file(path)
+        try:
+            return self.single(path)
+        except OSError as error:
+            raise UnreadableError(f"Cannot index {path}: {str(error.strerror).lower()}.") from None
 
     def _list(self, folder: str) -> list[os.DirEntry[str]]:
         with os.scandir(folder) as listing:
@@ -96,12 +132,15 @@ class Scanner:
         return sorted(entries, key=operator.attrgetter("name"))
 
     def walk(self, root: str) -> Iterator[File]:
+        import psutil
+
         include = _matcher(self.include, root)
         exclude = _matcher(self.exclude, root)
         # Links wait until the end, so that a folder is known by its real name if it has one here.
         folders = [(root, root, -1)]
         links = list[str]()
         real_root = os.path.realpath(root) + os.sep
+        mount_points = {mount.mountpoint for mount in psutil.disk_partitions(all=True)}
         while folders or links:
             self.pause()
             path, anchor, parent_device = folders.pop() if folders else (links[-1], links.pop(), -1)
@@ -114,7 +153,11 @@ class Scanner:
             except OSError as error:
                 self.unreadable[path] = str(error.strerror).lower()
                 continue
-            anchor = anchor if status.st_dev == parent_device else path
+            if parent_device == -1:  # a root or a link, under which the walk follows no other
+                linked, real = path, os.path.realpath(path)
+            # A bind mount may be of the same device.
+            if status.st_dev != parent_device or real + path[len(linked) :] in mount_points:
+                anchor = path
             self.pairing.note(entries, exclude)
             files, subfolders = self._sort_out(
                 [e for e in entries if not (exclude and exclude(e.path))], anchor
@@ -138,8 +181,7 @@ class Scanner:
                 if entry.is_dir():
                     folders.append(entry)
                 elif formats.kind_of(suffix) is not formats.Kind.OTHER and entry.is_file():
-                    status = entry.stat()
-                    file = File(entry.path, status.st_size, stamp_of(status), anchor)
+                    file = _file(entry.path, stamps.status_of(entry), anchor)
                     (proxies if suffix in _CARD_PROXY_FILES else files).append(file)
             except OSError as error:
                 if not entry.is_symlink():
@@ -148,9 +190,9 @@ class Scanner:
             masters = {_take(file.path) for file in files}
             files += [file for file in proxies if _take(file.path) not in masters]
         files = [_paired(file, self.pairing) for file in files]
-        names = {entry.name.lower() for entry in folders}
-        on_card = "clip" in names and bool(
-            names & {"thmbnl", "general", "edit", "icon", "voice"}
+        beside = {entry.name.lower() for entry in folders}
+        on_card = "clip" in beside and bool(
+            beside & {"thmbnl", "general", "edit", "icon", "voice"}
             or any(e.name == "MEDIAPRO.XML" for e in entries)
         )
         skipped = _SYSTEM_FOLDERS | _CARD_PROXY_FOLDERS if on_card else _SYSTEM_FOLDERS
@@ -171,12 +213,17 @@ def _paired(file: File, pairing: Pairing) -> File:
 
 
 def _matcher(patterns: Sequence[str], root: str) -> Callable[[str], bool] | None:
-    """A pattern matches a name or a run of folders anywhere under the root, in any case."""
+    """A pattern matches a name or a run of folders anywhere under the root, however it is typed."""
+
+    def plain(path: str) -> str:
+        return names.folded(path).replace("\\", "/")
+
     if not patterns:
         return None
-    bare = (pattern.removeprefix(root).removeprefix("./").strip("/") for pattern in patterns)
-    forms = [form for pattern in bare for form in (f"*/{pattern}", f"*/{pattern}/*")]
-    expression = re.compile("|".join(map(fnmatch.translate, forms)), re.IGNORECASE)
-    return lambda path: bool(
-        expression.match(path[len(root.rstrip(os.sep)) :].replace(os.sep, "/"))
-    )
+    top = plain(root).rstrip("/") + "/"
+    bare = (plain(f"{one}/").removeprefix(top).removeprefix("./").strip("/") for one in patterns)
+    # Brackets are common in the names of folders, so a pattern also stands for itself.
+    both = {form or "*" for one in bare for form in (one, one.replace("[", "[[]"))}
+    forms = [form for pattern in both for form in (f"*/{pattern}", f"*/{pattern}/*")]
+    expression = re.compile("|".join(map(fnmatch.translate, forms)))
+    return lambda path: bool(expression.match(plain(path[len(root.rstrip(os.sep)) :])))

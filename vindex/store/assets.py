@@ -6,26 +6,33 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import ColumnElement, case, exists, func, select
 
-from vindex.errors import NotFoundError
+from vindex.errors import NotFoundError, VindexError
+from vindex.media.timecode import Timecode
 from vindex.records import Asset, State
-from vindex.store import filters
+from vindex.store import filters, retired
 from vindex.store.contents import FOOTAGE_COLUMNS, footage_of
-from vindex.store.filters import Filter, Selection
+from vindex.store.filters import Filter
 from vindex.store.handles import Snapshot, Transaction
-from vindex.store.schema import assets, contents, ignored, tags
+from vindex.store.schema import assets, contents, tags
 from vindex.store.sets import IDS, among, encoded
+from vindex.system import names, quantities, stamps
 
+_KEYS = {"path": "path_key", "master_path": "master_key"}
+_WHEREABOUTS = assets.c[
+    "path", "content", "failure", "offline", "vacated", "gone", "volume", "stamp", "inode"
+]
 _STATE = case(
     (assets.c.offline, "offline"),
     (assets.c.content.is_(None), "failed"),
     (contents.c.damage.is_not(None), "partial"),
     else_="indexed",
 )
-_ROWS = select(assets, _STATE.label("state"), *FOOTAGE_COLUMNS).join_from(
+_ROWS = select(assets, _STATE.label("state"), contents.c.digest, *FOOTAGE_COLUMNS).join_from(
     assets, contents, isouter=True
 )
 _HOLDERS = _ROWS.where(among(assets.c.content, IDS)).order_by(
@@ -43,18 +50,19 @@ class Entry:
     content: int | None
     stamp: str | None
     subtitle_stamp: str | None
-    anchor: str | None
     own_id: bool
+    digest: str | None
+    vacated: bool  # Whatever is at `file` now is not its file.
 
     @property
     def size(self) -> int | None:
         """Of the file, when it was indexed."""
-        return int(self.stamp.partition(" ")[0]) if self.stamp else None
+        return stamps.size_of(self.stamp)
 
     def file_as_indexed(self) -> str:
         """The file, unless it is out of reach or has plainly become another."""
         with contextlib.suppress(OSError):
-            if self.file and os.stat(self.file).st_size == self.size:
+            if self.file and not self.vacated and os.stat(self.file).st_size == self.size:
                 return self.file
         name = self.file or self.asset.asset_id
         raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
@@ -67,7 +75,9 @@ def _entry(row: Any) -> Entry:
     reason = facts.pop("damage")
     facts.pop("specs", None)
     if row.offline:
-        reason = row.failure or "its drive or folder cannot be reached"
+        reason = _why_offline(row)
+    if row.master_timecode:
+        facts["timecode"] = _at_rate(row.master_timecode, row.master_rate, facts.get("frame_rate"))
     asset = Asset(
         asset_id=row.asset_id,
         path=row.master_path or row.path,
@@ -75,7 +85,7 @@ def _entry(row: Any) -> Entry:
         reason=reason or row.failure or row.subtitle_problem,
         proxy_path=row.master_path and row.path,
         metadata=json.loads(row.metadata),
-        **facts | {"timecode": row.master_timecode or facts["timecode"]},
+        **facts,
     )
     return Entry(
         row.number,
@@ -84,13 +94,36 @@ def _entry(row: Any) -> Entry:
         row.content,
         row.stamp,
         row.subtitle_stamp,
-        row.anchor,
         row.own_id,
+        row.digest,
+        row.vacated,
     )
 
 
+def _why_offline(row: Any) -> str:
+    if row.gone:
+        return "its file was deleted or moved; it returns when a build finds it again"
+    if row.vacated:
+        return "another drive's file has its path"
+    return row.failure or "its drive or folder cannot be reached"
+
+
+def _at_rate(label: str, given_rate: str | None, rate: Fraction | None) -> str:
+    """The same instant, since a file may be replaced by one of another frame rate."""
+    if rate is None:
+        return label
+    clock, mark, base = label[:8], label[8], max(1, round(rate))
+    given_base = max(1, round(Fraction(given_rate or rate)))
+    frames = min(int(label[9:]) * base // given_base, base - 1)
+    try:
+        return str(Timecode.parse(f"{clock}{mark}{frames:02}", rate))
+    except VindexError:  # Drop-frame numbering leaves this label out.
+        return f"{clock}:{frames:02}"
+
+
 def _find(snapshot: Snapshot, test: ColumnElement[bool]) -> Entry | None:
-    row = snapshot.sql.execute(_ROWS.where(test)).first()
+    statement = filters.apply(_ROWS.where(test), snapshot.allowed, few=True)
+    row = snapshot.sql.execute(statement.order_by(assets.c.vacated)).first()
     return _entry(row) if row else None
 
 
@@ -99,7 +132,7 @@ def with_id(snapshot: Snapshot, asset_id: str) -> Entry | None:
 
 
 def at_path(snapshot: Snapshot, path: str) -> Entry | None:
-    return _find(snapshot, assets.c.path == path)
+    return _find(snapshot, (assets.c.path == path) & ~assets.c.vacated)
 
 
 def require(snapshot: Snapshot, name: str) -> Entry:
@@ -108,7 +141,8 @@ def require(snapshot: Snapshot, name: str) -> Entry:
     found = (
         with_id(snapshot, name)
         or at_path(snapshot, path)
-        or _find(snapshot, assets.c.master_path == path)
+        or _find(snapshot, assets.c.path_key.in_(names.keys(path)))
+        or _find(snapshot, assets.c.master_key.in_(names.keys(path)))
     )
     if found is None:
         raise NotFoundError(f"The index has no asset {name!r}. `vindex list` shows those it has.")
@@ -122,7 +156,8 @@ def listing(
     offset: int = 0,
     limit: int | None = None,
 ) -> Iterator[Entry]:
-    statement = filters.apply(_ROWS, allowed).order_by(assets.c.path, assets.c.number)
+    statement = filters.apply(_ROWS, allowed & snapshot.allowed)
+    statement = statement.order_by(assets.c.path, assets.c.number)
     if state:
         statement = statement.where(_STATE.in_([state]))
     return map(_entry, snapshot.sql.execute(statement.offset(offset).limit(limit)))
@@ -131,7 +166,7 @@ def listing(
 def holding(snapshot: Snapshot, ids: Iterable[int], allowed: Filter) -> dict[int, list[Entry]]:
     """For each content, the allowed assets that hold it: reachable ones first, then by path."""
     found: dict[int, list[Entry]] = {}
-    statement = filters.apply(_HOLDERS, allowed, few=True)
+    statement = filters.apply(_HOLDERS, allowed & snapshot.allowed, few=True)
     for row in snapshot.sql.execute(statement, {"ids": encoded(ids)}):
         found.setdefault(row.content, []).append(_entry(row))
     return found
@@ -141,58 +176,83 @@ def counts(snapshot: Snapshot) -> dict[State, int]:
     statement = (
         select(_STATE, func.count()).join_from(assets, contents, isouter=True).group_by(_STATE)
     )
-    return {state: count for state, count in snapshot.sql.execute(statement)}
+    return {
+        state: count
+        for state, count in snapshot.sql.execute(filters.apply(statement, snapshot.allowed))
+    }
+
+
+def in_use(snapshot: Snapshot) -> ColumnElement[bool]:
+    """Holds for the contents that a search can find: not those that are only remembered."""
+    holders = select(assets.c.number).where(assets.c.content == contents.c.id)
+    return exists(filters.apply(holders, snapshot.allowed, few=True).correlate(contents))
 
 
 def total_seconds(snapshot: Snapshot) -> float:
-    return snapshot.sql.scalar(select(func.sum(contents.c.duration))) or 0.0
+    return snapshot.sql.scalar(select(func.sum(contents.c.duration)).where(in_use(snapshot))) or 0.0
 
 
-def known_under(
-    snapshot: Snapshot, root: str
-) -> dict[str, tuple[str | None, str | None, int, str | None]]:
-    """Path to (stamp, subtitle stamp, offline, failure), for every asset at or under a path."""
-    return _under(
-        snapshot, "SELECT path, stamp, subtitle_stamp, offline, failure FROM assets", root
+def total_events(snapshot: Snapshot) -> int:
+    return snapshot.sql.scalar(select(func.sum(contents.c.events)).where(in_use(snapshot))) or 0
+
+
+def digest(snapshot: Snapshot, content: int | None) -> str | None:
+    found: str | None = snapshot.sql.scalar(
+        select(contents.c.digest).where(contents.c.id == content)
     )
+    return found
 
 
-def ignored_under(snapshot: Snapshot, root: str) -> dict[str, tuple[str]]:
-    return _under(snapshot, "SELECT path, stamp FROM ignored", root)
+def frame_rate(snapshot: Snapshot, content: int) -> Fraction | None:
+    rate = snapshot.sql.scalar(select(contents.c.frame_rate).where(contents.c.id == content))
+    return Fraction(rate) if rate else None
 
 
-def _under(snapshot: Snapshot, statement: str, root: str) -> dict[str, Any]:
-    stem = os.fsencode(root.rstrip(os.sep))
-    bounds = (stem, stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1]))
-    rows = snapshot.driver.execute(
-        f"{statement} WHERE path = ? UNION ALL {statement} WHERE path >= ? AND path < ?", bounds
-    )
-    return {os.fsdecode(row[0]): row[1:] for row in rows}
-
-
-def ignore(transaction: Transaction, path: str, stamp: str) -> None:
-    transaction.sql.execute(
-        ignored.insert().prefix_with("OR REPLACE"), {"path": path, "stamp": stamp}
-    )
-
-
-def stop_ignoring(transaction: Transaction, path: str) -> None:
-    transaction.sql.execute(ignored.delete().where(ignored.c.path == path))
-
-
-def create(transaction: Transaction, asset_id: str | None, path: str | None) -> int:
-    """Without an id, one is made from the path, so that two builds of a library agree."""
-    name, seed = asset_id, os.fsencode(path or "")
-    while name is None or (asset_id is None and with_id(transaction, name)):
+def new_id(snapshot: Snapshot, path: str, content: int | None) -> str:
+    """Made from the path and the bytes, so that two builds of a library agree."""
+    video = digest(snapshot, content)
+    seed = os.fsencode(f"{path}\0{video}")
+    while True:
         seed = hashlib.sha256(seed).digest()
         name = seed.hex()[:12]
-    values = {"asset_id": name, "own_id": asset_id is not None, "path": path}
+        if not with_id(snapshot, name) and not retired.is_reserved(snapshot, name, video):
+            return name
+
+
+def create(
+    transaction: Transaction, asset_id: str, own_id: bool = True, arrived: float | None = 0
+) -> int:
+    retired.release(transaction, asset_id)
+    values = {"asset_id": asset_id, "own_id": own_id, "arrived": arrived}
     number: int = transaction.sql.execute(assets.insert(), values).lastrowid
     return number
 
 
-def update(transaction: Transaction, number: int, **columns: Any) -> None:
+def update(transaction: Transaction, number: int | None, **columns: Any) -> None:
+    for path, key in _KEYS.items():
+        if path in columns:
+            columns[key] = columns[path] and names.key(columns[path])
     transaction.sql.execute(assets.update().where(assets.c.number == number), columns)
+
+
+def set_content(transaction: Transaction, number: int | None, content: int | None) -> None:
+    """An asset whose file breaks keeps hold of its video, in case the bytes come back."""
+    former = None if content else func.coalesce(assets.c.content, assets.c.former_content)
+    statement = assets.update().where(assets.c.number == number)
+    transaction.sql.execute(statement.values(content=content, former_content=former))
+
+
+def rename(transaction: Transaction, number: int | None, asset_id: str) -> None:
+    retired.retire(transaction, filter(None, [number]))
+    retired.release(transaction, asset_id)
+    update(transaction, number, asset_id=asset_id, own_id=True)
+
+
+def take_over(transaction: Transaction, number: int, copy: int | None) -> None:
+    """An asset gets the file of a copy, which ceases to be an asset."""
+    row = transaction.sql.execute(select(*_WHEREABOUTS).where(assets.c.number == copy)).one()
+    remove(transaction, filter(None, [copy]))
+    update(transaction, number, **row._asdict(), former_content=None)
 
 
 def set_metadata(transaction: Transaction, number: int, metadata: Mapping[str, Any]) -> None:
@@ -200,16 +260,17 @@ def set_metadata(transaction: Transaction, number: int, metadata: Mapping[str, A
     transaction.sql.execute(tags.delete().where(tags.c.asset == number))
     rows = [
         {"asset": number, "name": name, "value": text}
+        | {"number": quantities.number(item), "instant": quantities.instant(item)}
         for name, value in metadata.items()
-        for text in filters.tag_values(value)
+        for text, item in filters.tag_values(value).items()
     ]
     if rows:
         transaction.sql.execute(tags.insert(), rows)
 
 
-def remove(transaction: Transaction, numbers: Iterable[int]) -> None:
+def remove(
+    transaction: Transaction, numbers: Iterable[int], remembered_until: float | None = None
+) -> None:
+    numbers = list(numbers)
+    retired.retire(transaction, numbers, remembered_until)
     transaction.sql.execute(assets.delete().where(among(assets.c.number, numbers)))
-
-
-def select_entries(snapshot: Snapshot, selection: Selection) -> list[Entry]:
-    return list(listing(snapshot, Filter(selections=(selection,))))

@@ -1,14 +1,19 @@
-"""Connections to an index: any number of readers that never wait, and one writer under a lock."""
+"""Connections to an index. Readers never wait, and one build at a time holds the writer's lock.
 
+Between two of a build's transactions, an editor may have one of its own.
+"""
+
+import collections
 import contextlib
 import errno
+import math
 import os
 import socket
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy
 from sqlalchemy import Connection, Engine
@@ -17,24 +22,39 @@ from sqlalchemy.exc import DBAPIError
 from vindex import migrations
 from vindex.errors import BusyError, NotFoundError, VindexError
 from vindex.store import names
+from vindex.store.conditions import Filter
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.local_disk import refuse_network
+from vindex.store.turns import Turns
 
 FILE = "index.sqlite"
 _BUSY_SECONDS = 30
+_BATCH_SECONDS = 0.1
+_LEAST_TURN_SECONDS = 5.0  # No one is refused for a transaction that is merely under way.
+Item = TypeVar("Item")
 
 
 class WriteAccess:
     """The right to write to an index."""
 
-    def __init__(self, database: "Database", connection: Connection) -> None:
-        self.snapshot, self._connection = database.snapshot, connection
+    def __init__(self, database: "Database", connection: Connection, turns: Turns) -> None:
+        self.snapshot, self._connection, self._turns = database.snapshot, connection, turns
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        with self._connection.begin():
+        with self._turns.take(), self._connection.begin():
             yield (transaction := Transaction(self._connection))
             names.refresh(transaction)
+
+    def each(self, items: Iterable[Item], step: Callable[[Transaction, Item], object]) -> None:
+        """Any number of small steps, in transactions so brief that an editor hardly waits."""
+        waiting = collections.deque(items)
+        while waiting:
+            with self.transaction() as transaction:
+                end = time.monotonic() + _BATCH_SECONDS
+                step(transaction, waiting.popleft())
+                while waiting and time.monotonic() < end:
+                    step(transaction, waiting.popleft())
 
 
 class Database:
@@ -49,49 +69,70 @@ class Database:
         self._readers.dispose()
 
     @contextlib.contextmanager
-    def snapshot(self) -> Iterator[Snapshot]:
+    def snapshot(self, allowed: Filter | None = None) -> Iterator[Snapshot]:
         with self._plain_errors():
             if self._exists():
                 with self._readers.begin() as connection:
                     version = self._version(connection)
                     if version == migrations.revisions()[-1]:
-                        yield Snapshot(connection)
+                        yield Snapshot(connection, allowed)
                         return
                 if version:
                     with self.writer():  # which migrates
                         pass
                     with self._readers.begin() as connection:
-                        yield Snapshot(connection)
+                        yield Snapshot(connection, allowed)
                         return
         raise NotFoundError(
             f"There is no index in {self.folder} yet. Make one: vindex build FOLDER"
         )
 
     @contextlib.contextmanager
-    def writer(self, pause: Callable[[], None] = lambda: None) -> Iterator[WriteAccess]:
+    def writer(
+        self, pause: Callable[[], None] = lambda: None, wait: float | None = None
+    ) -> Iterator[WriteAccess]:
+        """For a build: only its holder adds or deletes videos, or writes the FAISS file."""
         with self._plain_errors():
             refuse_network(self.folder)
             if self._exists():
                 with self._readers.begin() as reader:
                     self._version(reader)  # A newer index is refused before anything is touched.
             self.folder.mkdir(parents=True, exist_ok=True)
-            with self._lock(pause), contextlib.ExitStack() as cleanup:
-                engine = _engine(self._connect_writer, "BEGIN IMMEDIATE")
-                cleanup.callback(engine.dispose)
+            with (
+                self._lock(pause, self._wait if wait is None else wait),
+                self._access(math.inf) as access,
+            ):
+                yield access
+
+    @contextlib.contextmanager
+    def editor(self) -> Iterator[WriteAccess]:
+        """For changing and removing assets. It waits for a build's transaction, not for its end."""
+        with self.snapshot():  # which migrates, and where there is no index makes none
+            refuse_network(self.folder)
+        with self._plain_errors(), self._access(max(self._wait, _LEAST_TURN_SECONDS)) as access:
+            yield access
+
+    @contextlib.contextmanager
+    def _access(self, wait: float) -> Iterator[WriteAccess]:
+        turns, engine = Turns(self.folder, wait), _engine(self._connect_writer, "BEGIN IMMEDIATE")
+        with contextlib.ExitStack() as cleanup:
+            cleanup.callback(engine.dispose)
+            with turns.take():
                 connection = cleanup.enter_context(engine.connect())
-                raw = Snapshot(connection).driver
                 with connection.begin():
                     if self._version(connection) != migrations.revisions()[-1]:
                         migrations.upgrade(connection)
                         names.refresh(Transaction(connection))
-                # Only now: while tables are being rebuilt, foreign keys would delete child rows.
-                raw.execute("PRAGMA foreign_keys = ON")
-                # SQLite deletes its log files when a writer is the last to close, and a user who
-                # may only read the folder cannot make them again. So a reader closes last.
-                self._exists()
-                with self._readers.begin() as reader:
-                    self._version(reader)
-                yield WriteAccess(self, connection)
+            # Only now: while tables are being rebuilt, foreign keys would delete child rows.
+            raw = Snapshot(connection).driver
+            raw.execute("PRAGMA foreign_keys = ON")
+            # SQLite deletes its log files when a writer is the last to close, and a user who
+            # may only read the folder cannot make them again. So a reader closes last.
+            self._exists()
+            with self._readers.begin() as reader:
+                self._version(reader)
+            yield WriteAccess(self, connection, turns)
+            with contextlib.suppress(BusyError), turns.take(wait=0):
                 raw.execute("PRAGMA busy_timeout = 0")  # A busy reader only postpones this.
                 raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -144,15 +185,15 @@ class Database:
         return connection
 
     @contextlib.contextmanager
-    def _lock(self, pause: Callable[[], None]) -> Iterator[None]:
+    def _lock(self, pause: Callable[[], None], wait: float) -> Iterator[None]:
         import filelock
 
         lock = filelock.FileLock(self.folder / "writer.lock")
         holder = self.folder / "writer.txt"
-        deadline = time.monotonic() + self._wait
+        deadline = time.monotonic() + wait
         while not lock.is_locked:
             try:
-                lock.acquire(timeout=min(0.2, self._wait), poll_interval=0.01)
+                lock.acquire(timeout=min(0.2, wait), poll_interval=0.01)
             except filelock.Timeout:
                 pause()
                 if time.monotonic() >= deadline:

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import (
@@ -12,13 +11,17 @@ from sqlalchemy import (
     Select,
     cast,
     exists,
+    func,
     select,
     union_all,
 )
 
+from vindex.store.conditions import Fact, OneOf, Range, Selection
+from vindex.store.conditions import Filter as Filter
 from vindex.store.handles import Snapshot
 from vindex.store.schema import assets, contents, tags
-from vindex.store.sets import IDS, among, encoded, listed
+from vindex.store.sets import IDS, among, among_names, encoded, listed
+from vindex.system import names
 
 Statement = Select[*tuple[Any, ...]]
 _LENGTHS = (
@@ -28,78 +31,61 @@ _LENGTHS = (
 )
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The assets with any of these ids, and those at or under any of these absolute paths."""
-
-    ids: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Filter:
-    """Every part must hold."""
-
-    selections: tuple[Selection, ...] = ()
-    where: Mapping[str, Any] = field(default_factory=dict)  # a list means any of its values
-    recorded_from: str | None = None
-    recorded_before: str | None = None
-    min_duration: float | None = None
-    max_duration: float | None = None
-
-
-def tag_values(value: Any) -> set[str]:
+def tag_values(value: Any) -> dict[str, Any]:
     """How a metadata value is matched: a list by each of its items, and 2.0 as 2."""
     items = value if isinstance(value, list | tuple) else [value]
     whole = (int(item) if isinstance(item, float) and item.is_integer() else item for item in items)
-    return {json.dumps(item, sort_keys=True) for item in whole}
+    return {json.dumps(item, sort_keys=True): item for item in whole}
 
 
-def selected(selection: Selection) -> ColumnElement[bool]:
-    other = assets.alias()
-    parts = [
-        select(other.c.number).where(
-            other.c.asset_id.in_(select(cast(listed(selection.ids).c.value, LargeBinary)))
-        )
+def _selected(selection: Selection) -> ColumnElement[bool]:
+    other, named = assets.alias(), assets.alias()
+    parts = [select(other.c.number).where(among_names(other.c.asset_id, selection.ids))]
+    pairs = [
+        (asset_id, key)
+        for asset_id, path in (*(("", path) for path in selection.paths), *selection.unless_ids)
+        for key in names.keys(path.rstrip(os.sep))
     ]
-    for column in (other.c.path, other.c.master_path) if selection.paths else ():
-        paths = listed(path.rstrip(os.sep) for path in selection.paths)
+    for column in (other.c.path_key, other.c.master_key) if pairs else ():
+        rows = listed(pairs)
+        asset_id, key = (func.json_extract(rows.c.value, f"$[{at}]") for at in (0, 1))
+        is_path = ~exists().where(named.c.asset_id == cast(asset_id, LargeBinary))
         itself, first, beyond = (
-            cast(paths.c.value.concat(end), LargeBinary)
-            for end in ("", os.sep, chr(ord(os.sep) + 1))
+            cast(key.concat(end), LargeBinary) for end in ("", os.sep, chr(ord(os.sep) + 1))
         )
-        parts.append(select(other.c.number).select_from(paths).join(other, column == itself))
-        parts.append(
-            select(other.c.number)
-            .select_from(paths)
-            .join(other, (column >= first) & (column < beyond))
-        )
+        for test in (column == itself, (column >= first) & (column < beyond)):
+            parts.append(select(other.c.number).select_from(rows).join(other, test).where(is_path))
     return assets.c.number.in_(union_all(*parts))
+
+
+def _tagged(condition: OneOf | Range, few: bool) -> ColumnElement[bool]:
+    tests = [tags.c.name == condition.name]
+    if isinstance(condition, OneOf):
+        tests.append(tags.c.value.in_(select(listed(tag_values(condition.values)).c.value)))
+    else:
+        tests += [holds(tags.c[condition.kind], bound) for holds, bound in condition.bounds]
+    if few:
+        return exists().where(tags.c.asset == assets.c.number, *tests)
+    return assets.c.number.in_(select(tags.c.asset).where(*tests))
 
 
 def apply(statement: Statement, allowed: Filter, few: bool = False) -> Statement:
     """For a statement over assets joined to contents. `few`: it has few rows to test."""
-    for selection in allowed.selections:
-        statement = statement.where(selected(selection))
-    for name, value in allowed.where.items():
-        tagged = (tags.c.name == name) & tags.c.value.in_(select(listed(tag_values(value)).c.value))
-        if few:
-            statement = statement.where(exists().where(tags.c.asset == assets.c.number, tagged))
+    for condition in allowed.conditions:
+        if isinstance(condition, Selection):
+            statement = statement.where(_selected(condition))
+        elif isinstance(condition, Fact):
+            statement = statement.where(
+                condition.holds(contents.c[condition.name], condition.bound)
+            )
         else:
-            statement = statement.where(assets.c.number.in_(select(tags.c.asset).where(tagged)))
-    if allowed.recorded_from:
-        statement = statement.where(contents.c.recorded >= allowed.recorded_from)
-    if allowed.recorded_before:
-        statement = statement.where(contents.c.recorded < allowed.recorded_before)
-    if allowed.min_duration is not None:
-        statement = statement.where(contents.c.duration >= allowed.min_duration)
-    if allowed.max_duration is not None:
-        statement = statement.where(contents.c.duration <= allowed.max_duration)
+            statement = statement.where(_tagged(condition, few))
     return statement
 
 
 def narrow(snapshot: Snapshot, allowed: Filter, most_events: int) -> set[int] | None:
     """The contents that a filter allows, or None if they have more events than this."""
+    allowed &= snapshot.allowed
     if allowed == Filter():
         return None
     statement = apply(select(contents.c.id, contents.c.events).join_from(assets, contents), allowed)
@@ -115,5 +101,6 @@ def narrow(snapshot: Snapshot, allowed: Filter, most_events: int) -> set[int] | 
 
 def permitted(snapshot: Snapshot, allowed: Filter, candidates: Iterable[int]) -> dict[int, int]:
     """Those of the contents that exist and are allowed, each with its number of frames."""
-    rows = snapshot.sql.execute(apply(_LENGTHS, allowed, few=True), {"ids": encoded(candidates)})
+    statement = apply(_LENGTHS, allowed & snapshot.allowed, few=True)
+    rows = snapshot.sql.execute(statement, {"ids": encoded(candidates)})
     return {content: frames for content, frames in rows.all()}

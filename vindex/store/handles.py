@@ -5,12 +5,17 @@ from typing import cast
 
 from sqlalchemy import Connection
 
+from vindex.store.conditions import Filter
+
 
 class Snapshot:
-    """One unchanging view of the index, whatever a writer commits meanwhile."""
+    """One unchanging view of the index, whatever a writer commits meanwhile.
 
-    def __init__(self, sql: Connection) -> None:
-        self.sql = sql
+    To every function of the store that finds or counts assets, only the `allowed` ones exist.
+    """
+
+    def __init__(self, sql: Connection, allowed: Filter | None = None) -> None:
+        self.sql, self.allowed = sql, allowed or Filter()
 
     @property
     def driver(self) -> sqlite3.Connection:

@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from vindex.store.full_text import FullText
 from vindex.store.handles import Transaction
-from vindex.store.schema import assets, names, stale_names
+from vindex.store.schema import assets, names, stale_names, volumes
 from vindex.store.sets import IDS, among
 from vindex.store.terms import name_terms, parted_at_capitals
 
@@ -50,7 +50,10 @@ def refresh(transaction: Transaction) -> None:
         return
     stale = select(stale_names.c.asset)
     transaction.sql.execute(names.delete().where(names.c.asset.in_(stale)))
-    changed = transaction.sql.execute(select(assets).where(assets.c.number.in_(stale)))
+    root = select(volumes.c.path).where(volumes.c.number == assets.c.volume).scalar_subquery()
+    changed = transaction.sql.execute(
+        select(assets, root.label("root")).where(assets.c.number.in_(stale))
+    )
     for rows in changed.partitions(_ROWS_AT_ONCE):
         transaction.sql.execute(names.insert(), list(map(_indexed, rows)))
     transaction.sql.execute(stale_names.delete())
@@ -69,7 +72,7 @@ def _indexed(row: Any) -> dict[str, Any]:
 
 def _names(row: Any) -> Iterator[tuple[str, str]]:
     """Each with what to show for it. Folders count from the library's root down."""
-    above = os.path.dirname(row.anchor or os.path.dirname(row.path or ""))
+    above = os.path.dirname(row.root or os.path.dirname(row.path or ""))
     for path in (
         row.path and row.path.removeprefix(above),
         os.path.basename(row.master_path or ""),

@@ -15,6 +15,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 
@@ -107,24 +108,61 @@ pieces = Table(
     Column("features", LargeBinary, nullable=False),
 )
 
+# The files of one root, mount point or linked folder. If all vanish at once, it is unplugged.
+volumes = Table(
+    "volumes",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("path", Name, nullable=False),
+    Column("inode", Text),
+    Column("is_guess", Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+
 assets = Table(
     "assets",
     metadata,
     Column("number", Integer, primary_key=True),
     Column("asset_id", Name, nullable=False, unique=True),
     Column("own_id", Boolean, nullable=False, server_default="0"),  # the caller chose it
-    Column("path", Name, unique=True),
+    Column("path", Name, index=True),
+    Column("path_key", Name, index=True),  # for look-ups, however a name is composed
     Column("content", Integer, ForeignKey("contents.id"), index=True),
+    Column("former_content", Integer, index=True),  # what it held before its file broke
     Column("failure", Text),
     Column("offline", Boolean, nullable=False, server_default="0"),
-    Column("anchor", Name),  # the root or mount point whose absence means "unplugged"
+    Column("vacated", Boolean, nullable=False, server_default="0"),  # `path` is where it was
+    Column("gone", Boolean, nullable=False, server_default="0"),  # deleted, not just unplugged
+    Column("volume", Integer, index=True),
     Column("stamp", Text),  # size and times, which say when to look at the file again
+    Column("inode", Text),
+    Column("arrived", Float, index=True),  # null until it is known not to be a moved file
     Column("subtitle_stamp", Text),
     Column("subtitle_problem", Text),
-    Column("master_path", Name, index=True),
+    Column("master_path", Name),
+    Column("master_key", Name, index=True),
     Column("master_timecode", Text),
+    Column("master_rate", Text),  # that the timecode was given at
     Column("metadata", Text, nullable=False, server_default="{}"),
+    Index("ix_assets_held_path", "path", unique=True, sqlite_where=text("NOT vacated")),
 )
+
+# Generated ids that no asset has any more. The other columns remember a deleted file, for a time.
+retired = Table(
+    "retired",
+    metadata,
+    Column("asset_id", Name, primary_key=True),
+    Column("digest", Text),
+    Column("content", Integer, ForeignKey("contents.id"), index=True),
+    Column("path", Name, index=True),
+    Column("stamp", Text),
+    Column("inode", Text),
+    Column("arrived", Float),
+    Column("until", Float, index=True),
+)
+
+# Paths and digests that users have removed since the last build began.
+removals = Table("removals", metadata, Column("name", Name, primary_key=True))
 
 # Top-level metadata, a row for each value, so that a filter is an index look-up.
 tags = Table(
@@ -133,7 +171,11 @@ tags = Table(
     _owner("asset", "assets.number", primary_key=True),
     Column("name", Text, primary_key=True),
     Column("value", Text, primary_key=True),
+    Column("number", Float),  # if the value is one
+    Column("instant", Float),  # seconds since 1970, if the value is an ISO date
     Index("ix_tags_name_value", "name", "value", "asset"),
+    Index("ix_tags_name_number", "name", "number", sqlite_where=text("number IS NOT NULL")),
+    Index("ix_tags_name_instant", "name", "instant", sqlite_where=text("instant IS NOT NULL")),
     sqlite_with_rowid=False,
 )
 

@@ -21,7 +21,7 @@ from sqlalchemy import (
 IDS = bindparam("ids", type_=LargeBinary)
 
 
-def listed(values: Iterable[int] | Iterable[str]) -> Any:
+def listed(values: Iterable[Any]) -> Any:
     """A table with one column, `value`."""
     return _table(literal(encoded(values), LargeBinary))
 
@@ -33,7 +33,24 @@ def among(column: Any, values: Iterable[int] | BindParameter[bytes]) -> ColumnEl
     return test
 
 
-def encoded(values: Iterable[int] | Iterable[str]) -> bytes:
+def among_names(column: Any, names: Iterable[str]) -> ColumnElement[bool]:
+    test: ColumnElement[bool] = column.in_(select(cast(listed(names).c.value, LargeBinary)))
+    return test
+
+
+def bounds_of(path: str) -> tuple[str, str, str]:
+    """A path itself, and the range of those under it."""
+    stem = path.rstrip(os.sep)
+    return stem, stem + os.sep, stem + chr(ord(os.sep) + 1)
+
+
+def under(column: Any, path: str) -> ColumnElement[bool]:
+    itself, first, beyond = bounds_of(path)
+    test: ColumnElement[bool] = (column == itself) | (column >= first) & (column < beyond)
+    return test
+
+
+def encoded(values: Iterable[Any]) -> bytes:
     """Bytes, since a name need not be UTF-8."""
     return os.fsencode(json.dumps(list(values), ensure_ascii=False))
 

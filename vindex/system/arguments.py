@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -128,12 +128,12 @@ def metadata(label: str, value: Any) -> dict[str, Any]:
     return dict(value)
 
 
-def known(given: Mapping[str, Any], kind: Any) -> None:
-    """`kind` is the TypedDict that lists the keywords."""
-    for keyword in given.keys() - kind.__annotations__.keys():
-        raise VindexError(
-            f"There is no option called {keyword}. There are: {', '.join(kind.__annotations__)}."
-        )
+def known(given: Iterable[str], valid: Collection[str], noun: str = "option") -> None:
+    """The one place where names are refused: a misspelt filter must never allow everything."""
+    for one in given:
+        if one not in valid:
+            listing = f"There are: {', '.join(valid)}." if valid else "None is taken here."
+            raise VindexError(f"There is no {noun} called {one!s:.80}. {listing}")
 
 
 def span(start: object, end: object, duration: float) -> tuple[float, float]:

@@ -12,3 +12,4 @@ SUBTITLE_FILE_BYTES = 100 * 2**20
 PICTURE_FILE_BYTES = 200 * 2**20
 WHERE_KEYS = 100
 WEIGHTS_BYTES = 500 * 2**20
+REMEMBERED_DAYS = 30  # for a deleted file, in case it comes back

@@ -1,7 +1,12 @@
 """The second format."""
 
+import json
+import os
+
 import sqlalchemy as sa
 from alembic import op
+
+from vindex.system import names, quantities
 
 revision = "0002"
 down_revision = "0001"
@@ -9,12 +14,94 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _specs()
+    _lasting_assets()
+    _name_keys()
+    _ranges()
     _words()  # Last, since a table that is rebuilt loses its triggers.
 
 
 def _specs() -> None:
     """Left empty: the next build or export reads them from each file."""
     op.add_column("contents", sa.Column("specs", sa.Text))
+
+
+def _lasting_assets() -> None:
+    op.create_table(
+        "volumes",
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("path", sa.LargeBinary, nullable=False),
+        sa.Column("inode", sa.Text),
+        sa.Column("is_guess", sa.Boolean, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "retired",
+        sa.Column("asset_id", sa.LargeBinary, primary_key=True),
+        sa.Column("digest", sa.Text),
+        sa.Column("content", sa.Integer, sa.ForeignKey("contents.id"), index=True),
+        sa.Column("path", sa.LargeBinary, index=True),
+        sa.Column("stamp", sa.Text),
+        sa.Column("inode", sa.Text),
+        sa.Column("arrived", sa.Float),
+        sa.Column("until", sa.Float, index=True),
+    )
+    op.create_table("removals", sa.Column("name", sa.LargeBinary, primary_key=True))
+    for column in (
+        sa.Column("former_content", sa.Integer, index=True),
+        sa.Column("vacated", sa.Boolean, nullable=False, server_default="0"),
+        sa.Column("gone", sa.Boolean, nullable=False, server_default="0"),
+        sa.Column("volume", sa.Integer, index=True),
+        sa.Column("inode", sa.Text),
+        sa.Column("arrived", sa.Float, index=True),
+        sa.Column("master_rate", sa.Text),
+    ):
+        op.add_column("assets", column)
+    op.execute(
+        "INSERT INTO volumes (path, is_guess) "
+        "SELECT DISTINCT anchor, 0 FROM assets WHERE anchor IS NOT NULL"
+    )
+    op.execute("UPDATE assets SET volume = v.number FROM volumes AS v WHERE v.path = anchor")
+    op.execute(
+        "UPDATE assets SET arrived = 0, master_rate = "
+        "(SELECT frame_rate FROM contents WHERE id = content AND master_timecode IS NOT NULL)"
+    )
+    naming = {"uq": "uq_%(table_name)s_%(column_0_name)s"}
+    with op.batch_alter_table("assets", naming_convention=naming) as table:
+        table.drop_constraint("uq_assets_path", type_="unique")
+        table.drop_column("anchor")
+    op.create_index("ix_assets_path", "assets", ["path"])
+    op.create_index(
+        "ix_assets_held_path", "assets", ["path"], unique=True, sqlite_where=sa.text("NOT vacated")
+    )
+
+
+def _name_keys() -> None:
+    """The next build asks each disk whether it ignores case."""
+    op.drop_index("ix_assets_master_path")
+    connection = op.get_bind()
+    for key, path in (("path_key", "path"), ("master_key", "master_path")):
+        op.add_column("assets", sa.Column(key, sa.LargeBinary, index=True))
+        rows = connection.exec_driver_sql(
+            f"SELECT {path}, number FROM assets WHERE {path} NOT NULL"
+        )
+        if keys := [(os.fsencode(names.composed(os.fsdecode(name))), row) for name, row in rows]:
+            connection.exec_driver_sql(f"UPDATE assets SET {key} = ? WHERE number = ?", keys)
+
+
+def _ranges() -> None:
+    connection = op.get_bind()
+    for column, measure in (("number", quantities.number), ("instant", quantities.instant)):
+        op.add_column("tags", sa.Column(column, sa.Float))
+        rows = connection.exec_driver_sql("SELECT DISTINCT name, value FROM tags")
+        measured = [(measure(json.loads(value)), name, value) for name, value in rows]
+        if measured := [row for row in measured if row[0] is not None]:
+            statement = f"UPDATE tags SET {column} = ? WHERE name = ? AND value = ?"
+            connection.exec_driver_sql(statement, measured)
+        is_set = sa.text(f"{column} IS NOT NULL")
+        op.create_index(f"ix_tags_name_{column}", "tags", ["name", column], sqlite_where=is_set)
+    op.execute(
+        "UPDATE contents SET duration = round(duration, 3), transcribed = round(transcribed, 3)"
+    )
 
 
 def _words() -> None:
@@ -65,7 +152,7 @@ def _words() -> None:
     op.execute("INSERT INTO stale_names SELECT number FROM assets")
     for name, event in (
         ("asset_added", "INSERT"),
-        ("asset_renamed", "UPDATE OF asset_id, own_id, path, anchor, master_path, metadata"),
+        ("asset_renamed", "UPDATE OF asset_id, own_id, path, volume, master_path, metadata"),
     ):
         op.execute(
             f"CREATE TRIGGER {name} AFTER {event} ON assets BEGIN INSERT INTO stale_names "

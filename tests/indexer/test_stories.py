@@ -1,0 +1,343 @@
+"""Ordinary things that happen to files, and that must cost no id and nothing a user entered."""
+
+import os
+import shutil
+import time
+
+import pytest
+
+import vindex
+from tests.support.programs import ffmpeg, in_own_mounts
+from vindex.system import limits
+
+pytestmark = pytest.mark.usefixtures("quick_builds")
+KINDS = ["own id", "plain"]
+
+
+def put(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+def copy_then_delete(source, target):
+    put(target, source.read_bytes())
+    source.unlink()
+    return target
+
+
+class Story:
+    """Two roots with a bystander in each, and the asset that the story is about."""
+
+    def __init__(self, library, top, clips, kind):
+        self.library, self.top, self.clips, self.kind = library, top, clips, kind
+        self.roots = self.work, self.other = top / "work", top / "other"
+        for root in self.roots:
+            put(root / "bystander.mp4", clips.new())
+        self.file = put(self.work / "day 1/C0001.MP4", clips.new())
+        self.metadata = {} if kind == "plain" else {"team": "news"}
+        if kind == "own id":
+            library.add(self.file, asset_id="MAM-17", metadata=self.metadata)
+        self.build()
+        self.id = library.update(self.file, metadata=self.metadata).asset_id
+
+    def build(self, *roots):
+        return self.library.build(roots or self.roots)
+
+    def ends(self, path, state="indexed"):
+        asset = self.library.asset(self.id)
+        assert (asset.path, asset.state, asset.metadata) == (str(path), state, self.metadata)
+
+    def unplug(self, root):
+        return root.rename(root.with_suffix(".away"))
+
+    def plug_in(self, root):
+        shutil.rmtree(root, ignore_errors=True)
+        root.with_suffix(".away").rename(root)
+
+
+@pytest.fixture(params=KINDS)
+def story(request, library, tmp_path, clips):
+    return Story(library, tmp_path, clips, request.param)
+
+
+@pytest.fixture
+def described(library, tmp_path, clips):
+    return Story(library, tmp_path, clips, "own id")
+
+
+def test_a_move_that_changes_the_date(story):
+    moved = copy_then_delete(story.file, story.work / "selects/take.mp4")
+    report = story.build()
+    assert (report.moved, report.indexed, report.seconds, report.added) == (1, 0, 0, [])
+    story.ends(moved)
+
+
+def test_a_slow_move_through_a_half_written_copy(story):
+    data, target = story.file.read_bytes(), story.other / "take.mp4"
+    for part in (data[:100], data):
+        put(target, part)
+        story.build()
+        story.ends(story.file)
+    story.file.unlink()
+    story.build()
+    story.ends(target)
+    assert len(story.library.assets()) == 3
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_move_between_roots_that_are_built_separately(story, order):
+    moved = copy_then_delete(story.file, story.other / "take.mp4")
+    assert [story.build(root).seconds for root in story.roots[::order]] == [0, 0]
+    story.ends(moved)
+
+
+def test_a_folder_that_is_put_back_some_builds_later(story):
+    away = story.file.parent.rename(story.top / "away")
+    for _ in range(2):
+        story.build()
+    if story.kind == "plain":
+        status = story.library.status()
+        assert (status.assets, status.seconds) == ({"indexed": 2}, 0.8)
+        assert story.id not in {hit.asset_id for hit in story.library.search("red", min_score=0)}
+    else:
+        story.ends(story.file, "offline")
+        assert "deleted or moved" in story.library.asset(story.id).reason
+    away.rename(story.file.parent)
+    assert story.build().seconds == 0
+    story.ends(story.file)
+
+
+@pytest.mark.parametrize("litter", ["Thumbs.db", "System Volume Information/x", "stray.mp4"])
+def test_an_unplugged_root_with_litter_in_its_mount_point(story, litter):
+    story.unplug(story.work)
+    put(story.work / litter, story.clips.new())
+    for _ in range(2):
+        assert story.build().removed == 0
+        story.ends(story.file, "offline")
+    story.plug_in(story.work)
+    assert story.build().seconds == 0
+    story.ends(story.file)
+
+
+def test_a_backup_does_not_take_the_id_of_an_unplugged_original(story):
+    shutil.copy2(story.file, story.other)
+    story.unplug(story.work)
+    [warning] = [one for one in story.build().warnings if "copy" in one.reason]
+    assert story.id in warning.reason
+    story.ends(story.file, "offline")
+    story.plug_in(story.work)
+    story.build()
+    story.ends(story.file)
+
+
+def test_the_file_that_a_tagging_tool_leaves_behind_is_only_a_copy(story):
+    backup = story.file.rename(f"{story.file}_original")
+    put(story.file, story.clips.new())
+    story.build()
+    story.ends(story.file)
+    assert story.library.asset(backup).metadata == {}
+
+
+def test_a_file_that_is_edited_by_way_of_a_draft_keeps_its_id(described):
+    draft = put(described.work / "draft.mp4", described.clips.new(longer=True))
+    described.build()
+    draft.replace(described.file)
+    described.build()
+    described.ends(described.file)
+    assert described.library.asset(described.id).duration == 0.8
+
+
+@pytest.mark.parametrize("content", [b"", b"not yet a video"])
+@pytest.mark.parametrize("name", ["00001.MTS", "take.mp4"])
+def test_a_file_that_is_empty_for_a_moment(story, name, content):
+    file = story.file.rename(story.file.with_name(name))
+    story.build()
+    data = file.read_bytes()
+    file.write_bytes(content)
+    for _ in range(2):
+        assert len(story.build().failed) == 1
+        story.ends(file, "failed")
+    file.write_bytes(data)
+    assert story.build().seconds == 0
+    story.ends(file)
+
+
+@pytest.mark.parametrize("names", [["day 1/C0001.MP4"], ["day 1/C0001.MP4", "bystander.mp4"]])
+def test_a_second_card_where_the_first_was(story, names):
+    library, first = story.library, {one.asset_id for one in story.library.assets()}
+    story.unplug(story.work)
+    for name in names:
+        put(story.work / name, story.clips.new())
+    assert story.id in str(story.build().warnings)
+    assert story.build().removed == 0
+    story.ends(story.file, "offline")
+    with pytest.raises(vindex.NotFoundError):
+        library.footage(story.id)  # which would be the other card's
+    second = library.asset(story.file)
+    assert (second.state, second.metadata, second.asset_id in first) == ("indexed", {}, False)
+    story.work.rename(story.top / "second card")
+    story.plug_in(story.work)
+    assert story.build().seconds == 0
+    story.ends(story.file)
+    assert library.asset(second.asset_id).state == "offline"
+
+
+def test_a_host_may_add_a_second_cards_file_under_another_id(described):
+    described.unplug(described.work)
+    described.library.add(put(described.file, described.clips.new()), asset_id="MAM-18")
+    described.ends(described.file, "offline")
+    described.plug_in(described.work)
+    described.build()
+    described.ends(described.file)
+
+
+@pytest.mark.parametrize(
+    ("move", "folders"), [(os.renames, ("b", "a")), (copy_then_delete, ("x news", "a sport"))]
+)
+def test_identical_copies_keep_their_own_metadata(library, tmp_path, clips, move, folders):
+    data, root, teams = clips.new(), tmp_path / "root", ("news", "sport")
+    for team in teams:
+        library.add(put(root / team / "x.mp4", data), metadata={"team": team})
+    for team, folder in zip(teams, folders, strict=True):
+        move(root / team / "x.mp4", root / folder / "x.mp4")
+    assert library.build(root).moved == 2
+    for team, folder in zip(teams, folders, strict=True):
+        assert [one.path for one in library.assets(where={"team": team})] == [
+            str(root / folder / "x.mp4")
+        ]
+
+
+def test_copies_that_nothing_tells_apart_are_not_guessed_at(library, tmp_path, clips):
+    data, root = clips.new(), tmp_path / "root"
+    for team in ("news", "sport"):
+        library.add(put(root / team / "x.mp4", data), asset_id=team)
+        os.utime(root / team / "x.mp4", (1, 1))
+    library.build(root)
+    for team, folder in (("news", "b"), ("sport", "a")):
+        copy_then_delete(root / team / "x.mp4", root / folder / "x.mp4")
+    assert "several assets" in library.build(root).warnings[0].reason
+    assert [one.asset_id for one in library.assets("offline")] == ["news", "sport"]
+    library.update("news", path=root / "b/x.mp4")
+    library.build(root)
+    assert [(one.asset_id, one.state) for one in library.assets()] == [
+        ("sport", "indexed"),
+        ("news", "indexed"),
+    ]
+
+
+def test_a_new_file_at_a_deleted_files_path_gets_another_id(story, monkeypatch):
+    monkeypatch.setattr(limits, "REMEMBERED_DAYS", 0)
+    story.file.unlink()
+    story.build()
+    put(story.file, story.clips.new())
+    [added] = story.build().added
+    assert story.library.asset(story.file).asset_id == added != story.id
+
+
+def test_a_deleted_file_is_remembered_for_a_time_and_then_its_space_is_freed(
+    library, tmp_path, clips, monkeypatch
+):
+    story, now = Story(library, tmp_path, clips, "plain"), time.time()
+    data = story.file.read_bytes()
+    for days, seconds in ((limits.REMEMBERED_DAYS - 1, 0), (limits.REMEMBERED_DAYS + 1, 0.4)):
+        story.file.unlink()
+        assert story.build().removed == 1
+        now += days * 86_400
+        monkeypatch.setattr(time, "time", lambda now=now: now)
+        story.build()
+        put(story.file, data)
+        assert story.build().seconds == pytest.approx(seconds)
+
+
+def test_camera_raw_that_no_decoder_reads_keeps_its_metadata_too(described):
+    raw = put(described.work / "A001.braw", b"raw" * 100)
+    described.build()
+    raw_id = described.library.update(raw, metadata={"scene": 4}).asset_id
+    moved = copy_then_delete(raw, described.other / "A001.braw")
+    described.build()
+    assert described.library.asset(raw_id).path == str(moved)
+
+
+def test_the_only_file_of_a_root_can_be_edited_and_moved(library, tmp_path, clips):
+    file = put(tmp_path / "root/sub/x.mp4", clips.new())
+    library.add(file, asset_id="A")
+    put(tmp_path / "draft", clips.new(longer=True)).replace(file)
+    library.build(file)
+    moved = copy_then_delete(file, tmp_path / "root/y.mp4")
+    library.build(tmp_path / "root")
+    assert [(one.asset_id, one.path, one.duration) for one in library.assets()] == [
+        ("A", str(moved), 0.8)
+    ]
+
+
+def test_an_interrupted_build_loses_no_move(described):
+    class Stop:
+        def is_set(self):
+            return len(described.library.assets()) > 3  # The new path has just been recorded.
+
+    moved = copy_then_delete(described.file, described.other / "take.mp4")
+    with pytest.raises(vindex.CancelledError):
+        described.library.build(described.roots, cancel=Stop())
+    assert described.build().moved == 1
+    described.ends(moved)
+
+
+def test_an_unmounted_bind_mount_deletes_nothing(library, tmp_path, clips):
+    root, share = tmp_path / "root", put(tmp_path / "share/a.mp4", clips.new()).parent
+    put(root / "b.mp4", clips.new())
+    (root / "nas").mkdir()
+    script = 'mount --bind "$2" "$1/nas"; vindex build "$1" --index "$3"'
+    in_own_mounts(script, root, share, library.folder)
+    report = library.build(root)
+    assert (report.offline, report.removed) == (1, 0)
+
+
+def test_another_video_under_an_id_has_no_claim_to_the_old_master(described):
+    library = described.library
+    library.update("MAM-17", master="/vault/A001.braw", timecode="10:00:00:00")
+    copy = put(described.top / "copy.mp4", described.file.read_bytes())
+    assert library.add(copy, asset_id="MAM-17").path == "/vault/A001.braw"
+    other = put(described.top / "other.mp4", described.clips.new())
+    asset = library.add(other, asset_id="MAM-17")
+    assert (asset.path, asset.timecode, asset.metadata) == (str(other), None, described.metadata)
+
+
+def test_a_masters_timecode_follows_a_proxy_to_another_rate(library, tmp_path):
+    proxy = ffmpeg("-f lavfi -i color=red:s=32x32:r=50:d=1", tmp_path / "proxy.mp4")
+    library.add(proxy, master="/vault/A001.braw", timecode="10:00:00:40")
+    ffmpeg("-f lavfi -i color=red:s=32x32:r=25:d=1", proxy)
+    library.build(proxy)
+    assert library.search("red", min_score=0)[0].start_timecode == "10:00:00:20"
+
+
+def test_an_id_that_is_also_a_folder_means_the_asset_alone(described, monkeypatch):
+    monkeypatch.chdir(described.top)
+    described.library.add(described.other / "bystander.mp4", asset_id="work/day 1")
+    assert [one.asset_id for one in described.library.assets(within="work/day 1")] == ["work/day 1"]
+    assert described.library.remove("work/day 1") == 1
+    described.ends(described.file)
+
+
+def test_changes_take_effect_during_a_build_and_are_not_undone(described):
+    library, top = described.library, described.top
+    doomed = library.asset(described.other / "bystander.mp4")
+    os.utime(doomed.path, (1, 1))  # so that the build will come to it
+    put(described.work / "secret/new.mp4", described.clips.new())
+    put(described.work / "secret/known.mp4", described.clips.new())
+    library.build(described.work / "secret/known.mp4")
+    moved, done = copy_then_delete(described.file, described.work / "moved.mp4"), []
+
+    def interfere(progress):
+        if progress.stage == "scanning" and not done:
+            with vindex.Library(top / "index", wait=0) as other:
+                done.append(other.remove([doomed.asset_id, described.work / "secret"]))
+                other.update("MAM-17", metadata={"team": "legal"})
+
+    library.build(described.roots, progress=interfere)
+    assert done == [2]
+    assert [(one.path, one.metadata) for one in library.assets()] == [
+        (str(described.work / "bystander.mp4"), {}),
+        (str(moved), {"team": "legal"}),
+    ]
+    assert library.check() == []
