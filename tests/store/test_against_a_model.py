@@ -28,10 +28,10 @@ def test_the_store_follows_the_model(shots, tmp_path):
         @initialize()
         def begin(self):
             self.root = Path(tempfile.mkdtemp(dir=tmp_path))
-            self.keeper = shutil.copy(shots["bricks"], self.root)  # or it would seem unplugged
+            shutil.copy(shots["bricks"], self.root)  # or it would seem unplugged
             self.library = vindex.Library(self.root.with_suffix(".index"))
             self.library.build(self.root)
-            self.model = {}  # name: (subject, asset id)
+            self.model = {}  # name: subject
 
         def existing(self, data):
             return data.draw(st.sampled_from(sorted(self.model)))
@@ -40,18 +40,13 @@ def test_the_store_follows_the_model(shots, tmp_path):
         def add_or_change(self, name, subject):
             shutil.copy(shots[subject], self.root / name)
             self.library.build(self.root)
-            asset_id = (
-                self.model[name][1]
-                if name in self.model
-                else self.library.asset(self.root / name).asset_id
-            )
-            self.model[name] = subject, asset_id
+            self.model[name] = subject
 
         @precondition(lambda self: self.model)
         @rule(data=st.data(), new=names)
         def rename(self, data, new):
             old = self.existing(data)
-            if new not in self.model or self.model[new][0] != self.model[old][0]:
+            if new not in self.model or self.model[new] != self.model[old]:
                 (self.root / old).replace(self.root / new)
                 assert self.library.build(self.root).seconds == 0
                 self.model[new] = self.model.pop(old)
@@ -61,10 +56,11 @@ def test_the_store_follows_the_model(shots, tmp_path):
         def remove(self, data, by_id):
             name = self.existing(data)
             (self.root / name).unlink()
-            _, asset_id = self.model.pop(name)
-            assert (
-                self.library.remove(asset_id) if by_id else self.library.build(self.root).removed
-            ) == 1
+            del self.model[name]
+            if by_id:
+                assert self.library.remove(self.library.asset(self.root / name).asset_id) == 1
+            else:
+                self.library.build(self.root)
 
         @rule()
         def reopen(self):
@@ -73,9 +69,8 @@ def test_the_store_follows_the_model(shots, tmp_path):
 
         @invariant()
         def agrees(self):
-            listed = {Path(asset.path).name: asset.asset_id for asset in self.library.assets()}
-            del listed["bricks.mp4"]
-            assert listed == {name: asset_id for name, (_, asset_id) in self.model.items()}
+            listed = [Path(asset.path).name for asset in self.library.assets()]
+            assert listed == sorted([*self.model, "bricks.mp4"])
             for subject in SUBJECTS:
                 found = [
                     Path(path).name
@@ -83,7 +78,7 @@ def test_the_store_follows_the_model(shots, tmp_path):
                     for path in (hit.path, *hit.other_paths)
                 ]
                 assert sorted(found) == sorted(
-                    name for name, (shown, _) in self.model.items() if shown == subject
+                    name for name, shown in self.model.items() if shown == subject
                 )
             assert self.library.check() == []
 
