@@ -1,5 +1,6 @@
 """Words in speech, in the picture's text and in names, from the store up to ranked hits."""
 
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -164,6 +165,7 @@ def test_text_is_ranked_by_how_well_it_matches(index):
         ("我知道你认为自己", "知识", False),
         ("SCENE 12 TAKE 3", "scene 12 take 4", False),
         ("SCENE 125", "scene 12", False),
+        ("big car", "big cat", False),
         ("house", "horse", False),
         ("education", "cat", False),
     ],
@@ -231,3 +233,10 @@ def test_names_and_metadata_are_found_and_kept_current(library, shots, tmp_path)
     assert (named("alfama"), named("porto")) == ([], ["footage/Porto/wall-03.mp4"])
     library.remove(root / "Porto")
     assert named("porto") == named("spring launch") == []
+
+
+def test_any_one_letter_of_a_longer_word_may_be_misread(index):
+    title = "the green light of autumn evenings"
+    places = [at for word in re.finditer(r"\w{4,}", title) for at in range(*word.span())]
+    index.show(*(line(9 * at, 9 * at + 1, f"{title[:at]}x{title[at + 1 :]}") for at in places))
+    assert index.starts(shown=title) == [9 * at for at in places]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 GAP_SECONDS = 2.5  # A line that is missed, or hidden, for less than this has stayed.
 _LETTERS_PER_MISREAD = 5
 _RUN_LINES, _RUN_REACH = 4, 3.0  # the reach is in heights of a line
-_LOGO_SHARE, _LOGO_LETTERS = 0.5, 24
+_LOGO_SHARE, LOGO_LETTERS = 0.5, 24
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def logos(lines: Sequence[TextLine], duration: float) -> set[TextLine]:
     seconds, boxes = defaultdict[str, float](float), {}
     for line in lines:
         across, down = (abs(share - 0.5) for share in line.centre)
-        if across > 0.2 and down > 0.3 and len(line.letters) <= _LOGO_LETTERS:
+        if across > 0.2 and down > 0.3 and len(line.letters) <= LOGO_LETTERS:
             seconds[line.letters] += line.end - line.start
             boxes[line.letters] = line.box
     places = [box for letters, box in boxes.items() if seconds[letters] > _LOGO_SHARE * duration]

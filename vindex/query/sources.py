@@ -1,27 +1,23 @@
-"""The three places where words are found. Each says how to look a phrase up, and ranks a row."""
+"""Where words are found. Each source says how to look a phrase up, and ranks what a row holds."""
 
 import bisect
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
-
-from rapidfuzz.distance import Levenshtein
 
 from vindex.media import formats
 from vindex.media.video import Cue
 from vindex.query import transcript
-from vindex.query.phrase import EXACT, Match, Phrase, stem
-from vindex.store import Snapshot, full_text, names, shown, speech
+from vindex.query.phrase import EXACT, Match, Phrase
+from vindex.store import Snapshot, full_text, names, speech
 from vindex.store.full_text import FullText, Lookup
-from vindex.store.terms import name_terms, terms
+from vindex.store.terms import name_terms
 
 Matched = Literal["speech", "text", "name"]
 _EXACT_PAUSE, _LOOSE_PAUSE = 10.0, 3.0  # Words further apart than this are no phrase.
-_LETTERS_FOR_MISREADS = (6, 20, 40)  # From each of these on, one more is forgiven.
-_SHORT_WORDS_LOOKED_UP = 4
 _NAME_CHARACTERS = 200
 
 
@@ -76,72 +72,6 @@ class Speech(Source):
             cues = cues[: row.own] + one.cues
         first, last = place.first + len(before), place.last + len(before)
         return transcript.sentence(before + cues, first, last, row.is_transcribed)
-
-
-@dataclass(frozen=True)
-class Text(Source):
-    """Its ranks: a whole line; exact words; the same but for a misread letter; the words nearby."""
-
-    phrase: Phrase
-    index: FullText[shown.Shown] = shown.INDEX
-    matched: Matched = "text"
-
-    def lookups(self) -> list[Lookup]:
-        words = self.phrase.terms
-        whole = Lookup(f'"{shown.letters([shown.BREAK, *words, shown.BREAK])}"')
-        exact = Lookup(" ".join(f'" {shown.letters([word])} "' for word in words))
-        if not self.phrase.needed:
-            return [whole, exact]
-        return [whole, exact, *[Lookup(self._forgiving())] * 2]
-
-    def places(self, row: shown.Shown) -> Iterator[Place]:
-        lines = row.lines
-        parts = [terms(line.text) for line in lines]
-        words, own = [word for part in parts for word in part], len(parts[0])
-        ends = list(itertools.accumulate(map(len, parts)))
-        found = [(3 if one.rank else 1, one.first, one.stop) for one in self.phrase.matches(words)]
-        found += [(2, first, stop) for first, stop in self._misread(words, own)]
-        for rank, first, stop in sorted(found):
-            run = lines[: bisect.bisect(ends, stop - 1) + 1]
-            start, end = max(line.start for line in run), min(line.end for line in run)
-            if first < own and start < end:
-                cue = Cue(start, end, " ".join(line.text for line in run))
-                yield Place(0 if (rank, first, stop) == (1, 0, own) else rank, cue)
-                return
-
-    def _forgiving(self) -> str:
-        """A misread letter leaves half of a long word whole, and one end of a short word."""
-        words = [word for part in self.phrase.needed for word in part.terms]
-        halves, roots, ends = list[str](), list[str](), list[str]()
-        for word in words:
-            whole = shown.letters([word])
-            root = whole[: min(map(len, stem(word).split()))] if word.isascii() else whole
-            if len(whole) >= 6:
-                halves.append(f'("{whole[: len(whole) // 2]}" OR "{whole[len(whole) // 2 :]}")')
-            elif len(roots) < _SHORT_WORDS_LOOKED_UP:
-                roots.append(f'"{root}"' if len(root) >= 3 else f'" {whole[:2].ljust(2)}"')
-                ends.append(f'(" {whole[:2].ljust(2)}" OR "{whole[-2:].rjust(2)} " OR {roots[-1]})')
-        if len(words) > 1 and roots:
-            each = (" AND ".join([*roots[:n], end, *roots[n + 1 :]]) for n, end in enumerate(ends))
-            roots = [f"(({') OR ('.join(each)}))"]
-        return " AND ".join(halves + roots)
-
-    def _misread(self, words: Sequence[str], own: int) -> Iterator[tuple[int, int]]:
-        """Runs of words with nearly the phrase's letters, wherever their spaces are."""
-        wanted = "".join(self.phrase.terms)
-        most, alike = bisect.bisect(_LETTERS_FOR_MISREADS, len(wanted)), shown.folded(wanted)
-        for first in range(0 if any(part.is_quoted for part in self.phrase.needed) else own):
-            runs = itertools.accumulate(words[first : first + len(wanted)])
-            for stop, read in enumerate(runs if self.phrase.needed else (), first + 1):
-                if len(read) > len(wanted) + most:
-                    break
-                pair = alike, shown.folded(read)
-                if Levenshtein.distance(*pair, score_cutoff=most) <= most and not any(
-                    # Take 12 is not take 13, nor take 125.
-                    (read[one.dest_pos] if one.tag == "insert" else wanted[one.src_pos]).isdigit()
-                    for one in Levenshtein.editops(*pair)
-                ):
-                    yield first, stop
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
+from vindex.media.lines import LOGO_LETTERS
 from vindex.query.phrase import Phrase
-from vindex.query.sources import Matched, Names, Place, Source, Speech, Text
+from vindex.query.shown_text import Text
+from vindex.query.sources import Matched, Names, Place, Source, Speech
 from vindex.records import DEFAULT_MIN_SCORE
 from vindex.store import Snapshot, assets, filters, full_text, shown
 from vindex.store.assets import Entry
@@ -26,7 +28,7 @@ _PLAIN_SPEECH = ((0.5, 0.62, 0.75, 0.9), (0, 0.55, 0.62, 0.72))
 _PLAIN_TEXT = (
     (0.69, 0.97, 0.995, 0.999),
     (0.55, 0.8, 0.98, 0.998),
-    (0, 0.75, 0.97, 0.995),
+    (0, 0.62, 0.97, 0.995),
     (0, 0.55, 0.68, 0.9),
 )
 _PLAIN_NAMES = ((0.66, 0.85, 0.95, 0.98), (0.62, 0.75, 0.9, 0.95), (0.52, 0.6, 0.68, 0.8))
@@ -219,7 +221,8 @@ def _plain_sources(text: str) -> Iterator[tuple[Source, Sequence[float]]]:
     if tells(phrase := Phrase.parse(text)):
         yield Text(phrase, shown.NOT_LOGOS), scores(_PLAIN_TEXT, phrase)
         yield Speech(phrase), _speech_scores(phrase, *scores(_PLAIN_SPEECH, phrase))
-        yield Text(phrase, shown.LOGOS), [_PLAIN_LOGO]
+        if len("".join(phrase.terms)) <= LOGO_LETTERS:
+            yield Text(phrase, shown.LOGOS), [_PLAIN_LOGO]
     if tells((names := Names.of(text)).phrase):
         yield names, scores(_PLAIN_NAMES, names.phrase)
 

@@ -1,0 +1,111 @@
+"""Finds a phrase in the text of the picture, which OCR may have misread."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Levenshtein
+
+from vindex.media.video import Cue
+from vindex.query.phrase import Phrase, stem
+from vindex.query.sources import Matched, Place, Source
+from vindex.store import shown
+from vindex.store.full_text import FullText, Lookup
+from vindex.store.terms import UNSPACED, terms
+
+_LETTERS_FOR_MISREADS = (6, 20, 40)  # From each of these on, one more is forgiven.
+_WORDS_LOOKED_UP = 5
+
+
+@dataclass(frozen=True)
+class Text(Source):
+    """Its ranks: a whole line; exact words; the same but for a misread letter; the words nearby."""
+
+    phrase: Phrase
+    index: FullText[shown.Shown] = shown.INDEX
+    matched: Matched = "text"
+
+    def lookups(self) -> list[Lookup]:
+        words = self.phrase.terms
+        longest = sorted(words, key=len, reverse=True)[:_WORDS_LOOKED_UP]
+        exact = _all(f'" {shown.letters([word])} "' for word in longest)
+        ends = ([shown.BREAK, words[0]], [words[-1], shown.BREAK])
+        whole = Lookup(_all([exact, *(f'"{shown.letters(end)}"' for end in ends)]))
+        if not self.phrase.needed:
+            return [whole, Lookup(exact)]
+        misread, roots = self._misread_lookup(), self._roots_lookup()
+        return [whole, Lookup(exact), Lookup(misread), Lookup(f"({misread}) OR ({roots})")]
+
+    def places(self, row: shown.Shown) -> Iterator[Place]:
+        lines = row.lines
+        parts = [terms(line.text) for line in lines]
+        words, own = [word for part in parts for word in part], len(parts[0])
+        ends = list(itertools.accumulate(map(len, parts)))
+        found = [(3 if one.rank else 1, one.first, one.stop) for one in self.phrase.matches(words)]
+        found += [(2, first, stop) for first, stop in self._misread(words, own)]
+        for rank, first, stop in sorted(found):
+            run = lines[: bisect.bisect(ends, stop - 1) + 1]
+            start, end = max(line.start for line in run), min(line.end for line in run)
+            if first < own and start < end:
+                cue = Cue(start, end, " ".join(line.text for line in run))
+                yield Place(0 if (rank, first, stop) == (1, 0, own) else rank, cue)
+                return
+
+    def _misread_lookup(self) -> str:
+        """A misread letter leaves half of a long word whole, and one end of a shorter one."""
+        firm, short = list[str](), list[tuple[str, str]]()
+        for word in sorted(self.phrase.terms, key=len, reverse=True)[:_WORDS_LOOKED_UP]:
+            whole, half = shown.letters([word]), len(word) // 2
+            if len(word) >= 6:
+                firm.append(f'("{whole[:half]}" OR "{whole[half:]}")')
+            elif _is_firm(word) or len(self.phrase.terms) == 1:
+                ends = f'(" {whole} " OR " {whole}" OR "{whole} ")'
+                firm.append(f'"{whole}"' if whole[2:] else ends)
+            else:
+                short.append((f'"{whole}"', f'(" {whole[:2]}" OR "{whole[-2:]} ")'))
+        choices = [
+            _all(ends if at == spoilt else whole for at, (whole, ends) in enumerate(short))
+            for spoilt in range(len(short))
+        ]
+        return _all([*firm, *([f"({' OR '.join(choices)})"] if choices else [])])
+
+    def _roots_lookup(self) -> str:
+        """How each needed word begins, in any of its forms."""
+
+        def root(word: str) -> str:
+            length = max(2, min(map(len, stem(word).split())) - word.endswith("y"))
+            return shown.letters([word[:length]]).ljust(2)
+
+        return _all(f'" {root(word)}"' for part in self.phrase.needed for word in part.terms)
+
+    def _misread(self, words: Sequence[str], own: int) -> Iterator[tuple[int, int]]:
+        """Runs of words with nearly the phrase's letters, wherever their spaces are."""
+        if not self.phrase.needed or any(part.is_quoted for part in self.phrase.needed):
+            return
+        wanted = "".join(self.phrase.terms)
+        most, alike = bisect.bisect(_LETTERS_FOR_MISREADS, len(wanted)), shown.folded(wanted)
+        # Take 12 is not take 13, nor take 125.
+        is_firm = [
+            letter.isdigit() or _is_firm(word) for word in self.phrase.terms for letter in word
+        ]
+        for first in range(own):
+            for stop, read in enumerate(itertools.accumulate(words[first:]), first + 1):
+                if len(read) > len(wanted) + most:
+                    break
+                pair = alike, shown.folded(read)
+                if Levenshtein.distance(*pair, score_cutoff=most) <= most and not any(
+                    read[one.dest_pos].isdigit() if one.tag == "insert" else is_firm[one.src_pos]
+                    for one in Levenshtein.editops(*pair)
+                ):
+                    yield first, stop
+
+
+def _all(expressions: Iterable[str]) -> str:
+    return f"({' AND '.join(expressions)})"
+
+
+def _is_firm(word: str) -> bool:
+    """With another letter, a short word is another word."""
+    return len(word) <= 3 and not re.match(f"[{UNSPACED}]", word)
