@@ -1,6 +1,7 @@
 """Every timeline is read back with OpenTimelineIO."""
 
 import csv
+import os
 import shutil
 from fractions import Fraction
 from xml.etree import ElementTree
@@ -73,7 +74,7 @@ def test_mixed_rates_start_on_a_frame_of_their_shot(library, tmp_path, suffix, l
 def test_a_mixed_edl_has_each_sources_labels_and_frame_code_mode(library, tmp_path):
     [path] = library.export(rockets(library, *ROCKETS), tmp_path / "cut.edl")
     mode, events = None, []
-    for line in path.read_text().splitlines():
+    for line in path.read_text("utf-8").splitlines():
         mode = line if line.startswith("FCM") else mode
         events += [(mode, *line.split()[4:6])] * line[:3].isdigit()
     modes = [f"FCM: {kind} FRAME" for kind in ("NON-DROP", "DROP", "NON-DROP")]
@@ -108,8 +109,8 @@ def test_handles_stop_at_the_files_ends_and_chosen_times_stay(library, tmp_path)
     [path] = library.export(
         [("dnxhr.mxf", 1, 3), ("dnxhr.mxf", 7, 11)], tmp_path / "cut.edl", handles=2
     )
-    assert "10:00:00:00 10:00:05:00" in path.read_text()
-    assert "10:00:05:00 10:00:12:00" in path.read_text()
+    assert "10:00:00:00 10:00:05:00" in path.read_text("utf-8")
+    assert "10:00:05:00 10:00:12:00" in path.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -124,6 +125,7 @@ def test_paths_are_mapped_at_whole_folder_names(library, studio, tmp_path, new, 
     assert clip.media_reference.target_url == url
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
 def test_a_hostile_name_stays_text_in_every_format(library, shots, tmp_path):
     name = '=HYPERLINK("x")\n002  AX <&>\udce9.mp4'
     library.add(shutil.copy(shots["cat"], tmp_path / name), asset_id="@SUM(A1)")

@@ -80,7 +80,7 @@ def test_a_tapes_date_outranks_that_of_its_capture(tmp_path, suffix, when):
     captured = "-metadata date=2020-01-01 -metadata creation_time=2020-01-01T00:00:00Z"
     path = tmp_path / f"tape.{suffix}"
     if suffix != "dv":
-        ffmpeg(f"-i tape.dv -c copy {captured}", path, cwd=tmp_path)
+        ffmpeg(f"-i tape.dv -c copy -r 25 -write_tmcd 0 {captured}", path, cwd=tmp_path)
     assert surveyed(path).footage.recorded == when
 
 

@@ -3,7 +3,9 @@
 import itertools
 import re
 import struct
+from fractions import Fraction
 
+import av
 import numpy as np
 
 from tests.support.programs import ffmpeg
@@ -102,6 +104,10 @@ def field_coded(path, greys, note=b""):
         head = 0x65 if is_key else 0x01 if kind == "B" else 0x61
         data += _unit(9, "111") + setup * is_key + _unit(head, *parts)
     (raw := path.with_suffix(".h264")).write_bytes(data)
-    stamps = r"setts=pts=(N+2+if(lt(mod(N\,6)\,2)\,4\,-2))*1800:dts=N*1800"
-    ffmpeg(f"-f h264 -i {raw.name} -c copy -bsf:v '{stamps}' -f mpegts", path, cwd=path.parent)
+    with av.open(str(raw)) as fields, av.open(str(path), "w", "mpegts") as stream:
+        video = stream.add_stream_from_template(fields.streams.video[0])
+        for n, packet in enumerate(packet for packet in fields.demux() if packet.size):
+            packet.stream, packet.time_base = video, Fraction(1, 50)
+            packet.pts, packet.dts, packet.duration = n + (6 if n % 6 < 2 else 0), n, 1
+            stream.mux(packet)
     return path

@@ -14,7 +14,7 @@ from vindex.errors import VindexError
 from vindex.media.source import Source
 from vindex.media.timecode import Timecode
 
-_SAMPLE_TABLE = (b"moov", b"trak", b"mdia", b"minf", b"stbl")
+_SAMPLE_TABLE = (b"trak", b"mdia", b"minf", b"stbl")
 _TMCD = struct.Struct(">12x4s12xIIIB")  # kind, flags, time scale, frame duration, frames a second
 # The key of a timecode component, and then its rounded base (SMPTE ST 377-1).
 _MXF_BASE = re.compile(
@@ -29,7 +29,8 @@ def in_quicktime_track(file: BinaryIO) -> Timecode | None:
     """Read here, since FFmpeg gives up on a drop-frame flag at a rate that has no such thing."""
     size = file.seek(0, 2)
     with contextlib.suppress(struct.error, StopIteration, ZeroDivisionError):
-        for table in _boxes(file, (0, size), *_SAMPLE_TABLE):
+        movie = next(_boxes(file, (0, size), b"moov"))
+        for table in _boxes(file, movie, *_SAMPLE_TABLE):
             file.seek(next(_boxes(file, table, b"stsd"))[0])
             kind, flags, scale, duration, base = _TMCD.unpack(file.read(_TMCD.size))
             if kind == b"tmcd":
