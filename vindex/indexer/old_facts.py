@@ -12,17 +12,18 @@ from vindex.system.workers import WorkerPool
 
 
 def complete_facts(writer: Writer) -> None:
-    with writer.transaction() as transaction:
-        holders = assets.holding(transaction, facts.incomplete(transaction), Filter())
+    with writer.snapshot() as snapshot:
+        holders = assets.holding(snapshot, facts.incomplete(snapshot), Filter())
     # A drive that is away may be slow to say so for each of its files.
     files = {content: one for content, (one, *_) in holders.items() if one.asset.state != "offline"}
     with contextlib.closing(WorkerPool(1)) as reader:
         for done, (content, entry) in enumerate(files.items()):
             writer.observer.report(Progress("scanning", done, len(files), done / len(files)))
-            with (
-                writer.transaction() as transaction,
-                contextlib.suppress(NotFoundError, UnreadableError),
-            ):
-                known = facts.read(transaction, content)
+            with writer.snapshot() as snapshot:
+                known = facts.read(snapshot, content)
+            try:
                 footage = reader.call(tasks.facts.reread, entry.file_as_indexed(), known)
+            except (NotFoundError, UnreadableError):
+                continue
+            with writer.transaction() as transaction:
                 facts.replace(transaction, content, footage)
