@@ -3,7 +3,15 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from vindex.errors import BusyError, CancelledError, NotFoundError, UnreadableError, VindexError
+from vindex.errors import (
+    BusyError,
+    CancelledError,
+    ForbiddenError,
+    NotFoundError,
+    UnavailableError,
+    UnreadableError,
+    VindexError,
+)
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -14,6 +22,7 @@ if TYPE_CHECKING:
         Hits,
         Line,
         Moment,
+        Outcome,
         Problem,
         Progress,
         Report,
@@ -27,15 +36,18 @@ __all__ = [
     "CancelledError",
     "Event",
     "Exported",
+    "ForbiddenError",
     "Hits",
     "Library",
     "Line",
     "Moment",
     "NotFoundError",
+    "Outcome",
     "Problem",
     "Progress",
     "Report",
     "Status",
+    "UnavailableError",
     "UnreadableError",
     "VindexError",
 ]

@@ -13,6 +13,14 @@ class BusyError(VindexError):
     """Another writer holds the index."""
 
 
+class UnavailableError(VindexError):
+    """The fault lies with the index, its disk or the models, and not with the call."""
+
+
+class ForbiddenError(VindexError):
+    """A restricted `Library` was asked to write, or for the whole of the index."""
+
+
 class CancelledError(VindexError):
     """The caller stopped the work. Whatever was committed stays."""
 

@@ -1,6 +1,7 @@
 """`Library`: the one public entry. It checks arguments and hands the work to the layers below."""
 
 import contextlib
+import copy
 import itertools
 import math
 import os
@@ -8,19 +9,19 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 
 from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
 from vindex.export import clips, selects, write
 from vindex.export.selects import Span
-from vindex.indexer import build, editing, importing, scan, transcription, writer
-from vindex.indexer.claims import Claim
+from vindex.indexer import build, editing, importing, items, scan, transcription, writer
 from vindex.indexer.options import options_of
 from vindex.media import tasks
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.compiled import ModelFolder
 from vindex.models.loaded import Models
-from vindex.query import overview, scope
+from vindex.models.vectors import Vectors
+from vindex.query import overview, scope, stored_features
 from vindex.query.engine import Engine, Example, Request, content_of
 from vindex.records import (
     DEFAULT_MIN_SCORE,
@@ -32,6 +33,7 @@ from vindex.records import (
     Filters,
     Hits,
     Indexing,
+    Item,
     Line,
     Moment,
     Names,
@@ -41,9 +43,9 @@ from vindex.records import (
     Status,
     Writing,
 )
-from vindex.store import Snapshot, assets, contents, retired, settings, speech
+from vindex.store import Snapshot, assets, backup, contents, retired, settings, speech
 from vindex.store.assets import Entry
-from vindex.store.database import Database
+from vindex.store.database import Database, View
 from vindex.system import arguments, folders
 from vindex.system.cores import usable_cores
 from vindex.system.workers import WorkerPool
@@ -68,7 +70,7 @@ class Library:
         notify: Callable[[str], None] | None = None,
     ) -> None:
         self.folder = Path(arguments.path(folders.default_index() if index is None else index))
-        self._database = Database(self.folder, arguments.number("wait", wait, 0))
+        self._database = View(Database(self.folder, arguments.number("wait", wait, 0)))
         self._models = Models(
             ModelFolder(Path(arguments.path(models or folders.default_models())), notify)
         )
@@ -83,10 +85,21 @@ class Library:
         self.close()
 
     def close(self) -> None:
+        if self._database.allowed is not None:
+            return  # It has nothing of its own.
         self._engine.close()
         self._workers.close()
         self._encoders.close()
-        self._database.close()
+        self._database.whole.close()
+
+    def restricted(self, **filters: Unpack[Filters]) -> Self:
+        """This library as one user may see it: read-only, and with only the assets allowed.
+
+        It costs nothing to make, follows changes of metadata, and lasts as long as this one.
+        """
+        view = copy.copy(self)
+        view._database = self._database.narrowed(scope.filter_of(filters))
+        return view
 
     def fetch(self, model: str = DEFAULT_MODEL, speech: bool | str = False) -> Path:
         """Download and prepare models now, so that nothing touches the network later."""
@@ -131,17 +144,22 @@ class Library:
     ) -> Asset:
         """Index one file. With `master`, it is a proxy, and hits carry that path and `timecode`."""
         arguments.known(options, Indexing.__annotations__)
-        file = arguments.path(path)
-        details = _details(metadata, master, timecode)
+        described = {"metadata": metadata, "master": master, "timecode": timecode}
+        claim = items.claim({"path": path, "asset_id": asset_id} | described)
         chosen = options_of(options)
-        name = None if asset_id is None else arguments.asset_id(asset_id)
-        scan.require_file(file)
+        scan.require_file(claim.path)
         with self._writing(options) as writing:
-            for error in build.add(
-                writing, [Claim(file, name, details)], chosen, Report()
-            ).values():
+            for error in build.add(writing, [claim], chosen, Report()).values():
                 raise error
-            return self.asset(name or file)
+            return self.asset(claim.asset_id or claim.path)
+
+    def add_many(self, files: Iterable[Item], **options: Unpack[Indexing]) -> Report:
+        """`add` at the speed of a build. A bad item is reported in `items`, not raised."""
+        arguments.known(options, Indexing.__annotations__)
+        given, chosen, report = arguments.records("files", files), options_of(options), Report()
+        with self._writing(options) as writing:
+            items.add_all(writing, given, chosen, report)
+        return report
 
     def import_features(self, folder: PathLike, fps: float, **options: Unpack[Writing]) -> Report:
         """Index one `<asset id>.npy` for each video, whose row i shows second i / fps."""
@@ -157,16 +175,24 @@ class Library:
         asset: PathLike,
         *,
         metadata: Mapping[str, Any] | None = None,
+        merge: Mapping[str, Any] | None = None,
         path: PathLike | None = None,
         master: PathLike | None = None,
         timecode: str | None = None,
     ) -> Asset:
-        """Replace what is given, without indexing again. An empty master or timecode clears it."""
-        details, name = _details(metadata, master, timecode), arguments.name(asset)
+        """Replace what is given, without indexing again. An empty master or timecode clears it.
+
+        `merge` changes only some keys of the metadata, at any depth, and None deletes one.
+        """
+        details, name = items.details(metadata, master, timecode), arguments.name(asset)
+        patch = None if merge is None else arguments.metadata("merge", merge)
         with self._database.editor() as access, access.transaction() as transaction:
             entry = assets.require(transaction, name)
             if path is not None:
                 editing.relocate(transaction, entry, arguments.path(path))
+            if patch is not None:
+                old = entry.asset.metadata if metadata is None else metadata
+                details = items.details(editing.merged(old, patch), master, timecode)
             editing.describe(transaction, entry, details)
             return assets.require(transaction, entry.asset.asset_id).asset
 
@@ -260,6 +286,13 @@ class Library:
         with self._entry(asset) as (snapshot, entry):
             return self._engine.relevance(snapshot, entry, arguments.query(text))
 
+    def features(self, asset: PathLike, per: Literal["second", "event"] = "second") -> Vectors:
+        """Unit vectors: one a second, as `import_features` takes them, or one for each event."""
+        readers = {"second": stored_features.per_second, "event": stored_features.per_event}
+        arguments.known([str(per)], readers, "unit")
+        with self._entry(asset) as (snapshot, entry):
+            return readers[per](snapshot, content_of(entry))
+
     def footage(self, asset: PathLike) -> Path:
         """The file that was indexed, if it is still there."""
         with self._entry(asset) as (_, entry):
@@ -312,8 +345,14 @@ class Library:
 
     def check(self) -> list[str]:
         """Read the whole index, and describe whatever is wrong with it."""
-        with self._database.snapshot() as snapshot:
+        with self._database.whole.snapshot() as snapshot:
             return overview.faults(snapshot, self.folder)
+
+    def backup(self, folder: PathLike) -> Path:
+        """Copy the index as it is now, while builds go on. An earlier backup there is replaced."""
+        target = Path(arguments.path(folder))
+        backup.write(self._database.whole, target)
+        return target
 
     def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
         arguments.known(options, Building.__annotations__)
@@ -345,14 +384,3 @@ class Library:
     def _entry(self, asset: PathLike) -> Iterator[tuple[Snapshot, Entry]]:
         with self._database.snapshot() as snapshot:
             yield snapshot, assets.require(snapshot, arguments.name(asset))
-
-
-def _details(
-    metadata: Mapping[str, Any] | None, master: PathLike | None, timecode: str | None
-) -> editing.Details:
-    # A master may live on another machine, so its path is kept as it is given.
-    return editing.Details(
-        None if metadata is None else arguments.metadata("metadata", metadata),
-        "" if master == "" else None if master is None else arguments.name(master),
-        timecode if timecode in (None, "") else arguments.text("timecode", timecode, 20),
-    )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal, TypedDict, get_args
+from typing import Any, Literal, Required, TypedDict, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
 STATES = get_args(State)
@@ -99,6 +99,15 @@ class Exported(list[Path]):
         self.warnings = list(warnings)
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one item of `add_many`: it has either an asset or an error."""
+
+    path: str
+    asset_id: str | None
+    error: str | None
+
+
 @dataclass
 class Report:
     """What a build or an import did."""
@@ -113,6 +122,7 @@ class Report:
     failed: list[Problem] = field(default_factory=list)  # also those that failed before, unchanged
     warnings: list[Problem] = field(default_factory=list)
     added: list[str] = field(default_factory=list)  # the ids of the assets that it made
+    items: list[Outcome] = field(default_factory=list)  # from `add_many`, in the order given
 
 
 @dataclass(frozen=True)
@@ -137,11 +147,21 @@ class Filters(TypedDict, total=False):
 
     within: Names | None  # asset ids, files and folders; an empty list allows nothing
     folder: Names | None
-    where: Mapping[str, Any] | None  # metadata; a list means any of its values
+    where: Mapping[str, Any] | None  # metadata: a value, a list of any, or as in {"gte": 4}
     recorded_from: datetime.date | str | None
     recorded_before: datetime.date | str | None
     min_duration: float | None
     max_duration: float | None
+
+
+class Item(TypedDict, total=False):
+    """One file for `add_many`, with the keywords of `add`."""
+
+    path: Required[PathLike]
+    asset_id: str | None
+    metadata: Mapping[str, Any] | None
+    master: PathLike | None
+    timecode: str | None
 
 
 class Writing(TypedDict, total=False):

@@ -8,7 +8,7 @@ import click
 
 from vindex import __version__
 from vindex.cli import finding, indexing, inspecting, research, serving
-from vindex.cli.output import printable
+from vindex.cli.output import allow_any_character, printable
 from vindex.errors import VindexError
 
 
@@ -41,6 +41,7 @@ def main() -> None:
     # the time that torch takes to load.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    allow_any_character()
 
 
 for _command in (
@@ -51,7 +52,9 @@ for _command in (
     inspecting.list_assets,
     inspecting.status,
     inspecting.events,
+    indexing.add,
     indexing.remove,
+    indexing.backup,
     indexing.import_features,
     indexing.fetch,
     finding.demo,

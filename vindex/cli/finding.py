@@ -18,12 +18,14 @@ from vindex.cli.shared_options import (
     with_library,
 )
 from vindex.errors import VindexError
-from vindex.records import DEFAULT_MIN_SCORE, Hits, Moment
-from vindex.system import json_lines
+from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits, Moment
+from vindex.system import arguments, json_lines
 
 if TYPE_CHECKING:
     from vindex.library import Library
 
+_SUBJECTS = ("query", "said")
+_LINE_KEYS = (*_SUBJECTS, *Filters.__annotations__)
 _search_options = stacked(
     click.argument("words", metavar="[TEXT]", nargs=-1),
     with_library,
@@ -64,12 +66,11 @@ def search(
         _print(request, library.search(**request), as_json, headed=False)
         return
     options["within"] = known_names(library, options["within"]) or None
+    allowed = library.restricted(**{name: options.pop(name) for name in Filters.__annotations__})
     for place, row in _rows(queries):
-        request = options | {"text": row.get("query"), "said": row.get("said", options["said"])}
+        request = options | {"text": row.pop("query", None)} | row
         try:
-            if row.get("within") is not None:
-                request["within"] = _both(library, row["within"], options["within"])
-            hits = library.search(**request)
+            hits = allowed.search(**request)
         except VindexError as error:
             raise VindexError(f"{place}: {error}") from None
         _print(request, hits, as_json, headed=True)
@@ -156,17 +157,14 @@ def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
     rows = []
     for place, raw in json_lines.read(path):
         row = {key.strip().lower(): value for key, value in raw.items()}
-        if not isinstance(row.get("query", row.get("said")), str):
+        try:
+            arguments.known(row, _LINE_KEYS, "key")
+        except VindexError as error:
+            raise VindexError(f"{place}: {error}") from None
+        if not any(isinstance(row.get(subject), str) for subject in _SUBJECTS):
             raise VindexError(f'{place}: expected {{"query": "what to look for"}}.')
         rows.append((place, row))
     return rows
-
-
-def _both(library: "Library", own: Any, shared: list[str] | None) -> Any:
-    if shared is None:
-        return own
-    allowed = {asset.asset_id for asset in library.assets(within=shared)}
-    return [asset.asset_id for asset in library.assets(within=own) if asset.asset_id in allowed]
 
 
 def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> None:

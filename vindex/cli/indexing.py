@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -16,8 +16,10 @@ from vindex.cli.shared_options import (
     open_library,
     with_library,
 )
+from vindex.errors import VindexError
 from vindex.models.backbone import DEFAULT_MODEL, DEFAULT_SPEECH_MODEL
-from vindex.records import Report
+from vindex.records import Item, Report
+from vindex.system import json_lines
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -82,6 +84,32 @@ def build(
             say("Watching for changes. Ctrl-C stops.")
         display.restart()
         standing = report.failed, report.offline
+
+
+@click.command()
+@click.argument("file", metavar="FILE.jsonl")
+@with_library
+@model_options
+@click.option("--speech", is_flag=True, help="Transcribe videos that have no subtitles.")
+@device_option
+@json_option
+def add(library: "Library", file: str, as_json: bool, **options: Any) -> None:
+    """Index files with their own ids, metadata and masters.
+
+    Each line is {"path": ...}, with any of asset_id, metadata, master and timecode.
+    """
+    rows = [cast(Item, row) for _, row in json_lines.read(file)]
+    if not rows:
+        raise VindexError(f'{file} is empty. Give one {{"path": ...}} a line.')
+    _run(lambda display: library.add_many(rows, progress=display, **options), as_json)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@with_library
+def backup(library: "Library", folder: str) -> None:
+    """Copy the index, while builds and searches go on. --index DIR opens the copy."""
+    say(f"Copied the index to {library.backup(folder)}.")
 
 
 @click.command("import")

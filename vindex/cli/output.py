@@ -1,8 +1,10 @@
 """Formats what is printed. Results go to standard output, the rest to standard error."""
 
+import io
 import json
 import os
 import re
+import sys
 from typing import Any
 
 import click
@@ -15,6 +17,14 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def allow_any_character() -> None:
+    """Windows gives a pipe a code page of 256 characters. Any other encoding escapes the rest."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_unset = os.name == "nt" and not os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding="utf-8" if is_unset else None, errors="backslashreplace")
 
 
 def say(message: str) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 _WAIT_SECONDS = 3.0
+_OPERATORS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
+# The signs of other languages are recognised only to be refused: they would match nothing.
+_CONDITION = re.compile(r"(.*?)(?:\s*(?=[<>!]))?([<>!=]=|=[<>](?=\s*\d)|<>|[<>=])(.*)", re.DOTALL)
 
 index_option = click.option(
     "--index",
@@ -64,15 +68,29 @@ def pairs(
 
 
 def _metadata(
-    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
-) -> dict[str, list[Any]] | None:
+    _: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> dict[str, Any] | None:
     """A command line cannot tell the number 2024 from the text "2024", so both match."""
-    where: dict[str, list[Any]] = {}
-    for key, value in pairs(context, parameter, values):
-        where.setdefault(key, []).append(value)
+    equal: dict[str, list[Any]] = {}
+    ranges: dict[str, dict[str, Any]] = {}
+    for value in values:
+        if not (match := _CONDITION.fullmatch(value)):
+            raise click.BadParameter(
+                f"{value!r} is not KEY=VALUE, or the same with >, >=, < or <=."
+            )
+        key, sign, text = match.groups()
+        forms = [text]
         with contextlib.suppress(ValueError):
-            where[key].append(json.loads(value, parse_constant=str))
-    return where or None
+            forms.append(json.loads(text, parse_constant=str))
+        if sign == "=":
+            equal.setdefault(key, []).extend(forms)
+        elif (operator := _OPERATORS.get(sign)) and operator not in ranges.get(key, ()):
+            ranges.setdefault(key, {})[operator] = forms[-1] if forms[1:] else text.strip()
+        else:
+            raise click.BadParameter(f"{value!r}: the signs are =, and once each >, >=, < and <=.")
+    for key in equal.keys() & ranges.keys():
+        raise click.BadParameter(f"{key!r} may have values or a range, but not both.")
+    return equal | ranges or None
 
 
 def known_names(library: "Library", names: tuple[str, ...]) -> list[str]:
@@ -111,7 +129,7 @@ filter_options = stacked(
         metavar="KEY=VALUE",
         multiple=True,
         callback=_metadata,
-        help="Only with this metadata. Repeatable.",
+        help="Only with this metadata. Also 'KEY>=4', with >, <, <=, and dates. Repeatable.",
     ),
     click.option(
         "--recorded-from", metavar="DATE", help="Only videos recorded on or after this date."

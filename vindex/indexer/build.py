@@ -12,6 +12,7 @@ from vindex.indexer import editing, scan
 from vindex.indexer.claims import Claim, ClaimLedger
 from vindex.indexer.extraction import Extractor, LocalExtractor
 from vindex.indexer.ledger import Ledger
+from vindex.indexer.old_facts import complete_facts
 from vindex.indexer.options import Options
 from vindex.indexer.pipeline import Pipeline
 from vindex.indexer.scan import File, Scanner
@@ -99,6 +100,7 @@ def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Optio
         retired.expire(transaction, time.time())
         volumes.remove_empty(transaction)
     editing.reclaim(writer.access)
+    complete_facts(writer)
     writer.compact()
     transcribe(writer, report, paths, options)
 

@@ -45,6 +45,19 @@ def describe(transaction: Transaction, entry: Entry, details: Details) -> None:
         )
 
 
+def merged(target: Any, patch: Any) -> Any:
+    """A JSON merge patch (RFC 7396): objects merge, null deletes, and all else replaces."""
+    if not isinstance(patch, Mapping):
+        return patch
+    result = dict(target) if isinstance(target, Mapping) else {}
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = merged(result.get(key), value)
+    return result
+
+
 def relocate(transaction: Transaction, entry: Entry, path: str) -> None:
     """Take the caller's word that this is the same video, if it is at least the same size."""
     other, file = whereabouts.at_path(transaction, path), scan.Scanner().named(path)

@@ -12,6 +12,8 @@ import socket
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +22,7 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
 from vindex import migrations
-from vindex.errors import BusyError, NotFoundError, VindexError
+from vindex.errors import BusyError, ForbiddenError, NotFoundError, UnavailableError, VindexError
 from vindex.store import names
 from vindex.store.conditions import Filter
 from vindex.store.handles import Snapshot, Transaction
@@ -61,7 +63,7 @@ class Database:
     def __init__(self, folder: Path, wait: float) -> None:
         self.folder, self._wait = folder, wait
         self._readers = _engine(self._connect_reader, "BEGIN")
-        self._inode: int | None = None
+        self._identity: tuple[int, int] | None = None
         self._closed = False
 
     def close(self) -> None:
@@ -137,27 +139,31 @@ class Database:
                 raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _exists(self) -> bool:
-        """If the index was deleted and made anew, the connections to the old one are dropped."""
+        """If another index has taken this one's place, the connections to the old are dropped."""
         if self._closed:
             raise VindexError("This Library is closed. Open another.")
         file = self.folder / FILE
-        inode = file.stat().st_ino if file.is_file() else None
-        if inode != self._inode:
-            self._inode = inode
+        identity = None
+        if file.is_file():
+            # A copy without a log is taken to be frozen, so it must not be written over unnoticed.
+            status = file.stat()
+            identity = status.st_ino, 0 if os.path.exists(f"{file}-wal") else status.st_mtime_ns
+        if identity != self._identity:
+            self._identity = identity
             self._readers.dispose()
-        return inode is not None
+        return identity is not None
 
     def _version(self, connection: Connection) -> str | None:
         run = connection.exec_driver_sql
         if not run("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").first():
             if run("SELECT 1 FROM sqlite_master").first():
-                raise VindexError(
+                raise UnavailableError(
                     f"{self.folder / FILE} is another program's database. Use another --index."
                 )
             return None
         version: str | None = run("SELECT version_num FROM alembic_version").scalar()
         if version not in migrations.revisions():
-            raise VindexError(
+            raise UnavailableError(
                 f"The index in {self.folder} has format {version}, from a newer vindex. Upgrade "
                 "vindex to open it."
             )
@@ -219,7 +225,7 @@ class Database:
             if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 raise self._full(str(cause)) from None
             if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise VindexError(
+                raise UnavailableError(
                     f"The index in {self.folder} is damaged ({cause}). Restore a copy, or build a "
                     "new one."
                 ) from None
@@ -249,15 +255,43 @@ class Database:
         )
 
     def _full(self, cause: str) -> VindexError:
-        return VindexError(
+        return UnavailableError(
             f"The disk that holds {self.folder} is full or failing ({cause}). What was indexed is "
             "safe: free some space and run this again."
         )
 
     def _forbidden(self, cause: str) -> VindexError:
-        return VindexError(
+        return UnavailableError(
             f"Cannot use {self.folder} for an index: {cause}. Check its permissions."
         )
+
+
+@dataclass(frozen=True)
+class View:
+    """An index as one caller has it. With a filter, it has only those assets and cannot write."""
+
+    database: Database
+    allowed: Filter | None = None  # None for the index's owner
+
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        return self.database.snapshot(self.allowed)
+
+    def narrowed(self, allowed: Filter) -> "View":
+        return View(self.database, allowed & (self.allowed or Filter()))
+
+    @property
+    def whole(self) -> Database:
+        if self.allowed is not None:
+            raise ForbiddenError("This access is restricted: it can only search and read assets.")
+        return self.database
+
+    def writer(
+        self, pause: Callable[[], None] = lambda: None, wait: float | None = None
+    ) -> AbstractContextManager[WriteAccess]:
+        return self.whole.writer(pause, wait)
+
+    def editor(self) -> AbstractContextManager[WriteAccess]:
+        return self.whole.editor()
 
 
 def _connect(uri: str) -> sqlite3.Connection:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vindex.errors import VindexError
+from vindex.errors import UnavailableError
 
 _NETWORK_KINDS = tuple(
     "nfs cifs smb afp afs 9p ceph lustre webdav davfs "
@@ -20,7 +20,7 @@ def refuse_network(folder: Path) -> None:
         mount.fstype.startswith(_NETWORK_KINDS) or "remote" in mount.opts.split(",")
     )
     if is_remote or real.drive.startswith("\\\\"):
-        raise VindexError(
+        raise UnavailableError(
             f"{folder} is on a network file system, where SQLite's locks do not hold and an index "
             "would be corrupted. Keep the index on a local disk; the footage may stay on the "
             "network."

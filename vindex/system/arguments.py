@@ -71,6 +71,12 @@ def several(label: str, values: Any) -> list[Any]:
     return list(values)
 
 
+def records(label: str, values: Any) -> list[Any]:
+    if isinstance(values, Mapping | str | bytes) or not isinstance(values, Iterable):
+        raise wrong(label, "a list of dictionaries", values)
+    return list(values)
+
+
 def number(label: str, value: Any, least: float, most: float = math.inf) -> float:
     if not isinstance(value, Real) or isinstance(value, bool) or not least <= float(value) <= most:
         raise wrong(
