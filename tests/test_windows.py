@@ -27,7 +27,7 @@ def piped(*arguments):
 def test_the_main_job_with_names_in_any_script_and_piped_output(root, tmp_path):
     name = unicodedata.normalize("NFD", "Café 東京")
     (root / "cat.mp4").rename(root / f"{name}.mp4")
-    subtitle = "1\n00:00:00,500 --> 00:00:01,500\nПривет\n"
+    subtitle = "1\n00:00:00,500 --> 00:00:01,500\n" + "Привет"
     (root / "CAFÉ 東京.SRT").write_text(subtitle, encoding="utf-8")
     piped("build", root, "--exclude", "SPACE\\rocket.mp4")
     assert name in piped("list")
