@@ -9,7 +9,7 @@ from vindex.media.sound import SPEECH_RATE, Samples
 from vindex.media.video import Cue
 
 _SILENT_PEAK = 1e-3
-_SAME_CHANNEL, _SAME_VOICE = 0.999, 0.9  # correlations
+_SAME_CHANNEL, _SAME_SCENE = 0.999, 0.3  # correlations
 _ECHO_SECONDS = 1.0  # Whisper's times for one word, heard through two microphones, differ by less.
 _SENTENCE_ENDS = (".", "?", "!", "\u3002")
 
@@ -21,30 +21,33 @@ def distinct(channels: dict[int, Samples]) -> dict[int, Samples]:
         seconds = [slice(at, at + SPEECH_RATE) for at in range(0, len(samples), SPEECH_RATE)]
         loud = [one for one in seconds if np.abs(samples[one]).max() > _SILENT_PEAK]
         if loud and not any(
-            all(_correlation(samples[one], other[one]) > _SAME_CHANNEL for one in loud)
+            all(abs(_correlation(samples[one], other[one])) > _SAME_CHANNEL for one in loud)
             for other in kept.values()
         ):
             kept[number] = samples
     return kept
 
 
-def voiced(channels: dict[int, Samples]) -> Iterator[tuple[int, Samples]]:
-    """Silences the speech that an earlier channel has too, as the two sides of stereo do."""
+def voiced(channels: dict[int, Samples]) -> dict[int, Samples]:
+    """Speech that an earlier channel shares, as the two sides of stereo do, is moved to that one.
+
+    Their sum is heard once, and with less noise than either.
+    """
     from faster_whisper.vad import get_speech_timestamps
 
-    if len(channels) == 1:
-        yield from channels.items()
-        return
-    earlier: list[Samples] = []
+    if len(channels) < 2:
+        return channels
+    length, kept = max(map(len, channels.values())), dict[int, Samples]()
     for number, samples in channels.items():
-        speech = np.zeros_like(samples)
+        own = np.zeros(length, np.float32)
         for span in get_speech_timestamps(samples, max_speech_duration_s=10):
             part = slice(span["start"], span["end"])
-            if all(_correlation(samples[part], other[part]) < _SAME_VOICE for other in earlier):
-                speech[part] = samples[part]
-        if speech.any():
-            earlier.append(speech)
-            yield number, speech
+            shared = ((_correlation(samples[part], other[part]), other) for other in kept.values())
+            sign, to = next((one for one in shared if abs(one[0]) > _SAME_SCENE), (1.0, own))
+            to[part] += np.sign(sign) * samples[part]
+        if own.any():
+            kept[number] = own
+    return {number: speech / max(1, np.abs(speech).max()) for number, speech in kept.items()}
 
 
 def unheard(words: list[Cue], others: list[Cue]) -> Iterator[Cue]:
@@ -67,4 +70,4 @@ def _bare(word: str) -> str:
 
 def _correlation(one: Samples, other: Samples) -> float:
     one, other = one[: len(other)], other[: len(one)]
-    return float(abs(one @ other) / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-12))
+    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-12))

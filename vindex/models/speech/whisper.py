@@ -62,7 +62,7 @@ def transcribe(
     if tracks and not is_last:
         length = _quietest(list(tracks.values()), length)
     words: dict[int, list[Cue]] = {}
-    for channel, samples in channels.voiced(tracks):
+    for channel, samples in channels.voiced(tracks).items():
         yield None
         pipeline = _load(folder, device)
         if language and language not in pipeline.model.supported_languages:
