@@ -61,6 +61,9 @@ SAVED = {
     "timed.ttml": '<tt xmlns="http://www.w3.org/ns/ttml"><body><div>'
     '<p begin="00:00:01.000" end="00:00:03.000">green<br/>lantern</p>'
     '<p begin="4s" end="6s">purple ladder</p></div></body></tt>',
+    "frames and ticks.itt": '<tt xmlns="http://www.w3.org/2006/10/ttaf1" xmlns:p="urn:p" '
+    'p:frameRate="25" p:tickRate="10"><body><div><p begin="00:00:00:25" end="75f">green lantern</p>'
+    '<p begin="40t" end="60t">purple ladder</p></div></body></tt>',
 }
 
 
@@ -116,6 +119,16 @@ def test_cues_are_placed_whatever_they_are_timed_from(read, timecode, duration, 
     assert read(text, video=Footage(duration, Fraction(25), timecode)) == BOTH
 
 
+@pytest.mark.parametrize(("mode", "start"), [("nonDrop", 1801.8), ("dropNTSC", 1800)])
+def test_timecode_that_drops_no_frames_runs_slow(read, mode, start):
+    rate = f'xmlns:p="urn:p" p:frameRateMultiplier="1000 1001" p:dropMode="{mode}"'
+    text = (
+        f'<tt xmlns="http://www.w3.org/ns/ttml" {rate}><body><div>'
+        '<p begin="00:30:00:00" end="00:30:01:00">late</p></div></body></tt>'
+    )
+    assert read(text, "itt", Footage(3000))[0][0] == start
+
+
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
@@ -123,7 +136,7 @@ def test_cues_are_placed_whatever_they_are_timed_from(read, timecode, duration, 
         (b"\x00\x00\x01\xba" + bytes(99), "pictures"),
         ("WEBVTT\n", "no timed cues"),
         ("", "no timed cues"),
-        (SAVED["timed.ttml"].replace("4s", "100f"), "100f"),
+        (SAVED["timed.ttml"].replace("4s", "noon"), "noon"),
     ],
 )
 def test_a_file_that_gives_nothing_says_why(read, data, reason):

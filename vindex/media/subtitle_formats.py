@@ -31,10 +31,15 @@ _TIMING = re.compile(rf"[ \t]*(?:\d+[ \t]+)?{_TIME}\s*(?:-+ ?>|[\u2013\u2014]>|\
 _NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)")
 _BREAK = re.compile(r"<br\s*/?>|\\[Nn]", re.I)
 _MARKUP = re.compile(r"<rt>[^<]*|</?[a-z][^<>\n]*>|<\d[\d:.,]+>|\{\\[^{}\n]*\}", re.I)
+_TTML = re.compile(r"http://www\.w3\.org/(ns/ttml|2006/\d\d/ttaf1)")
 _FFMPEG_READS = "sami,scc,mcc,microdvd,mpl2,subviewer,subviewer1,stl,jacosub,realtext,vplayer"
 _PICTURE_MARKS = (b"\x00\x00\x01\xba", b"PG\x00")  # DVD and Blu-ray
 _TIMELINE_STARTS = (3600, 36000)  # where editors begin one
-_NTSC = 1.001  # seconds in a second of timecode that drops no frames
+# A second of NTSC timecode that drops no frames lasts longer than a second.
+_NTSC = 1.001
+_SLOW_TIMECODE = re.compile(
+    r"Scenarist_SCC.*\s+[\d:]{11}\s|(?s:(?!.*dropNTSC)(?=.*1000 1001).*begin=.[\d:]{11})"
+)
 
 
 def read_file(path: str, video: Footage) -> Iterator[tuple[Cue, ...]]:
@@ -51,7 +56,7 @@ def read_file(path: str, video: Footage) -> Iterator[tuple[Cue, ...]]:
         raise UnreadableError("it is not text")
     text = "\n".join(data.decode(encoding, "replace").replace("\ufeff", "").splitlines()).strip()
     cues = _parse(text, formats.extension(path), video.frame_rate or Fraction(25))
-    pace = _NTSC if re.match(r"Scenarist_SCC.*\s+[\d:]{11}\s", text) else 1
+    pace = _NTSC if _SLOW_TIMECODE.match(text) else 1
     yield _placed([Cue(c.start, c.end, ftfy.fix_encoding(c.text)) for c in cues], video, pace)
 
 
@@ -60,8 +65,10 @@ def _parse(text: str, suffix: str, frame_rate: Fraction) -> tuple[Cue, ...]:
     try:
         if cues := list(_arrowed(text)):
             return spoken(cues)
-        if "[script info]" in text[:4096].lower() or "www.w3.org/ns/ttml" in text:
-            events = pysubs2.SSAFile.from_string(text).get_text_events()
+        is_ttml = bool(_TTML.search(text))
+        if is_ttml or "[script info]" in text[:4096].lower():
+            plain = _in_seconds(text) if is_ttml else text
+            events = pysubs2.SSAFile.from_string(plain).get_text_events()
             return spoken([Cue(e.start / 1000, e.end / 1000, e.plaintext) for e in events])
         # These two have no header by which FFmpeg would know them in every file.
         known = "sami" if suffix in ("smi", "sami") else "microdvd" if text[:1] == "{" else None
@@ -95,6 +102,27 @@ def _arrowed(text: str) -> Iterator[Cue]:
         if timing:
             words = html.unescape(_MARKUP.sub("", _BREAK.sub("\n", kept))).replace("\\h", " ")
             yield Cue(_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), words)
+
+
+def _in_seconds(ttml: str) -> str:
+    """pysubs2 reads neither the frames of Final Cut's captions nor the ticks of Netflix's."""
+
+    def setting(name: str, default: str) -> Fraction:
+        given = re.search(rf"""\b{name}=["']([1-9]\d*(?: [1-9]\d*)?)["']""", ttml)
+        return Fraction(given[1].replace(" ", "/") if given else default)
+
+    base, pace = setting("frameRate", "30"), 1 / setting("frameRateMultiplier", "1")
+    units = {"f": pace / base, "t": 1 / setting("tickRate", "1")}
+
+    def rewritten(time: re.Match[str]) -> str:
+        if time[2]:
+            seconds = float(int(time[2]) * units[time[3]])
+        else:
+            seconds = _seconds(time[4], time[5], time[6], None) + float(int(time[7]) / base)
+        return f"{time[1]}{seconds:.3f}s"
+
+    times = r"""(\b(?:begin|end|dur)=["'])(?:(\d+)([ft])|(\d+):(\d\d):(\d\d)[:;](\d+))"""
+    return re.sub(times, rewritten, _TTML.sub("http://www.w3.org/ns/ttml", ttml))
 
 
 def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
