@@ -198,6 +198,12 @@ def test_a_logo_does_not_flood_a_plain_search(index):
     assert len(index.find(shown="kitchen tv")) == 37
 
 
+def test_small_print_needs_more_than_one_word_in_a_plain_search(index):
+    index.show(TextLine(1, 2, "terms and conditions", 1, (0.4, 0.5, 0.6, 0.52)))
+    assert index.starts(plain="conditions") == []
+    assert index.starts(plain="terms and conditions") == index.starts(shown="conditions") == [1]
+
+
 def test_words_are_merged_by_score_and_a_name_adds_nothing_to_a_better_hit(index):
     index.say((1, 2, "I once had a cat."))
     [name, said] = index.find(plain="cat")

@@ -25,6 +25,7 @@ class Text(Source):
 
     phrase: Phrase
     index: FullText[shown.Shown] = shown.INDEX
+    least_height: float = 0.0
     matched: Matched = "text"
 
     def lookups(self) -> list[Lookup]:
@@ -39,6 +40,8 @@ class Text(Source):
         return [whole, Lookup(exact), Lookup(misread), Lookup(f"({misread}) OR ({roots})")]
 
     def places(self, row: shown.Shown) -> Iterator[Place]:
+        if self.least_height and row.height < self.least_height:
+            return
         lines = row.lines
         parts = [terms(line.text) for line in lines]
         words, own = [word for part in parts for word in part], len(parts[0])

@@ -33,6 +33,7 @@ _PLAIN_TEXT = (
 )
 _PLAIN_NAMES = ((0.66, 0.85, 0.95, 0.98), (0.62, 0.75, 0.9, 0.95), (0.52, 0.6, 0.68, 0.8))
 _PLAIN_LOGO = 0.5
+_SMALL_PRINT = 0.03  # of the picture's height. A page of it holds any one word by chance.
 
 
 @dataclass(frozen=True)
@@ -219,10 +220,11 @@ def _plain_sources(text: str) -> Iterator[tuple[Source, Sequence[float]]]:
         )
 
     if tells(phrase := Phrase.parse(text)):
-        yield Text(phrase, shown.NOT_LOGOS), scores(_PLAIN_TEXT, phrase)
+        is_one_word = phrase.weight < 2
+        yield Text(phrase, shown.NOT_LOGOS, _SMALL_PRINT * is_one_word), scores(_PLAIN_TEXT, phrase)
         yield Speech(phrase), _speech_scores(phrase, *scores(_PLAIN_SPEECH, phrase))
         if len("".join(phrase.terms)) <= LOGO_LETTERS:
-            yield Text(phrase, shown.LOGOS), [_PLAIN_LOGO]
+            yield Text(phrase, shown.LOGOS), [_PLAIN_LOGO] * (1 if is_one_word else 2)
     if tells((names := Names.of(text)).phrase):
         yield names, scores(_PLAIN_NAMES, names.phrase)
 

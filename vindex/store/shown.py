@@ -37,6 +37,11 @@ class Shown:
     def lines(self) -> list[Cue]:
         return [Cue(*line[:3]) for line in json.loads(self.stored)]
 
+    @property
+    def height(self) -> float:
+        _, top, _, bottom = _own_line(self.stored).box
+        return bottom - top
+
 
 _ROWS = select(shown.c.id, shown.c.content, shown.c.logo, shown.c.lines)
 INDEX = FullText(
