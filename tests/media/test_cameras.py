@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.cameras import field_coded, shoot, sony, surveyed, timecode_track
 from tests.support.programs import ffmpeg
-from vindex.media import facts, frames, timecode_tracks, transcode
+from vindex.media import facts, frames, sound, timecode_tracks, transcode
 from vindex.media.decode import samples
 from vindex.media.source import Source
 from vindex.media.specs import Specs
@@ -193,6 +193,13 @@ def test_a_cards_separate_sound_is_in_its_clips(card, tmp_path):
         with av.open(str(tmp_path / "clip.mp4")) as clip:
             heard = np.concatenate([one.to_ndarray()[0] for one in clip.decode(audio=number)])
         assert onset(heard, 48_000) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_cards_separate_sound_can_be_transcribed(card):
+    video, _ = card
+    heard = sound.speech_samples(str(video), surveyed(video).landmarks, 4, 8)
+    onsets = [onset(samples, sound.SPEECH_RATE) for samples in heard.values()]
+    assert onsets == pytest.approx([1, 2], abs=0.01)
 
 
 def test_a_link_on_a_card_is_not_followed(card, tmp_path):

@@ -12,17 +12,13 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.media.source import Clock, Source, landmark_before
+from vindex.media.source import Clock, Source, landmark_before, stream_key
 from vindex.media.video import Landmarks
 
 Samples = NDArray[np.float32]  # (channel, sample)
 _DRIFT_SECONDS = 0.04
 INTERLEAVE_SECONDS = 1.5  # how far a file's sound may lie from its pictures
 SPEECH_RATE = 16_000
-
-
-def audible_streams(source: Source) -> tuple[av.AudioStream, ...]:
-    return tuple(stream for stream in source.container.streams.audio if stream.codec_context)
 
 
 class Track:
@@ -110,12 +106,12 @@ def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) ->
     parts = defaultdict[int, list[Samples]](list)
     with Source(path) as source:
         landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS)
-        streams = audible_streams(source)
-        places = {stream.index: place for place, stream in enumerate(streams)}
+        streams = source.sound
+        places = {stream_key(stream): place for place, stream in enumerate(streams)}
         clock = Clock(source, float(landmark["time"][0]))
         for packet, time in clock.follow(source.packets_from(landmark, *streams)):
             if packet.stream is not source.stream:
-                first = places[packet.stream_index]
+                first = places[stream_key(packet.stream)]
                 for frame, played in _decoded(packet, time):
                     channels = tracks[first].channels_of(frame)
                     for number, one in zip(itertools.count(first, len(streams)), channels):
