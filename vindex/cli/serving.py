@@ -1,6 +1,7 @@
 """The command that serves."""
 
 import os
+from typing import Any
 
 import click
 
@@ -30,16 +31,35 @@ from vindex.cli.shared_options import index_option
     multiple=True,
     help="A site whose pages may call the API. Needs a token.",
 )
-def serve(
-    index: str | None,
-    port: int,
-    host: str,
-    token: str | None,
-    roots: tuple[str, ...],
-    origins: tuple[str, ...],
-) -> None:
+@click.option(
+    "--webhook",
+    metavar="URL",
+    envvar="VINDEX_WEBHOOK",
+    show_envvar=True,
+    help="Called when a job ends, and signed with VINDEX_WEBHOOK_SECRET.",
+)
+@click.option(
+    "--log",
+    type=click.Choice(["text", "json"]),
+    help="Log every request and job, and not only faults.",
+)
+@click.option(
+    "--grace",
+    metavar="SECONDS",
+    type=click.IntRange(0),
+    default=15,
+    show_default=True,
+    help="How long requests in flight may take to finish when it is stopped.",
+)
+def serve(token: str | None, roots: tuple[str, ...], **options: Any) -> None:
     """Serve the HTTP API and the web page."""
     from vindex.server.config import Config
     from vindex.server.run import run
 
-    run(Config(index, host, port, token or None, tuple(map(os.path.abspath, roots)), origins), say)
+    config = Config(
+        token=token or None,
+        roots=tuple(map(os.path.abspath, roots)),
+        webhook_secret=os.environ.get("VINDEX_WEBHOOK_SECRET"),
+        **options,
+    )
+    run(config, say)

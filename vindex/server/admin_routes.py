@@ -1,18 +1,28 @@
-"""The server itself: health, status, signing in, and indexing jobs."""
+"""The server itself: health, status, tokens, and indexing jobs."""
 
+import time
 from dataclasses import dataclass
 
-from fastapi import APIRouter, Response
+import prometheus_client
+import pydantic
+from fastapi import APIRouter, Request, Response
 
 from vindex import __version__
-from vindex.errors import NotFoundError
+from vindex.errors import ForbiddenError, NotFoundError, VindexError
 from vindex.records import Status
-from vindex.server.guard import COOKIE, cookie_value
-from vindex.server.jobs import Job, Order
-from vindex.server.responses import Json, returns
-from vindex.server.service import Shared
+from vindex.server import filters
+from vindex.server.access import Operator, Shared
+from vindex.server.guard import COOKIE
+from vindex.server.jobs import Job
+from vindex.server.orders import Order
+from vindex.server.responses import Json, failure, returns, returns_file
+from vindex.server.service import Service
 
-router = APIRouter(tags=["service"])
+router = APIRouter(prefix="/api", tags=["service"])
+metrics_router = APIRouter(tags=["service"])
+
+_TOKEN_SECONDS = 30 * 86_400
+_TOKEN_CHARACTERS, _COOKIE_CHARACTERS = 30_000, 4_000
 
 
 @dataclass
@@ -21,49 +31,95 @@ class Overview:
     roots: tuple[str, ...]
 
 
+class TokenOrder(filters.InBody):
+    expires_in: float = pydantic.Field(3600, gt=0, le=_TOKEN_SECONDS, description="Seconds.")
+
+
+@dataclass
+class Token:
+    token: str
+
+
 @router.get("/health", responses=returns(dict[str, str]))
 async def health() -> Json:
-    """Needs no token."""
+    """The process is alive. Needs no token."""
     return Json({"status": "ok", "version": __version__})
+
+
+@router.get("/ready", responses=returns(dict[str, str]) | {503: {"description": "Not ready"}})
+async def ready(request: Request) -> Json:
+    """A search works. Needs no token, but names folders only to the main one."""
+    service: Service = request.app.state.service
+    try:
+        await service.try_a_search()
+    except Exception as error:
+        request.scope["fault"] = str(error)
+        grant = request.scope.get("grant")
+        if grant and grant.filters is None:
+            return failure(503, str(error))
+        is_missing = isinstance(error, NotFoundError)
+        return failure(
+            503, "There is no index." if is_missing else "The index or a model is unusable."
+        )
+    return Json({"status": "ready"})
+
+
+@metrics_router.get("/metrics", response_class=Response, responses=returns_file("text/plain"))
+def metrics(service: Operator) -> Response:
+    """For Prometheus."""
+    return Response(service.metrics.text(), media_type=prometheus_client.CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/status", responses=returns(Overview))
 def status(shared: Shared) -> Json:
     try:
-        return Json(Overview(shared.library.status(), shared.config.roots))
+        return Json(Overview(shared.library.status(), shared.roots))
     except NotFoundError:
-        return Json(Overview(None, shared.config.roots))
+        return Json(Overview(None, shared.roots))
+
+
+@router.post("/tokens", responses=returns(Token))
+def make_token(service: Operator, order: TokenOrder) -> Json:
+    """A token for an end user. It only reads, and only the assets that these filters allow."""
+    if not service.tokens:
+        raise ForbiddenError("This server is open to all. Start it with VINDEX_TOKEN first.")
+    service.library.restricted(**order.filters())  # A wrong filter is refused now, not at its use.
+    token = service.tokens.make(order.filters(), time.time() + order.expires_in)
+    if len(token) > _TOKEN_CHARACTERS:
+        raise VindexError("These filters are too long for a header. Use `where` in place of ids.")
+    return Json(Token(token), headers={"Cache-Control": "no-store"})
 
 
 @router.post("/session", status_code=204)
-def sign_in(shared: Shared) -> Response:
-    """Trades the token for a cookie, which a page's pictures and videos can carry."""
-    response = Response(status_code=204)
-    if shared.config.token:
-        response.set_cookie(
-            COOKIE, cookie_value(shared.config.token), httponly=True, samesite="strict"
-        )
+def sign_in(shared: Shared, request: Request) -> Response:
+    """Trades a token for a cookie, which a page's pictures and videos can carry."""
+    response, grant = Response(status_code=204), shared.grant
+    if tokens := request.app.state.service.tokens:
+        if len(value := grant.token or tokens.cookie) > _COOKIE_CHARACTERS:
+            raise VindexError("This token is too long for a cookie. Use `where` in place of ids.")
+        is_secure = request.url.scheme == "https"
+        response.set_cookie(COOKIE, value, httponly=True, samesite="strict", secure=is_secure)
     return response
 
 
 @router.post("/jobs", status_code=202, responses=returns(Job, 202))
-def submit_job(shared: Shared, order: Order) -> Json:
-    """Index a file or folder under one of the server's roots."""
-    return Json(shared.jobs.submit(order), 202)
+def submit_job(service: Operator, order: Order) -> Json:
+    """Index a file or folder, or many files with their own ids, under the server's roots."""
+    return Json(service.jobs.submit(order), 202)
 
 
 @router.get("/jobs", responses=returns(list[Job]))
 def list_jobs(shared: Shared) -> Json:
-    """Newest first."""
-    return Json(shared.jobs.all())
+    """Newest first, each with at most 100 of its items and ids."""
+    return Json(shared.jobs())
 
 
 @router.get("/jobs/{job_id}", responses=returns(Job))
 def get_job(shared: Shared, job_id: str) -> Json:
-    return Json(shared.jobs.get(job_id))
+    return Json(shared.job(job_id))
 
 
 @router.delete("/jobs/{job_id}", responses=returns(Job))
-def cancel_job(shared: Shared, job_id: str) -> Json:
+def cancel_job(service: Operator, shared: Shared, job_id: str) -> Json:
     """What it has indexed stays."""
-    return Json(shared.jobs.cancel(job_id))
+    return Json(service.jobs.cancel(shared.job(job_id).id))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
@@ -14,8 +14,10 @@ from vindex import __version__
 from vindex.errors import VindexError
 from vindex.server import admin_routes, asset_routes, media_routes, search_routes
 from vindex.server.guard import Guard
+from vindex.server.observer import REQUEST_ID, Observer
 from vindex.server.responses import Json, failure, status_of
 from vindex.server.service import Service
+from vindex.server.strict import only_known_parameters
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -32,33 +34,36 @@ def create_app(shared: Service) -> FastAPI:
         version=__version__,
         docs_url=None,
         redoc_url=None,
-        responses={"4XX": {"model": Failure}},
+        responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
+        dependencies=[Depends(only_known_parameters)],
     )
-    app.state.shared = shared
+    app.state.service = shared
     for routes in (search_routes, asset_routes, media_routes, admin_routes):
-        app.include_router(routes.router, prefix="/api")
+        app.include_router(routes.router)
+    app.include_router(admin_routes.metrics_router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
-    for kind in (VindexError, HTTPException, RequestValidationError, Exception):
+    for kind in (VindexError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Guard, shared.config)
+    app.add_middleware(Guard, shared)
     if shared.config.origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=shared.config.origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Vindex-Warnings"],
+            expose_headers=["Vindex-Warnings", "Retry-After", REQUEST_ID],
         )
+    app.add_middleware(Observer, shared.metrics)
     return app
 
 
-async def _explain(_: Request, error: Exception) -> Json:
-    if isinstance(error, VindexError):
-        return failure(status_of(error), str(error))
-    if isinstance(error, HTTPException):
-        return failure(error.status_code, error.detail, error.headers)
+async def _explain(request: Request, error: Exception) -> Json:
     if isinstance(error, RequestValidationError):
         [first, *_rest] = error.errors()
         return failure(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
-    return failure(500, "The server failed. Its log has the cause.")
+    if isinstance(error, HTTPException):
+        return failure(error.status_code, error.detail, error.headers)
+    if (status := status_of(error)) >= 500:
+        request.scope["fault"] = str(error)
+    return failure(status, str(error))

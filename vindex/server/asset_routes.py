@@ -1,37 +1,56 @@
 """Assets, and what the index knows of each. An id may hold slashes, so it always comes last."""
 
-from typing import Annotated, Any
+import io
+from typing import Annotated, Any, Literal
 
+import numpy as np
 import pydantic
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from vindex.errors import NotFoundError
+from vindex.query.scope import OnlyId
 from vindex.records import Asset, Event, Line, State
-from vindex.server.responses import Json, returns
-from vindex.server.service import Shared
+from vindex.server import filters
+from vindex.server.access import Shared
+from vindex.server.orders import require_under_roots
+from vindex.server.responses import Json, returns, returns_file
+from vindex.server.strict import Strict
 
-router = APIRouter(tags=["assets"])
+router = APIRouter(prefix="/api", tags=["assets"])
+
+_MERGE_PATCH = "application/merge-patch+json"
 
 
-class Changes(pydantic.BaseModel, extra="forbid"):
+class Listing(filters.InUrl):
+    state: State | None = None
+    offset: int = 0
+    limit: int = pydantic.Field(100, le=10_000)
+
+
+class Changes(Strict):
     """What is left out stays as it is."""
 
     metadata: dict[str, Any] | None = None
+    path: str | None = pydantic.Field(None, description="Where its file has moved, under a root.")
     master: str | None = None
     timecode: str | None = None
 
+    def as_merge_patch(self) -> dict[str, Any]:
+        given, cleared = self.model_dump(exclude_unset=True), {"metadata": {}, "path": None}
+        return {
+            "merge" if name == "metadata" and value is not None else name: (
+                cleared.get(name, "") if value is None else value
+            )
+            for name, value in given.items()
+        }
+
 
 @router.get("/assets", responses=returns(list[Asset]))
-def list_assets(
-    shared: Shared,
-    state: State | None = None,
-    folder: str | None = None,
-    offset: int = 0,
-    limit: Annotated[int, Query(le=10_000)] = 100,
-) -> Json:
+def list_assets(shared: Shared, listing: Annotated[Listing, Query()]) -> Json:
     """In order of path."""
+    page = listing.state, listing.offset, listing.limit
     try:
-        return Json(shared.library.assets(state, offset, limit, folder=folder))
+        return Json(shared.library.assets(*page, **listing.filters()))
     except NotFoundError:  # There is no index yet.
         return Json([])
 
@@ -41,15 +60,29 @@ def get_asset(shared: Shared, asset_id: str) -> Json:
     return Json(shared.asset(asset_id))
 
 
-@router.patch("/assets/{asset_id:path}", responses=returns(Asset))
-def update_asset(shared: Shared, asset_id: str, changes: Changes) -> Json:
-    return Json(shared.editor.update(shared.asset(asset_id).asset_id, **vars(changes)))
+@router.patch(
+    "/assets/{asset_id:path}",
+    responses=returns(Asset),
+    openapi_extra={
+        "requestBody": {
+            "content": {_MERGE_PATCH: {"schema": {"$ref": "#/components/schemas/Changes"}}}
+        }
+    },
+)
+def update_asset(shared: Shared, asset_id: str, changes: Changes, request: Request) -> Json:
+    """As JSON, `metadata` replaces all of it. As a merge patch (RFC 7396), only the keys given."""
+    asset = shared.asset(asset_id)
+    if changes.path is not None:
+        require_under_roots(changes.path, shared.roots)
+    is_merge = request.headers.get("content-type", "").lower().startswith(_MERGE_PATCH)
+    given = changes.as_merge_patch() if is_merge else vars(changes)
+    return Json(shared.library.update(asset.asset_id, **given))
 
 
 @router.delete("/assets/{asset_id:path}", status_code=204)
 def remove_asset(shared: Shared, asset_id: str) -> Response:
     """Forget an asset. Its footage is not touched."""
-    shared.editor.remove(shared.asset(asset_id).asset_id)
+    shared.library.remove(OnlyId(shared.asset(asset_id).asset_id))
     return Response(status_code=204)
 
 
@@ -58,13 +91,29 @@ def get_events(shared: Shared, asset_id: str) -> Json:
     return Json(shared.library.events(shared.asset(asset_id).asset_id))
 
 
+@router.get(
+    "/features/{asset_id:path}",
+    response_class=Response,
+    responses=returns_file("application/octet-stream"),
+)
+def get_features(
+    shared: Shared, asset_id: str, per: Literal["second", "event"] = "second"
+) -> Response:
+    """A .npy file of unit vectors, which `vindex import --fps 1` takes; or one for each event."""
+    file = io.BytesIO()
+    np.save(file, shared.library.features(shared.asset(asset_id).asset_id, per))
+    return Response(file.getbuffer(), media_type="application/octet-stream")
+
+
 @router.get("/transcripts/{asset_id:path}", responses=returns(list[Line]))
 def get_transcript(shared: Shared, asset_id: str) -> Json:
     return Json(shared.library.transcript(shared.asset(asset_id).asset_id))
 
 
 @router.get("/relevance/{asset_id:path}", responses=returns(list[tuple[float, float]]))
-def get_relevance(shared: Shared, asset_id: str, query: str) -> Json:
+async def get_relevance(shared: Shared, asset_id: str, query: str) -> Json:
     """[time, evidence] for each second. Unrelated footage has about 0, and a clear match over 3."""
-    curve = shared.library.relevance(shared.asset(asset_id).asset_id, query)
+    curve = await shared.load.search(
+        lambda: shared.library.relevance(shared.asset(asset_id).asset_id, query)
+    )
     return Json([(round(time, 2), round(evidence, 2)) for time, evidence in curve])

@@ -1,7 +1,8 @@
 """How the server was started."""
 
 import ipaddress
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 
 from vindex.errors import VindexError
 
@@ -20,15 +21,25 @@ class Config:
     index: str | None = None
     host: str = "127.0.0.1"
     port: int = 8000
-    token: str | None = None
+    token: str | None = field(default=None, repr=False)
     roots: tuple[str, ...] = ()  # the only folders that clients may have indexed
     origins: tuple[str, ...] = ()  # other sites whose pages may call the API
+    webhook: str | None = None  # called when a job ends
+    webhook_secret: str | None = field(default=None, repr=False)
+    log: str | None = None  # "text" or "json", for a line about every request and job
+    grace: int = 15  # seconds that requests in flight get when the server is stopped
 
     def __post_init__(self) -> None:
         if not self.token and (self.origins or not is_loopback(self.host)):
             raise VindexError(
                 "Others could reach this server, so it needs a token. "
                 "Set VINDEX_TOKEN, or leave out --host and --allow-origin."
+            )
+        if self.webhook and not re.fullmatch(r"https?://[^\s/]+\S*", self.webhook):
+            raise VindexError("The webhook must be a URL that begins with http:// or https://.")
+        if self.webhook and not (self.webhook_secret and self.roots):
+            raise VindexError(
+                "A webhook needs VINDEX_WEBHOOK_SECRET to sign with, and --root to have any jobs."
             )
         token = self.token
         if token and not is_loopback(self.host) and len(token) < _LEAST_TOKEN_CHARACTERS:

@@ -1,19 +1,23 @@
 """Decides who may ask, and how much they may send, before any route sees a request."""
 
-import hashlib
-import hmac
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vindex.server.config import Config, is_loopback
+from vindex.server import load
+from vindex.server.config import is_loopback
 from vindex.server.responses import Json, failure
+from vindex.server.service import Service
+from vindex.server.tokens import Grant
 
 COOKIE = "vindex"
 _BODY_BYTES, _PICTURE_BYTES = 8 * 2**20, 32 * 2**20
+_SMALL_BODY_BYTES = 2**14  # Ordinary searches go on while others send too much.
+_PROBES = ("/api/health", "/api/ready")
+_PAGES = ("/", "/openapi.json")  # With /static and the probes, all that needs no token.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -21,43 +25,73 @@ _HEADERS = {
 }
 
 
-def cookie_value(token: str) -> str:
-    return hmac.new(token.encode(), b"cookie", hashlib.sha256).hexdigest()
-
-
 class Guard:
-    def __init__(self, app: ASGIApp, config: Config) -> None:
-        self._app, self._config = app, config
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._config = app, service.config
+        self._tokens, self._load = service.tokens, service.load
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         most = _PICTURE_BYTES if scope["path"] == "/api/search/picture" else _BODY_BYTES
         too_large, received = f"The body is over the limit of {most >> 20} MB.", 0
+        is_counted = True
+        self._load.requests += 1
+
+        def uncount() -> None:
+            nonlocal is_counted
+            self._load.requests -= is_counted
+            self._load.body_bytes -= received * is_counted
+            is_counted = False
 
         async def counted() -> Message:
             nonlocal received
             message = await receive()
-            received += len(message.get("body", b""))
+            size = len(message.get("body", b"")) * is_counted
+            received, self._load.body_bytes = received + size, self._load.body_bytes + size
             if received > most:
                 raise HTTPException(413, too_large)
+            if (
+                size
+                and received > _SMALL_BODY_BYTES
+                and self._load.body_bytes > load.MOST_BODY_BYTES
+            ):
+                raise load.too_busy("Too many large requests are under way.")
             return message
 
         async def hardened(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                uncount()
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.add_vary_header("Authorization, Cookie")
             await send(message)
 
-        request = HTTPConnection(scope)
-        refusal = self._refusal(request)
-        if not refusal and int(request.headers.get("content-length", 0)) > most:
-            refusal = failure(413, too_large)
-        return await (refusal or self._app)(scope, counted, hardened)
+        try:
+            request = HTTPConnection(scope)
+            refusal = self._refusal(request)
+            if not refusal and int(request.headers.get("content-length", 0)) > most:
+                refusal = failure(413, too_large)
+            return await (refusal or self._app)(scope, counted, hardened)
+        finally:
+            uncount()
+
+    def _grant(self, request: HTTPConnection, in_url: str | None) -> Grant | None:
+        """The first that is offered decides, so that a narrow token never falls back on a cookie."""
+        if not self._tokens:
+            return Grant()
+        if in_url is not None:
+            return self._tokens.restricted(in_url)  # URLs get into logs, so never the main one.
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return self._tokens.from_header(token)
+        return self._tokens.from_cookie(request.cookies.get(COOKIE, ""))
 
     def _refusal(self, request: HTTPConnection) -> Json | None:
-        config, headers = self._config, request.headers
+        config, headers, path = self._config, request.headers, request.scope["path"]
         host, origin = headers.get("host", ""), headers.get("origin")
-        is_api = request.scope["path"].startswith("/api/")
+        is_api = path not in _PAGES and not path.startswith("/static/")
+        in_url = _take_token(request.scope) if self._tokens else None
         # A page elsewhere can point its own name at 127.0.0.1, but it cannot change that name.
         named = {_part(allowed, "hostname") for allowed in config.origins}
         name = _part(f"//{host}", "hostname")
@@ -65,21 +99,28 @@ class Guard:
             return failure(403, "This server answers only to localhost.")
         if origin not in config.origins:
             # Pictures and videos are fetched without an Origin, so this header speaks for them.
-            is_embedded = is_api and headers.get("sec-fetch-site") in ("cross-site", "same-site")
-            if is_embedded or (origin is not None and _part(origin, "netloc") != host):
+            is_embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+            is_foreign = origin is not None and _part(origin, "netloc") != host
+            if is_foreign or (is_api and is_embedded and in_url is None):
                 return failure(403, "Pages from other sites may not use this server.")
-        if config.token and is_api and request.scope["path"] != "/api/health":
-            offers = (
-                (headers.get("authorization", ""), f"Bearer {config.token}"),
-                (request.cookies.get(COOKIE, ""), cookie_value(config.token)),
-            )
-            if not any(hmac.compare_digest(a.encode(), b.encode()) for a, b in offers):
-                return failure(
-                    401,
-                    "Send the token as Authorization: Bearer TOKEN.",
-                    {"WWW-Authenticate": "Bearer"},
-                )
+        if grant := self._grant(request, in_url):
+            request.scope["grant"] = grant
+        elif is_api and path not in _PROBES:
+            message = "Send a token that has not expired, as Authorization: Bearer TOKEN."
+            return failure(401, message, {"WWW-Authenticate": "Bearer"})
+        if self._load.requests > load.MOST_REQUESTS and path not in (*_PROBES, "/metrics"):
+            busy = load.too_busy(f"{load.MOST_REQUESTS} requests are under way already.")
+            return failure(busy.status_code, busy.detail, busy.headers)
         return None
+
+
+def _take_token(scope: Scope) -> str | None:
+    """Out of the URL, where another site's <img> and <video> have to carry it."""
+    if b"token=" not in scope["query_string"]:
+        return None
+    pairs = QueryParams(scope["query_string"]).multi_items()
+    scope["query_string"] = urlencode([pair for pair in pairs if pair[0] != "token"]).encode()
+    return dict(pairs).get("token")
 
 
 def _part(url: str, name: str) -> str:

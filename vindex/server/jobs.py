@@ -2,38 +2,35 @@
 
 import contextlib
 import dataclasses
+import datetime
 import json
+import logging
+import math
 import os
+import sys
 import threading
 import time
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import filelock
-import pydantic
-from starlette.exceptions import HTTPException
 
-from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
+from vindex.errors import BusyError, CancelledError, UnavailableError, VindexError
 from vindex.library import Library
 from vindex.records import Progress, Report, to_json
+from vindex.server import logs, orders
+from vindex.server.config import Config
+from vindex.server.load import too_busy
+from vindex.server.orders import Order
+from vindex.server.webhook import Webhook
 from vindex.system import atomic
 
 _MOST_WAITING, _MOST_FINISHED = 10_000, 1_000
+_MOST_LISTED = 100  # of each list in a job, in memory and in the listing of jobs
+_NICENESS = 15
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
-
-
-class Order(pydantic.BaseModel, extra="forbid"):
-    """With any of asset_id, metadata, master and timecode, `path` is one file."""
-
-    path: str
-    asset_id: str | None = None
-    metadata: dict[str, Any] | None = None
-    master: str | None = None
-    timecode: str | None = None
-    speech: bool = False
-    retry_failed: bool = False
 
 
 @dataclass
@@ -44,6 +41,10 @@ class Job:
     progress: Progress | None = None
     report: Report | None = None
     error: str | None = None
+    created: str | None = None  # ISO 8601, UTC
+    started: str | None = None
+    finished: str | None = None
+    asset_ids: list[str] = field(default_factory=list)
 
     @property
     def is_open(self) -> bool:
@@ -51,13 +52,18 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, library: Library, roots: tuple[str, ...]) -> None:
-        self._library, self._roots, self._folder = library, roots, library.folder / "jobs"
+    def __init__(self, config: Config) -> None:
+        # Its own, so that no search ever runs on a thread or a model of low priority.
+        self._library = Library(config.index, wait=math.inf)
+        self._roots, self._folder = config.roots, self._library.folder / "jobs"
         self._jobs: dict[str, Job] = {}
         self._changed = threading.Condition()
         self._cancel, self._stopping = threading.Event(), False
         self._runner = threading.Thread(target=self._run, name="vindex-jobs", daemon=True)
-        self._lock = filelock.FileLock(library.folder / "jobs.lock", timeout=0, thread_local=False)
+        self._lock = filelock.FileLock(f"{self._folder}.lock", timeout=0, thread_local=False)
+        self._webhook = None
+        if config.webhook and config.webhook_secret:
+            self._webhook = Webhook(config.webhook, config.webhook_secret, self._folder / "notices")
 
     def start(self) -> None:
         if not self._roots:
@@ -65,6 +71,8 @@ class Jobs:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
+            if self._webhook:
+                self._webhook.start()
         except filelock.Timeout:
             raise BusyError(
                 "Another server runs this index's jobs. Leave out --root to serve searches only."
@@ -72,9 +80,9 @@ class Jobs:
         except OSError as error:
             raise VindexError(f"Cannot keep jobs in {self._folder}: {error.strerror}.") from None
         for path in sorted(self._folder.glob("*.json")):
-            values = json.loads(path.read_bytes())
-            job = self._jobs[path.stem] = Job(**values | {"order": Order(**values["order"])})
-            job.state = "queued" if job.is_open else job.state
+            if job := _read(path):
+                job.state = "queued" if job.is_open else job.state
+                self._jobs[job.id] = _abridged(job)
         self._runner.start()
 
     def stop(self) -> None:
@@ -85,101 +93,146 @@ class Jobs:
                 self._cancel.set()
                 self._changed.notify()
             self._runner.join()
+            if self._webhook:
+                self._webhook.stop()
             self._lock.release()
+        self._library.close()
 
     def submit(self, order: Order) -> Job:
-        self._check(order)
+        orders.check(order, self._roots)
         with self._changed:
             if sum(job.is_open for job in self._jobs.values()) >= _MOST_WAITING:
-                raise HTTPException(
-                    429, f"{_MOST_WAITING:,} jobs are waiting already.", {"Retry-After": "60"}
-                )
-            job = Job(f"{time.time_ns():x}{uuid.uuid4().hex[:4]}", order)
+                raise too_busy(f"{_MOST_WAITING:,} jobs are waiting already.", 60)
+            job = Job(f"{time.time_ns():x}{uuid.uuid4().hex[:4]}", order, created=_now())
             self._save(job)
-            self._jobs[job.id] = job
             self._changed.notify()
-            return dataclasses.replace(job)
+            return job
 
     def all(self) -> list[Job]:
         with self._changed:
             return list(reversed(self._jobs.values()))
 
-    def get(self, job_id: str) -> Job:
-        if job_id not in self._jobs:
-            raise NotFoundError(f"There is no job {job_id!r}.")
-        return self._jobs[job_id]
+    def find(self, job_id: str) -> Job | None:
+        """Unlike `all`, with every item and id once it has ended."""
+        with self._changed:
+            job = self._jobs.get(job_id)
+            if job and job.state == "done":
+                return _read(self._path(job_id)) or job
+            return job and dataclasses.replace(job)
 
     def cancel(self, job_id: str) -> Job:
         with self._changed:
-            job = self.get(job_id)
+            job = self._jobs[job_id]
             if job.state == "running":
                 self._cancel.set()
             if job.is_open:
-                job.state = "cancelled"
-                self._save(job)
-            return job
-
-    def _check(self, order: Order) -> None:
-        if not self._roots:
-            raise HTTPException(
-                403, "This server indexes nothing. Start it with --root FOLDER to allow that."
-            )
-        real = None
-        with contextlib.suppress(ValueError):  # not a possible path
-            real = Path(os.path.realpath(order.path)) if os.path.isabs(order.path) else None
-        # `..` after a link leads one way on the disk and another as text, so it is not allowed.
-        if (
-            not real
-            or ".." in Path(order.path).parts
-            or not any(real.is_relative_to(os.path.realpath(root)) for root in self._roots)
-        ):
-            raise HTTPException(
-                403,
-                f"Only absolute paths under these folders may be indexed: {', '.join(self._roots)}",
-            )
-        if not real.exists():
-            raise NotFoundError(f"There is no file or folder at {order.path}.")
+                self._end(dataclasses.replace(job, state="cancelled"))
+            return self._jobs[job_id]
 
     def _run(self) -> None:
-        state: JobState
-        while job := self._next():
-            try:
-                job.report, state = self._work(job), "done"
-            except CancelledError:
-                state = job.state
-            except Exception as error:  # One job's failure must not end the runner.
-                job.error, state = str(getattr(error, "detail", error)), "failed"
-            with self._changed, contextlib.suppress(OSError):
-                job.state, job.progress = state, None
-                self._save(job)
-                finished = [one for one in self._jobs.values() if not one.is_open]
-                for old in finished[:-_MOST_FINISHED]:
-                    (self._folder / f"{self._jobs.pop(old.id).id}.json").unlink()
+        if sys.platform == "linux":  # where a thread has its own, and hands it to those it starts
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)
+        while listed := self._next():
+            job = self._work(listed)
+            with self._changed:
+                if job and self._jobs.get(job.id) is listed:  # and so it was not cancelled
+                    self._end(job)
 
     def _next(self) -> Job | None:
         with self._changed:
             while not self._stopping:
                 for job in self._jobs.values():
                     if job.state == "queued":
-                        job.state, self._cancel = "running", threading.Event()
+                        job.state, job.started, self._cancel = "running", _now(), threading.Event()
+                        logs.event(logging.INFO, "job running", job=job.id)
                         return job
                 self._changed.wait()
         return None
 
-    def _work(self, job: Job) -> Report:
-        order = job.order
-        self._check(order)  # The roots may have changed since it was accepted.
-        shared: Any = {"speech": order.speech, "cancel": self._cancel, "confine": self._roots}
-        shared["progress"] = lambda progress: setattr(job, "progress", progress)
-        details = order.model_dump(
-            include={"asset_id", "metadata", "master", "timecode"}, exclude_none=True
-        )
-        if not details:
-            return self._library.build(order.path, retry_failed=order.retry_failed, **shared)
-        return Report(
-            indexed=1, seconds=self._library.add(order.path, **details, **shared).duration or 0
+    def _work(self, listed: Job) -> Job | None:
+        """None if it was stopped."""
+        try:
+            if not (whole := _read(self._path(listed.id))):
+                raise UnavailableError("The job's file was lost.")
+            orders.check(whole.order, self._roots)  # The roots may have changed since then.
+            report, ids = orders.carry_out(
+                self._library,
+                whole.order,
+                cancel=self._cancel,
+                confine=self._roots,
+                progress=lambda progress: setattr(listed, "progress", progress),
+            )
+        except CancelledError:
+            return None
+        except Exception as error:  # One job's failure must not end the runner.
+            reason = getattr(error, "detail", None)
+            if not (reason or isinstance(error, VindexError)):
+                logs.event(logging.ERROR, "failure", error, job=listed.id)
+            return dataclasses.replace(listed, state="failed", error=reason or str(error))
+        return dataclasses.replace(
+            whole, state="done", started=listed.started, report=report, asset_ids=ids
         )
 
+    def _end(self, job: Job) -> None:
+        job.progress, job.finished = None, _now()
+        level = logging.ERROR if job.error else logging.INFO
+        logs.event(
+            level, f"job {job.state}", job=job.id, assets=len(job.asset_ids), error=job.error
+        )
+        try:
+            if self._webhook:  # First, so that a crash may repeat a notice but never lose one.
+                self._webhook.send(job.id, _json(job))
+            self._save(job)
+            for old in [one for one in self._jobs.values() if not one.is_open][:-_MOST_FINISHED]:
+                self._path(self._jobs.pop(old.id).id).unlink(missing_ok=True)
+        except (OSError, UnavailableError) as error:
+            self._jobs[job.id] = _abridged(job)
+            logs.event(logging.ERROR, "job not saved", job=job.id, error=str(error))
+
+    def _path(self, job_id: str) -> Path:
+        return self._folder / f"{job_id}.json"
+
     def _save(self, job: Job) -> None:
-        with atomic.replacing(self._folder / f"{job.id}.json") as draft:
-            draft.write_text(json.dumps(job, default=to_json), encoding="ascii")
+        try:
+            with atomic.replacing(self._path(job.id)) as draft:
+                draft.write_bytes(_json(job))
+        except OSError as error:
+            raise UnavailableError(
+                f"Cannot keep jobs in {self._folder}: {error.strerror}."
+            ) from None
+        self._jobs[job.id] = _abridged(job)
+
+
+def _now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+
+
+def _json(job: Job) -> bytes:
+    return json.dumps(job, default=to_json).encode()
+
+
+def _read(path: Path) -> Job | None:
+    try:
+        values = json.loads(path.read_bytes())
+        report = values.get("report") and Report(**values["report"])
+        return Job(
+            **values | {"id": path.stem, "order": Order(**values["order"]), "report": report}
+        )
+    except Exception as error:  # Whatever is wrong with one job's file, the others still run.
+        logs.event(logging.WARNING, "job unreadable", file=str(path), error=repr(error))
+        return None
+
+
+def _abridged(job: Job) -> Job:
+    """A thousand jobs of 100,000 files each must not fill the memory."""
+    report, items = job.report, job.order.items
+    return dataclasses.replace(
+        job,
+        order=job.order.model_copy(update={"items": items and items[:_MOST_LISTED]}),
+        asset_ids=job.asset_ids[:_MOST_LISTED],
+        report=report
+        and dataclasses.replace(
+            report, added=report.added[:_MOST_LISTED], items=report.items[:_MOST_LISTED]
+        ),
+    )

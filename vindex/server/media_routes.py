@@ -17,13 +17,14 @@ from starlette.responses import FileResponse
 
 from vindex.errors import VindexError
 from vindex.records import Moment, Problem
+from vindex.server.access import Access, Shared
 from vindex.server.responses import returns_file
 from vindex.server.search_routes import Span
-from vindex.server.service import Service, Shared
 from vindex.server.streaming import streamed
+from vindex.server.strict import Strict
 from vindex.system import limits
 
-router = APIRouter(tags=["media"], default_response_class=Response)
+router = APIRouter(prefix="/api", tags=["media"], default_response_class=Response)
 
 _PREVIEW_SECONDS = 120
 _CLIP_SECONDS = 3600  # in one export
@@ -37,13 +38,13 @@ class Select(Span):
         True, description="Move its ends onto cuts. Turn it off for points set by hand."
     )
 
-    def span(self, shared: Service) -> Moment | tuple[str, float, float]:
+    def span(self, shared: Access) -> Moment | tuple[str, float, float]:
         asset_id, start, end = self.checked(shared)
         moment = Moment(asset_id, None, start, end, self.score, said=self.said)
         return moment if self.exact else (asset_id, start, end)
 
 
-class Export(pydantic.BaseModel, extra="forbid"):
+class Export(Strict):
     moments: list[Select] = pydantic.Field(max_length=limits.HITS)
     format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"]
     handles: float = 0
@@ -80,7 +81,7 @@ async def get_preview(shared: Shared, asset_id: str, start: float, end: float) -
 
     def parts() -> Generator[bytes, None, None]:
         preview = shared.library.preview(shared.asset(asset_id).asset_id, start, end)
-        with shared.transcoding():
+        with shared.load.transcoding():
             yield from preview
 
     return await streamed(parts(), "video/mp4")
@@ -96,7 +97,7 @@ def export(shared: Shared, order: Export) -> FileResponse:
     folder = Path(tempfile.mkdtemp(dir=shared.scratch))
     target = folder / f"selects.{'zip' if is_clips else order.format}"
     try:
-        with shared.transcoding() if is_clips else contextlib.nullcontext():
+        with shared.load.transcoding() if is_clips else contextlib.nullcontext():
             files = shared.library.export(
                 spans,
                 folder if is_clips else target,

@@ -5,10 +5,24 @@ from typing import Any
 
 from starlette.responses import JSONResponse
 
-from vindex.errors import BusyError, NotFoundError, UnreadableError, VindexError
+from vindex.errors import (
+    BusyError,
+    ForbiddenError,
+    NotFoundError,
+    UnavailableError,
+    UnreadableError,
+    VindexError,
+)
 from vindex.records import to_json
 
-_STATUS = {NotFoundError: 404, BusyError: 409, UnreadableError: 422, VindexError: 400}
+_STATUS = {
+    ForbiddenError: 403,
+    UnavailableError: 503,
+    NotFoundError: 404,
+    BusyError: 409,
+    UnreadableError: 422,
+    VindexError: 400,
+}
 
 
 class Json(JSONResponse):
@@ -22,7 +36,7 @@ def failure(status: int, message: str, headers: Any = None) -> Json:
     return Json({"error": message}, status, headers)
 
 
-def status_of(error: VindexError) -> int:
+def status_of(error: Exception) -> int:
     return next(status for kind, status in _STATUS.items() if isinstance(error, kind))
 
 

@@ -3,18 +3,19 @@
 import contextlib
 import signal
 import socket
-import threading
 from collections.abc import Callable
 
 import uvicorn
 
 from vindex.errors import VindexError
+from vindex.server import logs
 from vindex.server.app import create_app
 from vindex.server.config import Config
 from vindex.server.service import Service
 
 
 def run(config: Config, say: Callable[[str], None]) -> None:
+    logs.install(config.log)
     is_v6 = ":" in config.host
     try:
         listener = socket.create_server(
@@ -33,20 +34,16 @@ def run(config: Config, say: Callable[[str], None]) -> None:
         contextlib.closing(Service(config)) as shared,
         contextlib.suppress(KeyboardInterrupt),
     ):
-        threading.Thread(target=_warm, args=[shared], daemon=True).start()
         host = f"[{config.host}]" if is_v6 else config.host
-        say(
+        (logs.log.info if config.log else say)(
             f"Serving {shared.library.folder} at http://{host}:{listener.getsockname()[1]}/ "
             "(Ctrl-C stops)"
         )
         settings = uvicorn.Config(
-            create_app(shared), log_level="warning", timeout_graceful_shutdown=2, ws="none"
+            create_app(shared),
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=config.grace,
+            ws="none",
         )
         uvicorn.Server(settings).run([listener])
-
-
-def _warm(shared: Service) -> None:
-    """Load the models before the first visitor has to wait for them."""
-    with contextlib.suppress(VindexError):
-        for _ in range(2):
-            shared.library.search("a video", k=1)

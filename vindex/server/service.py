@@ -1,65 +1,57 @@
-"""What the routes share."""
+"""What lasts as long as the server does."""
 
+import asyncio
 import contextlib
 import tempfile
 import threading
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
 
-from fastapi import Depends, Request
-from starlette.exceptions import HTTPException
-
-from vindex.errors import NotFoundError
+from vindex.errors import UnavailableError
 from vindex.library import Library
-from vindex.records import Asset
 from vindex.server.config import Config
 from vindex.server.jobs import Jobs
+from vindex.server.load import Load
+from vindex.server.metrics import Metrics
+from vindex.server.tokens import Tokens
 
-_EDIT_WAIT_SECONDS = 3.0
-_TRANSCODES, _TRANSCODE_WAIT_SECONDS = 2, 5.0
+_EDIT_WAIT_SECONDS = 5.0
+_WARMING_WAIT_SECONDS = 5.0
 
 
 class Service:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.library = Library(config.index)
-        # A job waits its turn to write, but a client that changes one asset wants an answer now.
-        self.editor = Library(config.index, wait=_EDIT_WAIT_SECONDS)
-        self.jobs = Jobs(self.library, config.roots)
+        self.tokens = Tokens(config.token) if config.token else None
+        self.library = Library(config.index, wait=_EDIT_WAIT_SECONDS)
+        self.jobs = Jobs(config)
+        self.load = Load()
+        self.metrics = Metrics(self.library, self.jobs, self.load)
         self._scratch = tempfile.TemporaryDirectory(prefix="vindex-")
         self.scratch = Path(self._scratch.name)
-        self._transcodes = threading.Semaphore(_TRANSCODES)
+        self._warming = threading.Thread(target=self._warm, name="vindex-warm", daemon=True)
+        self._trial: asyncio.Task[None] | None = None
         self.jobs.start()
+        self._warming.start()
 
     def close(self) -> None:
         self.jobs.stop()
         self.library.close()
-        self.editor.close()
         self._scratch.cleanup()
 
-    def asset(self, asset_id: str) -> Asset:
-        """By id alone. `Library` would also take a path, which clients have no business probing."""
-        with contextlib.suppress(NotFoundError):
-            if (asset := self.library.asset(asset_id)).asset_id == asset_id:
-                return asset
-        raise NotFoundError(f"The index has no asset {asset_id!r}.")
+    async def try_a_search(self) -> None:
+        """Raises whatever a visitor's search would. Those who ask at one time share one try."""
+        if self._trial is None or self._trial.done():
+            self._trial = asyncio.create_task(asyncio.to_thread(self._search))
+        await asyncio.shield(self._trial)
 
-    @contextlib.contextmanager
-    def transcoding(self) -> Iterator[None]:
-        if not self._transcodes.acquire(timeout=_TRANSCODE_WAIT_SECONDS):
-            raise HTTPException(
-                429, f"{_TRANSCODES} videos are being converted already.", {"Retry-After": "5"}
-            )
-        try:
-            yield
-        finally:
-            self._transcodes.release()
+    def _search(self) -> None:
+        self._warming.join(_WARMING_WAIT_SECONDS)
+        if self._warming.is_alive():
+            raise UnavailableError("The models are still being prepared.")
+        self.library.search("a video", k=1)
 
-
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.shared
-    return service
-
-
-Shared = Annotated[Service, Depends(_service)]
+    def _warm(self) -> None:
+        """Load the models before the first visitor has to wait for them."""
+        with contextlib.suppress(Exception):  # /api/ready will say what is wrong.
+            for _ in range(2):
+                self.library.search("a video", k=1)

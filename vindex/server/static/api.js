@@ -24,11 +24,20 @@ export const json = (body) => ({
   body: JSON.stringify(body),
 });
 
+const signIn = (token) => request("api/session", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+
+// A host links to /#token=... The browser sends that part of an address to no one.
+const handed = new URLSearchParams(location.hash.slice(1)).get("token");
+if (handed) {
+  history.replaceState(null, "", location.pathname + location.search);
+  await signIn(handed).catch(() => {});
+}
+addEventListener("hashchange", () => location.hash.startsWith("#token=") && location.reload());
+
 $("#sign-in form").onsubmit = async (event) => {
   event.preventDefault();
   try {
-    const headers = { Authorization: `Bearer ${event.target.token.value}` };
-    await request("api/session", { method: "POST", headers });
+    await signIn(event.target.token.value);
     location.reload();
   } catch {
     $("#sign-in .problem").textContent = "That is not the token.";

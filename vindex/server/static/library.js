@@ -78,7 +78,7 @@ function jobOf({ id, order, state, progress, report, error }) {
     "div",
     { className: "row" },
     element("b", {}, state),
-    order.path,
+    order.path ?? "Files from a list",
     faint(detail),
     isOpen && button("Cancel", send(`api/jobs/${id}`, { method: "DELETE" }), "quiet"),
     isOpen && element("progress", progress?.files ? { value: progress.fraction } : {}),

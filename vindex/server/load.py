@@ -1,0 +1,50 @@
+"""How much the server does at once. Past that, it refuses at once, and so its memory is bounded."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import anyio
+from starlette.exceptions import HTTPException
+
+from vindex.system.cores import usable_cores
+
+MOST_REQUESTS = 512  # that have not begun to be answered
+MOST_BODY_BYTES = 128 * 2**20  # of all those together
+_WAITING_SEARCHES_A_CORE = 32
+_TRANSCODES, _TRANSCODE_WAIT_SECONDS, _MOST_AWAITING_TRANSCODES = 2, 5.0, 8
+Result = TypeVar("Result")
+
+
+def too_busy(what: str, seconds: int = 1) -> HTTPException:
+    return HTTPException(429, f"{what} Try again shortly.", {"Retry-After": str(seconds)})
+
+
+class Load:
+    def __init__(self) -> None:
+        self.requests = self.body_bytes = self.searches = 0  # Only the event loop changes these.
+        # More searches at once than there are cores would only make each of them slower.
+        self._searching = anyio.CapacityLimiter(usable_cores())
+        self._most_searches = usable_cores() * (1 + _WAITING_SEARCHES_A_CORE)
+        self._transcodes = threading.Semaphore(_TRANSCODES)
+        self._queue = threading.Semaphore(_TRANSCODES + _MOST_AWAITING_TRANSCODES)
+
+    async def search(self, work: Callable[[], Result]) -> Result:
+        """In order of arrival, on threads that no other kind of request waits for."""
+        if self.searches >= self._most_searches:
+            raise too_busy(f"{self.searches} searches are waiting already.")
+        self.searches += 1
+        try:
+            return await anyio.to_thread.run_sync(work, limiter=self._searching)
+        finally:
+            self.searches -= 1
+
+    @contextlib.contextmanager
+    def transcoding(self) -> Iterator[None]:
+        with contextlib.ExitStack() as held:
+            for places, wait in ((self._queue, 0), (self._transcodes, _TRANSCODE_WAIT_SECONDS)):
+                if not places.acquire(timeout=wait):
+                    raise too_busy(f"{_TRANSCODES} videos are being converted already.", 5)
+                held.callback(places.release)
+            yield
