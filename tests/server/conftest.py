@@ -1,4 +1,5 @@
 import contextlib
+import os
 import re
 import shutil
 import subprocess
@@ -13,11 +14,12 @@ HOSTILE = "<img src=x onerror=document.title='owned'>"
 
 
 @contextlib.contextmanager
-def serving(index, *options):
+def serving(index, *options, **environment):
     with subprocess.Popen(
         [*VINDEX, "serve", "--index", index, "--port", "0", *options],
         stderr=subprocess.PIPE,
         text=True,
+        env=os.environ | environment,
     ) as server:
         try:
             address = re.search(r"http://\S+", server.stderr.readline())[0]
@@ -26,7 +28,8 @@ def serving(index, *options):
                 yield client
         finally:
             server.terminate()
-        assert "Traceback" not in server.communicate(timeout=20)[1]
+        client.log = server.communicate(timeout=20)[1]
+        assert "Traceback" not in client.log
 
 
 @pytest.fixture(scope="session")

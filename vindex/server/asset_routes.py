@@ -36,13 +36,12 @@ class Changes(Strict):
     timecode: str | None = None
 
     def as_merge_patch(self) -> dict[str, Any]:
-        given, cleared = self.model_dump(exclude_unset=True), {"metadata": {}, "path": None}
-        return {
-            "merge" if name == "metadata" and value is not None else name: (
-                cleared.get(name, "") if value is None else value
-            )
-            for name, value in given.items()
-        }
+        """There, null clears a thing."""
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        cleared = {"metadata": {}, "master": "", "timecode": ""}
+        if self.metadata is not None:
+            given["merge"] = given.pop("metadata")
+        return {name: cleared.get(name) if one is None else one for name, one in given.items()}
 
 
 @router.get("/assets", responses=returns(list[Asset]))

@@ -77,7 +77,7 @@ class Guard:
             uncount()
 
     def _grant(self, request: HTTPConnection, in_url: str | None) -> Grant | None:
-        """The first that is offered decides, so that a narrow token never falls back on a cookie."""
+        """The first one offered decides, so that a narrow token never falls back on a cookie."""
         if not self._tokens:
             return Grant()
         if in_url is not None:

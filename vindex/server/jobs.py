@@ -65,20 +65,25 @@ class Jobs:
         if config.webhook and config.webhook_secret:
             self._webhook = Webhook(config.webhook, config.webhook_secret, self._folder / "notices")
 
-    def start(self) -> None:
-        if not self._roots:
-            return
+        if self._roots:
+            self._claim()
+
+    def _claim(self) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
-            if self._webhook:
-                self._webhook.start()
         except filelock.Timeout:
             raise BusyError(
                 "Another server runs this index's jobs. Leave out --root to serve searches only."
             ) from None
         except OSError as error:
             raise VindexError(f"Cannot keep jobs in {self._folder}: {error.strerror}.") from None
+
+    def start(self) -> None:
+        if not self._roots:
+            return
+        if self._webhook:
+            self._webhook.start()
         for path in sorted(self._folder.glob("*.json")):
             if job := _read(path):
                 job.state = "queued" if job.is_open else job.state

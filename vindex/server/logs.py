@@ -8,8 +8,8 @@ from typing import Any
 log = logging.getLogger("vindex.server")
 
 
-def event(level: int, message: str, error: BaseException | None = None, **fields: Any) -> None:
-    log.log(level, message, exc_info=error, extra={"fields": fields})
+def event(level: int, message: str, cause: BaseException | None = None, **fields: Any) -> None:
+    log.log(level, message, exc_info=cause, extra={"fields": fields})
 
 
 class _Json(logging.Formatter):

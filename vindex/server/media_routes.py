@@ -48,7 +48,7 @@ class Export(Strict):
     moments: list[Select] = pydantic.Field(max_length=limits.HITS)
     format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"]
     handles: float = 0
-    map_path: dict[str, str] = {}
+    map_path: dict[str, str] = pydantic.Field(default_factory=dict)
     editor: Literal["premiere", "resolve", "final-cut"] | None = None
 
 

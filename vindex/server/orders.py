@@ -26,7 +26,7 @@ class OrderItem(Description):
 
 
 class Order(Description):
-    """A `path`, which with any of asset_id, metadata, master and timecode is one file; or `items`."""
+    """Either `items` or a `path`. With asset_id, metadata, master or timecode, that is one file."""
 
     path: str | None = None
     items: list[OrderItem] | None = pydantic.Field(None, min_length=1)

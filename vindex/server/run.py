@@ -39,6 +39,7 @@ def run(config: Config, say: Callable[[str], None]) -> None:
             f"Serving {shared.library.folder} at http://{host}:{listener.getsockname()[1]}/ "
             "(Ctrl-C stops)"
         )
+        shared.start()
         settings = uvicorn.Config(
             create_app(shared),
             log_config=None,

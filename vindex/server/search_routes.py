@@ -87,7 +87,7 @@ async def _answer(
     options |= {"text": options.pop("query"), "image": image, **search.filters()}
 
     def work() -> Json:
-        hits, example = Hits(), like and like.checked(shared)
+        hits, example = Hits(), like.checked(shared) if like else None
         with contextlib.suppress(NotFoundError):  # A server may start before its index exists.
             hits = shared.library.search(like=example, **options)
         return Json(Answer(search.query, hits, hits.guesses))

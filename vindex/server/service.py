@@ -30,6 +30,8 @@ class Service:
         self.scratch = Path(self._scratch.name)
         self._warming = threading.Thread(target=self._warm, name="vindex-warm", daemon=True)
         self._trial: asyncio.Task[None] | None = None
+
+    def start(self) -> None:
         self.jobs.start()
         self._warming.start()
 

@@ -1,0 +1,221 @@
+"""What an operator and a host rely on: probes, logs, metrics, webhooks, backups and stopping."""
+
+import base64
+import contextlib
+import hmac
+import http.server
+import io
+import json
+import shutil
+import socket
+import threading
+
+import anyio
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from starlette.exceptions import HTTPException
+
+import vindex
+from tests.support.programs import wait_for
+from vindex.server import load
+
+MAIN = "the main token of this server"
+
+
+@contextlib.contextmanager
+def receiver():
+    """Answers with the statuses in `answers`, then with the last of them."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(status := server.answers[min(len(server.calls), 1)])
+            self.end_headers()
+            server.calls.append((status, self.headers, body))
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.calls, server.answers = [], [500, 500]
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def ended(client, job):
+    def now():
+        return client.get(f"/api/jobs/{job.raise_for_status().json()['id']}").json()
+
+    wait_for(lambda: now()["finished"])
+    return now()
+
+
+def test_a_host_adds_in_bulk_merges_moves_and_reads_vectors(serve, root, tmp_path):
+    (tmp_path / "index/jobs").mkdir(parents=True)
+    (tmp_path / "index/jobs/empty.json").touch()
+    items = [
+        {"path": str(root / "cat.mp4"), "asset_id": "A", "metadata": {"a": {"b": 1, "c": 2}}},
+        {"path": str(root / "gone.mp4"), "asset_id": "B"},
+        {"path": str(root / "space/rocket.mp4"), "asset_id": "space/", "master": "/vault/x"},
+    ]
+    with serve(tmp_path / "index", "--root", root) as client:
+        outside = {"items": [*items, {"path": str(tmp_path / "x.mp4")}]}
+        assert client.post("/api/jobs", json=outside).status_code == 403
+        job = ended(client, client.post("/api/jobs", json={"items": items}))
+        assert job["created"] <= job["started"] <= job["finished"]
+        assert job["asset_ids"] == ["A", "space/"]
+        assert "no file" in job["report"]["items"][1]["error"]
+
+        def patch(body, kind="merge-patch+json", name="A"):
+            headers = {"Content-Type": f"application/{kind}"}
+            return client.patch(f"/api/assets/{name}", content=json.dumps(body), headers=headers)
+
+        merged = patch({"metadata": {"a": {"b": None}, "stars": 4}}).json()["metadata"]
+        assert merged == {"a": {"c": 2}, "stars": 4}
+        assert patch({"master": None}, name="space/").json()["proxy_path"] is None
+        for filters, expected in (
+            ({"where": '{"stars": {"gte": 4}}'}, ["A"]),
+            ({"within": '["space/", "nothing/"]'}, ["space/"]),
+            ({"within": "[]"}, []),
+            ({"folder": str(root / "space")}, ["space/"]),
+            ({"min_duration": 3}, []),
+        ):
+            listed = client.get("/api/assets", params=filters).json()
+            assert [asset["asset_id"] for asset in listed] == expected
+        assert patch({"metadata": {"x": None}}, "json").json()["metadata"] == {"x": None}
+
+        moved = (root / "cat.mp4").rename(root / "kitten.mp4")
+        assert patch({"path": shutil.copy(moved, tmp_path)}).status_code == 403
+        assert patch({"path": str(moved)}).json()["path"] == str(moved)
+        vectors = np.load(io.BytesIO(client.get("/api/features/A").content))
+        assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 1])
+    assert "empty.json" in client.log
+
+
+def test_a_filter_in_the_wrong_place_is_refused(site):
+    for answer in (
+        site.post("/api/search?within=[]", json={"query": "a cat"}),
+        site.post("/api/search", json={"query": "a cat", "Within": []}),
+        site.get('/api/search?query=a cat&within=[]&within=["master"]'),
+        site.request("GET", "/api/assets", json={"within": []}),
+    ):
+        assert answer.status_code == 422, answer.request.url
+    assert "There are: query, said" in site.post("/api/search", json={"q": ""}).json()["error"]
+
+
+def test_readiness_logs_and_metrics_follow_a_copy_that_is_replaced(serve, library, root, tmp_path):
+    copy, headers = tmp_path / "copy", {"Authorization": f"Bearer {MAIN}"}
+    library.build(root / "space")
+    with serve(copy, "--token", MAIN, "--log", "json") as client:
+
+        def ready(**options):
+            answer = client.get("/api/ready", **options)
+            return answer.status_code, answer.json().get("error")
+
+        def search():
+            return client.get("/api/search?query=a cat", headers=headers | {"X-Request-ID": "r-7"})
+
+        assert ready() == (503, "There is no index.")
+        assert str(copy) in ready(headers=headers)[1]
+        library.backup(copy)
+        assert (ready(), search().json()["hits"]) == ((200, None), [])
+        library.build(root)
+        library.backup(copy)
+        assert len(search().json()["hits"]) == 1
+        token = client.post("/api/tokens", json={}, headers=headers).json()["token"]
+        client.get("/api/assets", params={"token": token}).raise_for_status()
+
+        families = text_string_to_metric_families(client.get("/metrics", headers=headers).text)
+        samples = {
+            (one.name, *one.labels.values()): one.value for it in families for one in it.samples
+        }
+        assert samples["vindex_requests_total", "GET", "/api/search", "200"] == 2
+        assert samples["vindex_request_duration_seconds_count", "GET", "/api/search"] == 2
+        assert (samples["vindex_assets", "indexed"], samples["vindex_footage_seconds",]) == (2, 4)
+
+        (copy / "index.sqlite").write_bytes(b"damage" * 1000)
+        assert (ready()[0], search().status_code) == (503, 503)
+    lines = [json.loads(line) for line in client.log.splitlines()]
+    assert [line["status"] for line in lines if line.get("request_id") == "r-7"] == [200, 200, 503]
+    assert (lines[-1]["level"], "damaged" in lines[-1]["error"]) == ("error", True)
+    assert MAIN not in client.log
+    assert token not in client.log
+
+
+def test_a_webhook_is_signed_tried_again_and_survives_a_restart(serve, root, tmp_path):
+    with receiver() as host:
+        options = "--root", root, "--webhook", f"http://127.0.0.1:{host.server_port}/done"
+        with serve(tmp_path / "index", *options, VINDEX_WEBHOOK_SECRET="key") as client:
+            elsewhere = {"path": str(root), "webhook": "http://127.0.0.1:1/"}
+            assert client.post("/api/jobs", json=elsewhere).status_code == 422
+            job = ended(client, client.post("/api/jobs", json={"path": str(root)}))
+            wait_for(lambda: len(host.calls) > 1)
+        host.answers = [204, 204]
+        with serve(tmp_path / "index", *options, VINDEX_WEBHOOK_SECRET="key"):
+            wait_for(lambda: not list((tmp_path / "index/jobs/notices").iterdir()))
+    status, headers, body = host.calls[-1]
+    assert (status, json.loads(body), len(job["asset_ids"])) == (204, job, 2)
+    signed = f"{job['id']}.{headers['Webhook-Timestamp']}.".encode() + body
+    signature = base64.b64encode(hmac.digest(b"key", signed, "sha256")).decode()
+    assert (headers["Webhook-Id"], headers["Webhook-Signature"]) == (job["id"], f"v1,{signature}")
+
+
+def test_sigterm_finishes_a_request_in_flight(serve, site):
+    body = json.dumps({"query": "a cat"}).encode()
+    with serve(site.index) as client:
+        address = client.base_url.host, client.base_url.port
+
+        def is_refusing():
+            with contextlib.closing(socket.socket()) as probe:
+                return probe.connect_ex(address) != 0
+
+        def slowly():
+            yield body[:5]
+            client.get("/api/health")  # By its answer, the server has begun the first request.
+            client.server.terminate()
+            wait_for(is_refusing)
+            yield body[5:]
+
+        headers = {"Content-Type": "application/json"}
+        assert client.post("/api/search", content=slowly(), headers=headers).json()["hits"]
+        assert client.server.wait(20) == 0
+
+
+def test_searches_past_the_queue_are_refused_at_once(monkeypatch):
+    monkeypatch.setattr(load, "usable_cores", lambda: 1)
+    gate, done, release = load.Load(), [], threading.Event()
+
+    async def crowd():
+        async with anyio.create_task_group() as group:
+            for number in range(33):
+                group.start_soon(gate.search, lambda n=number: release.wait() and done.append(n))
+            await anyio.wait_all_tasks_blocked()
+            with pytest.raises(HTTPException, match="429"):
+                await gate.search(list)
+            release.set()
+
+    anyio.run(crowd)
+    assert (done, gate.searches) == (list(range(33)), 0)
+
+
+def test_a_backup_during_a_build_is_whole_and_can_be_restored(library, root, shots, tmp_path):
+    library.add(root / "cat.mp4", asset_id="A", metadata={"team": "news"})
+    copy, sizes = tmp_path / "copy", set()
+
+    def back_up(progress):
+        if (number := len(library.assets())) not in sizes:
+            sizes.add(number)
+            with vindex.Library(library.backup(copy)) as opened:
+                assert (len(opened.assets()), opened.check()) == (number, [])
+
+    library.build(root, progress=back_up)
+    assert sizes == {1, 2}
+    with vindex.Library(copy) as restored:
+        assert restored.search("a cat", where={"team": "news"})[0].asset_id == "A"
+        restored.add(shots["coffee"])
+        for target in (copy, library.folder):  # Each is now an index in its own right.
+            with pytest.raises(vindex.VindexError, match="not merely an earlier backup"):
+                library.backup(target)
+        assert (len(restored.assets()), restored.check()) == (3, [])
