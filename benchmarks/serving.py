@@ -10,12 +10,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import psutil
 
 import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, show
 
 CLIENTS, LOAD_SECONDS = 16, 60
+CROWD, CROWD_SECONDS = 200, 10
 
 
 @contextlib.contextmanager
@@ -29,8 +31,10 @@ def serving(index, root):
             with httpx.Client(
                 base_url=re.search(r"http://\S+", server.stderr.readline())[0],
                 timeout=60,
+                limits=httpx.Limits(max_connections=None),
                 trust_env=False,
             ) as client:
+                client.pid = server.pid
                 yield client
         finally:
             server.terminate()
@@ -105,29 +109,56 @@ def main(bench):
                 ),
             )
 
+    under_load(bench)
+
+
+def under_load(bench):
+    queries = [row["query"] for row in bench.lines("reels/queries.jsonl")[::13]]
+    root = bench.kit / "data/reels/videos"
     with serving(shutil.copytree(large.index(bench, 100), bench.fresh("index")), root) as client:
         job = client.post("/api/jobs", json={"path": str(root)}).json()
-        end = time.monotonic() + LOAD_SECONDS
-
-        def keep_asking(number):
-            answers = []
-            while time.monotonic() < end:
-                answers.append(
-                    client.get(
-                        "/api/search",
-                        params={"query": queries[(number + len(answers)) % len(queries)]},
-                    )
-                )
-            return answers
-
-        with ThreadPoolExecutor(CLIENTS) as threads:
-            answers = [
-                answer for some in threads.map(keep_asking, range(CLIENTS)) for answer in some
-            ]
-        statuses = dict(collections.Counter(answer.status_code for answer in answers))
-        state = client.get(f"/api/jobs/{job['id']}").json()["state"]
-        wait = statistics.median(answer.elapsed.total_seconds() for answer in answers)
+        answers, seconds = _crowd(client, queries, CLIENTS, LOAD_SECONDS)
+        job = client.get(f"/api/jobs/{job['id']}").json()
+        done = (job["progress"] or job["report"] or {}).get
+        show(f"{CLIENTS} clients for a minute during a build", _summary(answers, seconds))
+        show("  the build", f"{job['state']}, {done('seconds_done') or done('seconds') or 0:.0f} s")
+        before = _megabytes(client)
+        answers, seconds = _crowd(client, queries, CROWD, CROWD_SECONDS)
+        show(f"{CROWD} clients, which is past its capacity", _summary(answers, seconds))
+        refusals = [one.elapsed.total_seconds() for one in answers if one.status_code == 429]
         show(
-            f"{CLIENTS} clients for a minute during a build",
-            f"statuses {statuses}, median {wait:.1f} s; the build is {state}",
+            "  a refusal; the server's memory",
+            f"median {1000 * statistics.median(refusals or [0]):.0f} ms; "
+            f"{_megabytes(client) / before:.2f}x ({before:.0f} MB before)",
         )
+
+
+def _crowd(client, queries, clients, seconds):
+    """Each client asks again as soon as it is answered, or when a refusal tells it to."""
+    began = time.monotonic()
+
+    def keep_asking(number):
+        answers = []
+        while time.monotonic() < began + seconds:
+            query = queries[(number + len(answers)) % len(queries)]
+            answers.append(client.get("/api/search", params={"query": query}))
+            time.sleep(float(answers[-1].headers.get("Retry-After", 0)))
+        return answers
+
+    with ThreadPoolExecutor(clients) as threads:
+        answers = [answer for some in threads.map(keep_asking, range(clients)) for answer in some]
+    return answers, time.monotonic() - began
+
+
+def _summary(answers, seconds):
+    statuses = dict(collections.Counter(answer.status_code for answer in answers))
+    waits = [answer.elapsed.total_seconds() for answer in answers if answer.is_success]
+    return (
+        f"statuses {statuses}, median {statistics.median(waits):.2f} s, 99th percentile "
+        f"{statistics.quantiles(waits, n=100)[-1]:.2f} s, "
+        f"{len(waits) / seconds:.1f} searches a second"
+    )
+
+
+def _megabytes(client):
+    return psutil.Process(client.pid).memory_info().rss / 1e6

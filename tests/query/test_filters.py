@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.support.forms import REMUX
+from vindex import VindexError
 from vindex.query import shortlist
 from vindex.store import compaction
 
@@ -74,3 +75,57 @@ def test_metadata_date_and_duration_filters_all_hold(library, studio, shots, tmp
         ({"max_duration": 5}, {"short"}),
     ]:
         assert ids(library.search("a cat", **filters)) == expected, filters
+
+
+def test_ranges_of_numbers_and_dates(library, footage):
+    described = {
+        "a": {"stars": 3, "shot": "2024-05-31T23:30:00-02:00", "crew": {"camera": "Li"}},
+        "b": {"stars": 4.5, "shot": "2024-05-31T14:00"},
+        "c": {"stars": [1, 10], "shot": "2024-05-30"},
+        "d": {"stars": "5", "shot": 20240531},
+        "e": {"stars": True, "shot": "last May"},
+    }
+    for name in described:
+        footage.save(name, ("cat", 2))
+    library.import_features(footage.folder, fps=1)
+    for name, metadata in described.items():
+        library.update(name, metadata=metadata)
+    for where, expected in [
+        ({"stars": {"gte": 3, "lt": 10}}, "ab"),
+        ({"stars": {"gt": 3}}, "bc"),
+        ({"stars": {"lte": 1}}, "c"),
+        ({"shot": {"lte": "2024-05-31"}}, "bc"),
+        ({"shot": {"gt": datetime.date(2024, 5, 31)}}, "a"),
+        ({"shot": {"gte": "2024-05-31", "lt": "2024-05-31T16:00:01+02:00"}}, "b"),
+        ({"crew": [{"camera": "Li"}]}, "a"),
+    ]:
+        assert ids(library.assets(where=where)) == set(expected), where
+        assert ids(library.search("a cat", where=where)) == set(expected), where
+    for bounds, cause in [
+        ({"at least": 4}, "There are: gt, gte, lt, lte"),
+        ({}, "numbers or dates"),
+        ({"gt": "4"}, "numbers or dates"),
+        ({"gt": 1, "lt": "2024-01-01"}, "numbers or dates"),
+    ]:
+        with pytest.raises(VindexError, match=cause):
+            library.search("a cat", where={"stars": bounds})
+
+
+def test_durations_are_kept_and_compared_to_the_millisecond(library, footage):
+    footage.save("a", ("cat", 21))
+    library.import_features(footage.folder, fps=0.7)  # 30.000000000000004 s
+    assert [one.duration for one in library.assets(min_duration=30, max_duration=30)] == [30]
+
+
+def test_a_name_matches_however_its_accents_are_stored_or_its_folders_parted(library, root):
+    typed, stored = "Caf\u00e9 [raw]", "Cafe\u0301 [raw]"
+    (root / "space").rename(root / stored)
+    for pattern in (typed, f"{typed.upper()}\\rocket.mp4", f"{root}/{typed}/", f".\\{typed}\\"):
+        library.build(root, exclude=pattern)
+        assert len(library.assets()) == 1, pattern
+    assert library.build(root, include=typed).indexed == 1
+    rocket = library.asset(root / typed / "rocket.mp4")
+    assert library.assets(within=root / typed) == library.assets(folder=root / stored) == [rocket]
+    is_case_ignored = (root / stored.upper()).exists()
+    assert library.assets(folder=root / typed.upper()) == [rocket] * is_case_ignored
+    assert library.remove(root / typed) == 1

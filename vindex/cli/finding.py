@@ -66,7 +66,7 @@ def search(
         _print(request, library.search(**request), as_json, headed=False)
         return
     options["within"] = known_names(library, options["within"]) or None
-    allowed = library.restricted(**{name: options.pop(name) for name in Filters.__annotations__})
+    allowed = library.restricted(**{key: options.pop(key, None) for key in Filters.__annotations__})
     for place, row in _rows(queries):
         request = options | {"text": row.pop("query", None)} | row
         try:
