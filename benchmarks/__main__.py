@@ -16,6 +16,7 @@ SECTIONS = (
     "commands",
     "serving",
     "speech",
+    "text",
     "cluster",
     "quality",
     "scenes",

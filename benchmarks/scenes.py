@@ -3,13 +3,13 @@
 import collections
 
 import numpy as np
+from vindex.models.grounder.reference import Reference
 
 import vindex
 from benchmarks.measure import show
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
-from vindex.models.grounder.reference import Reference
 from vindex.models.grounder.runtime import DEFAULT_FOLDER, REFERENCE_FILE
 from vindex.training.clips import read_clips
 from vindex.training.simulate import Simulator

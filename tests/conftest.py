@@ -13,7 +13,7 @@ from tests.support.features import Footage
 from tests.support.forms import Studio
 from vindex.media import STILLS
 from vindex.media.demo import write_film
-from vindex.models.backbone import DEFAULT_MODEL, stills
+from vindex.models.backbone import CLIP_MODEL, stills
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 
@@ -60,7 +60,7 @@ def never_the_users_own_index(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def backbone():
-    return Backbone(DEFAULT_MODEL, ModelFolder.default())
+    return Backbone(CLIP_MODEL, ModelFolder.default())
 
 
 @pytest.fixture(scope="session")

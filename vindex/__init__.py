@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         Problem,
         Progress,
         Report,
+        Shot,
         Status,
     )
 
@@ -46,6 +47,7 @@ __all__ = [
     "Problem",
     "Progress",
     "Report",
+    "Shot",
     "Status",
     "UnavailableError",
     "UnreadableError",

@@ -17,6 +17,17 @@ class UnavailableError(VindexError):
     """The fault lies with the index, its disk or the models, and not with the call."""
 
 
+class DamagedError(UnavailableError):
+    """The index does not hold what was written to it."""
+
+    @classmethod
+    def of_vectors(cls) -> "DamagedError":
+        return cls(
+            "Some of the index's vectors are damaged. `vindex status --check` names the videos, "
+            "and says how to mend them."
+        )
+
+
 class ForbiddenError(VindexError):
     """A restricted `Library` was asked to write, or for the whole of the index."""
 

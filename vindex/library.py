@@ -11,20 +11,27 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack
 
-from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
+from vindex.errors import BusyError, CancelledError, DamagedError, NotFoundError, VindexError
 from vindex.export import clips, selects, write
 from vindex.export.selects import Span
-from vindex.indexer import build, editing, importing, items, scan, transcription, writer
+from vindex.indexer import build, editing, importing, items, opening, scan, transcription, writer
 from vindex.indexer.options import options_of
+from vindex.indexer.upgrade import upgrade
 from vindex.media import tasks
-from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL
 from vindex.models.compiled import ModelFolder
-from vindex.models.loaded import Models
+from vindex.models.defining import DEFAULT_GROUNDER, Choice, define
+from vindex.models.space import Models, Space
 from vindex.models.vectors import Vectors
 from vindex.query import overview, scope, stored_features
-from vindex.query.engine import Engine, Example, Request, content_of
+from vindex.query.embedding import content_of
+from vindex.query.phrase import Phrase
+from vindex.query.records import Example, Page, Request
+from vindex.query.search import search
+from vindex.query.transcript import transcript
 from vindex.records import (
     DEFAULT_MIN_SCORE,
+    DETAILS,
     STATES,
     Asset,
     Building,
@@ -39,13 +46,16 @@ from vindex.records import (
     Names,
     PathLike,
     Report,
+    Shot,
     State,
     Status,
+    Upgrading,
     Writing,
 )
-from vindex.store import Snapshot, assets, backup, contents, retired, settings, speech
+from vindex.store import Snapshot, assets, backup, compaction, contents, retired, spaces
 from vindex.store.assets import Entry
 from vindex.store.database import Database, View
+from vindex.store.nearest import Nearest
 from vindex.system import arguments, folders
 from vindex.system.cores import usable_cores
 from vindex.system.workers import WorkerPool
@@ -76,7 +86,7 @@ class Library:
         )
         self._workers = WorkerPool(usable_cores())
         self._encoders = WorkerPool(usable_cores())  # apart, so that no thumbnail waits for a clip
-        self._engine = Engine(self.folder, self._models, self._workers)
+        self._nearest = Nearest(self.folder)
 
     def __enter__(self) -> Self:
         return self
@@ -87,7 +97,7 @@ class Library:
     def close(self) -> None:
         if self._database.allowed is not None:
             return  # It has nothing of its own.
-        self._engine.close()
+        self._nearest.close()
         self._workers.close()
         self._encoders.close()
         self._database.whole.close()
@@ -101,9 +111,15 @@ class Library:
         view._database = self._database.narrowed(scope.filter_of(filters))
         return view
 
-    def fetch(self, model: str = DEFAULT_MODEL, speech: bool | str = False) -> Path:
-        """Download and prepare models now, so that nothing touches the network later."""
-        writer.fetch(self._models, arguments.name(model))
+    def fetch(self, model: str | None = None, speech: bool | str = False) -> Path:
+        """Prepare a model now, by default the index's, so that nothing uses the network later."""
+        had = None
+        with contextlib.suppress(NotFoundError), self._database.snapshot() as snapshot:
+            had = opening.plan_of(snapshot, spaces.current(snapshot))
+        plan = define(self._models, _choice({"model": model}), had, DEFAULT_MODEL)
+        self._models.backbone(plan.definition.model)
+        for one in filter(None, (plan, had if had and had.definition.backbone else None)):
+            one.prepare(self._models)
         if whisper := options_of({"speech": speech}).speech:
             transcription.whisper_folder(self._models.folder, whisper)
         return self._models.folder.path
@@ -167,8 +183,21 @@ class Library:
         source = Path(arguments.path(folder))
         rate = arguments.number("fps", fps, 0.001, 1000)
         files = importing.feature_files(source)
-        with self._writing(options) as writing:
+        with self._writing(options, CLIP_MODEL) as writing:
             return importing.import_features(writing, source, files, rate)
+
+    def upgrade(self, *, leave_behind: bool = False, **options: Unpack[Upgrading]) -> Report:
+        """Move the index to `model`, or the default one, while searches and builds go on.
+
+        Unless `leave_behind` is set, it raises rather than go on without an asset that it cannot
+        embed again. Those are the report's `failed`. What was done is kept for the next call.
+        """
+        arguments.known(options, Upgrading.__annotations__)
+        choice = _choice(options | {"model": options.get("model") or DEFAULT_MODEL})
+        observer = writer.Observer.of(options.get("progress"), options.get("cancel"))
+        with self._reading():  # There must be an index, and in today's format.
+            chosen = options_of(options)
+        return upgrade(self._database.whole, self._models, observer, choice, chosen, leave_behind)
 
     def update(
         self,
@@ -208,8 +237,8 @@ class Library:
         with contextlib.suppress(BusyError), self._database.writer(wait=0) as access:
             editing.reclaim(access)
             with access.snapshot() as snapshot:
-                current = settings.read(snapshot)
-            writer.Writer(access, self.folder, self._models, writer.Observer(), current).compact()
+                current = spaces.current(snapshot)
+            compaction.compact_if_due(access, self.folder, current, pause=lambda: None)
         return removed
 
     def search(
@@ -220,37 +249,36 @@ class Library:
         image: PathLike | bytes | None = None,
         like: Span | None = None,
         said: str | None = None,
+        shown: str | None = None,
         offset: int = 0,
         min_score: float = DEFAULT_MIN_SCORE,
         exact: bool = False,
-        exhaustive: bool = False,
         **filters: Unpack[Filters],
     ) -> Hits:
-        """Moments that show `text`, or look like `image` or `like`, or in which `said` is said.
+        """Moments that show `text`, or look like `image` or `like`; or where words occur.
 
-        `said` may also join one of the others. `exact` decodes around each boundary to land on the
-        frame of a cut. `exhaustive` skips the shortlist and grounds every window.
+        `said` looks in speech and `shown` in the picture's text, alone or with one of the others.
+        `exact` decodes around each boundary to land on the frame of a cut.
         """
         subjects = sum(subject is not None for subject in (text, image, like))
-        if subjects > 1 or (not subjects and said is None):
+        if subjects > 1 or (not subjects and said is shown is None):
             raise VindexError(
-                "Search for one of text, image and like, or for said, alone or with one of them."
+                "Search for one of text, image and like; or for said or shown, alone or with one "
+                "of them."
             )
-        allowed, said = (
-            scope.filter_of(filters),
-            None if said is None else " ".join(speech.phrase_terms(arguments.query(said))),
-        )
-        (k, offset) = arguments.page(k, offset)
-        least = arguments.number("min_score", min_score, 0, 1)
+        for words in (said, shown):
+            if words is not None:
+                Phrase.asked(arguments.query(words))
+        allowed = scope.filter_of(filters)
+        page = Page(*arguments.page(k, offset), arguments.number("min_score", min_score, 0, 1))
         subject: str | bytes | Example | None = None if text is None else arguments.query(text)
         if image is not None:
             subject = arguments.picture(image)
-        with self._database.snapshot() as snapshot:
+        with self._reading() as (snapshot, space):
             if like is not None:
                 subject = selects.example(snapshot, like)
-            return self._engine.search(
-                snapshot, Request(subject, said, allowed, k, offset, least, exact, exhaustive)
-            )
+            request = Request(subject, said, shown, allowed, page, exact)
+            return search(snapshot, space, self._nearest, self._workers, request)
 
     def assets(
         self,
@@ -274,24 +302,31 @@ class Library:
             return entry.asset
 
     def events(self, asset: PathLike) -> list[Event]:
-        with self._entry(asset) as (snapshot, entry):
-            return overview.events(snapshot, content_of(entry))
+        with self._reading() as (snapshot, space):
+            return overview.events(snapshot, space.stored, _entry(snapshot, asset))
+
+    def shots(self, asset: PathLike) -> list[Shot]:
+        """From cut to cut. Those of imported features are estimated from the features."""
+        with self._reading() as (snapshot, space):
+            return overview.shots(snapshot, space.stored, _entry(snapshot, asset))
 
     def transcript(self, asset: PathLike) -> list[Line]:
         with self._entry(asset) as (snapshot, entry):
-            return overview.transcript(snapshot, content_of(entry), entry.number)
+            content_of(entry)
+            return transcript(snapshot, entry)
 
     def relevance(self, asset: PathLike, text: str) -> list[tuple[float, float]]:
-        """(time, evidence) for each second: about 0 if unrelated, and over 3 for a clear match."""
-        with self._entry(asset) as (snapshot, entry):
-            return self._engine.relevance(snapshot, entry, arguments.query(text))
+        """(time, evidence) about every second: near 0 if unrelated, over 3 for a clear match."""
+        with self._reading() as (snapshot, space):
+            entry = _entry(snapshot, asset)
+            return overview.relevance(snapshot, space, entry, arguments.query(text))
 
     def features(self, asset: PathLike, per: Literal["second", "event"] = "second") -> Vectors:
         """Unit vectors: one a second, as `import_features` takes them, or one for each event."""
         readers = {"second": stored_features.per_second, "event": stored_features.per_event}
         arguments.known([str(per)], readers, "unit")
-        with self._entry(asset) as (snapshot, entry):
-            return readers[per](snapshot, content_of(entry))
+        with self._reading() as (snapshot, space):
+            return readers[per](snapshot, space.stored, _entry(snapshot, asset))
 
     def footage(self, asset: PathLike) -> Path:
         """The file that was indexed, if it is still there."""
@@ -312,7 +347,7 @@ class Library:
         """A stretch of a video as a small, fragmented MP4, in parts as they are made."""
         span = arguments.name(asset), start, end
         with self._database.snapshot() as snapshot:
-            [clip] = selects.clips(snapshot, self._engine, [span], handles=0)
+            [clip] = selects.clips(snapshot, self._workers, [span], handles=0)
         return clips.preview(self._encoders, clip)
 
     def export(
@@ -336,15 +371,17 @@ class Library:
         mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
         spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)
         with self._database.snapshot() as snapshot:
-            chosen = selects.clips(snapshot, self._engine, spans, margin)
+            chosen = selects.clips(snapshot, self._workers, spans, margin)
         return write.write(self._encoders, chosen, target, mapping, editor)
 
     def status(self) -> Status:
-        with self._database.snapshot() as snapshot:
+        with self._reading() as (snapshot, _):
             return overview.status(snapshot, self.folder)
 
     def check(self) -> list[str]:
         """Read the whole index, and describe whatever is wrong with it."""
+        with contextlib.suppress(NotFoundError, DamagedError), self._reading():
+            pass  # An index of the first format has its events found.
         with self._database.whole.snapshot() as snapshot:
             return overview.faults(snapshot, self.folder)
 
@@ -369,18 +406,45 @@ class Library:
             return build.build(writing, roots, chosen)
 
     @contextlib.contextmanager
-    def _writing(self, options: Writing) -> Iterator[writer.Writer]:
-        model, grounder = options.get("model"), options.get("grounder")
-        model = None if model is None else arguments.name(model)
-        if grounder is not None and grounder != writer.DEFAULT_GROUNDER:
-            grounder = arguments.path(grounder)
+    def _writing(self, options: Writing, model: str = DEFAULT_MODEL) -> Iterator[writer.Writer]:
+        """`model` is that of a new index, unless the options name one."""
+        choice = _choice(options)
         observer = writer.Observer.of(options.get("progress"), options.get("cancel"))
         with self._database.writer(observer.pause) as access:
             with access.transaction() as transaction:
                 retired.clear_removals(transaction)
-            yield writer.prepare(access, self.folder, self._models, observer, model, grounder)
+            yield opening.prepare(access, self.folder, self._models, observer, choice, model)
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[tuple[Snapshot, Space]]:
+        """An index of the first format has its events found here, once."""
+        while True:
+            with self._database.snapshot() as snapshot:
+                if (current := spaces.current(snapshot)).definition.backbone:
+                    yield snapshot, self._models.space(snapshot, current)
+                    return
+            if notify := self._models.folder.notify:
+                notify("Bringing the index up to date, once. No footage is read.")
+            with self._database.database.writer() as access:  # whoever is asking
+                observer = writer.Observer()
+                opening.prepare(
+                    access, self.folder, self._models, observer, Choice(), DEFAULT_MODEL
+                )
 
     @contextlib.contextmanager
     def _entry(self, asset: PathLike) -> Iterator[tuple[Snapshot, Entry]]:
         with self._database.snapshot() as snapshot:
-            yield snapshot, assets.require(snapshot, arguments.name(asset))
+            yield snapshot, _entry(snapshot, asset)
+
+
+def _entry(snapshot: Snapshot, asset: PathLike) -> Entry:
+    return assets.require(snapshot, arguments.name(asset))
+
+
+def _choice(options: Mapping[str, Any]) -> Choice:
+    model, grounder, detail = map(options.get, ("model", "grounder", "detail"))
+    if detail not in (None, *DETAILS):
+        raise arguments.wrong("detail", " or ".join(DETAILS), detail)
+    if grounder not in (None, DEFAULT_GROUNDER):
+        grounder = arguments.path(grounder)
+    return Choice(None if model is None else arguments.name(model), grounder, detail)

@@ -11,6 +11,9 @@ from typing import Any, Literal, Required, TypedDict, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
 STATES = get_args(State)
+Detail = Literal["adaptive", "full"]  # Embed where the picture changes, or every second.
+DETAILS = get_args(Detail)
+Matched = Literal["picture", "speech", "text", "name"]
 DEFAULT_MIN_SCORE = 0.5
 
 
@@ -48,6 +51,8 @@ class Moment:
     offline: bool = False
     said: str | None = None  # the words, if it was found in speech
     other_paths: tuple[str, ...] = ()  # byte-identical copies that the filters allow
+    matched: Matched = "picture"
+    words: str | None = None  # the sentence, line of text or name that matched
 
 
 class Hits(list[Moment]):
@@ -67,6 +72,14 @@ class Event:
 
 
 @dataclass(frozen=True)
+class Shot:
+    """A stretch of a video from one cut to the next."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
 class Line:
     """A line of a transcript."""
 
@@ -77,7 +90,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Progress:
-    stage: Literal["scanning", "indexing", "transcribing", "optimising"]
+    stage: Literal["scanning", "indexing", "transcribing", "reading", "optimising"]
     files_done: int = 0
     files: int = 0
     fraction: float = 0.0  # of this stage
@@ -119,6 +132,7 @@ class Report:
     removed: int = 0
     offline: int = 0
     transcribed: int = 0
+    read: int = 0  # videos whose text was read
     failed: list[Problem] = field(default_factory=list)  # also those that failed before, unchanged
     warnings: list[Problem] = field(default_factory=list)
     added: list[str] = field(default_factory=list)  # the ids of the assets that it made
@@ -171,10 +185,18 @@ class Writing(TypedDict, total=False):
     cancel: threading.Event | None
 
 
+class Upgrading(Writing, total=False):
+    detail: Detail | None
+    device: str | None
+    scheduler: str | None
+
+
 class Indexing(Writing, total=False):
+    detail: Detail | None  # "full" embeds every second; fixed when the index is made
     device: str | None  # cpu, cuda, cuda:N or mps; the best one present by default
     speech: bool | str  # transcribe videos that have no subtitles; True, or a Whisper model
     language: str | None
+    text: bool  # read the text in the picture
     confine: Names | None  # follow no link that leads out of these folders
 
 

@@ -72,7 +72,7 @@ def test_a_changed_file_of_the_same_size_and_date_is_indexed_anew(library, root,
         os.utime(root / "cat.mp4", (1, 1))
         library.build(root)
         assert library.search(query)
-        assert not library.search(gone)
+        assert "picture" not in [hit.matched for hit in library.search(gone)]
 
 
 def test_a_file_that_changes_while_it_is_read_is_picked_up_whole_later(library, studio, tmp_path):

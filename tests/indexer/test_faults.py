@@ -51,11 +51,11 @@ def test_fifty_kills_at_seeded_points_lose_nothing(archive, undisturbed, tmp_pat
     programs.vindex("build", archive, "--index", tmp_path / "timing", status=3)
     whole, points, searched = time.monotonic() - began, random.Random(0), 0
     durations = {asset.asset_id: asset.duration for asset in undisturbed[0]}
-    for round_number in range(25):
+    for round_number in range(10):
         with vindex.Library(tmp_path / f"index-{round_number}") as library:
-            for _ in range(2):
+            for _ in range(5):  # Each gets further, since it goes on from the last.
                 with building(archive, library.folder):
-                    time.sleep(points.uniform(0.15, 0.95) * whole)
+                    time.sleep(points.uniform(0.15, 0.7) * whole)
                 with contextlib.suppress(vindex.NotFoundError):  # killed before the index was made
                     assert library.check() == []
                     for asset in library.assets("indexed"):

@@ -6,12 +6,11 @@ import torch
 
 import vindex
 from tests.support.forms import FORMS
+from tests.support.sampled import sampled
 from vindex.media import STILLS
-from vindex.media.decode import samples
 from vindex.media.on_device import shrink
 from vindex.media.picture import Painter
 from vindex.media.source import Source
-from vindex.media.survey import survey
 from vindex.models.backbone import devices, stills
 from vindex.models.backbone.accelerated import AcceleratedTower
 from vindex.models.backbone.runtime import Backbone
@@ -53,18 +52,9 @@ def test_nvdec_gives_the_cpus_picture(ultra_hd):
 @pytest.mark.cuda
 @pytest.mark.parametrize("name", FORMS)
 def test_nvdec_samples_every_form_as_the_cpu_does(studio, name):
-    path = str(studio[name])
-    [segment] = next(filter(None, survey(path))).segments
-    on_cpu, on_gpu = (pictures(path, segment, gpu) for gpu in (None, 0))
-    assert np.abs(on_cpu - on_gpu).mean(axis=(1, 2, 3, 4)).max() < 4
-
-
-def pictures(path, segment, gpu):
-    found = []
-    for sample in filter(None, samples(path, segment, (96, 96), gpu)):
-        assert not sample.damaged
-        found.append(found[-1] if sample.views is None else sample.views.astype(int))
-    return np.array(found)
+    on_cpu, on_gpu = (sampled(studio[name], gpu=gpu) for gpu in (None, 0))
+    assert (on_gpu.damaged, on_gpu.cuts) == ([], on_cpu.cuts)
+    assert np.abs(np.subtract(on_cpu.pictures, on_gpu.pictures)).mean(axis=(1, 2, 3, 4)).max() < 4
 
 
 @pytest.mark.cuda

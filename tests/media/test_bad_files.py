@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.forms import REMUX, VPX, X264, ts_part
 from vindex.errors import UnreachableError, UnreadableError
-from vindex.media.decode import samples
+from vindex.media.decode import decoded
+from vindex.media.source import Source
 from vindex.media.survey import survey
 from vindex.system import limits
 
@@ -95,7 +96,7 @@ def test_a_broadcast_that_goes_on_in_another_programme_says_what_is_unread(studi
 def test_a_disk_that_fails_during_decoding_is_not_taken_for_damage(studio):
     path = str(studio["mjpeg.avi"])
     [segment] = surveyed(path).segments
-    task = samples(path, segment, (96, 96))
+    task = decoded(Source(path), segment)
     next(task)
     [file] = [file for file in psutil.Process().open_files() if file.path == path]
     with open("/proc/self/mem", "rb") as failing:  # Reading its first megabytes gives EIO.

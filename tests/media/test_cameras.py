@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tests.support.cameras import field_coded, shoot, sony, surveyed, timecode_track
 from tests.support.programs import ffmpeg
+from tests.support.sampled import sampled
 from vindex.media import facts, frames, sound, timecode_tracks, transcode
-from vindex.media.decode import samples
 from vindex.media.source import Source
 from vindex.media.specs import Specs
 
@@ -32,13 +32,9 @@ def test_field_coded_video_is_sampled_whole(camcorder):
     found = surveyed(camcorder)
     assert (found.footage.frame_rate, found.footage.damage) == (25, None)
     assert found.footage.duration == pytest.approx(18, abs=0.09)
-    taken = [
-        sample
-        for segment in found.segments
-        for sample in filter(None, samples(str(camcorder), segment, (32, 32)))
-    ]
-    assert not any(sample.damaged for sample in taken)
-    greys = {round(one.views.mean(), -1) for one in taken if one.views is not None}
+    taken = sampled(camcorder, 32)
+    assert taken.damaged == []
+    greys = {round(picture.mean(), -1) for picture in taken.pictures}
     assert greys == {50, 210}  # in full range
 
 
@@ -160,9 +156,11 @@ def test_a_files_start_tells_what_a_whole_pass_does(studio, name, expected):
     assert list(facts.reread(str(studio[name]), footage)) == [footage]
 
 
-def test_a_second_lens_is_named_as_left_out(tmp_path):
+def test_a_second_lens_is_named_as_left_out(library, tmp_path):
     path = shoot(tmp_path / "VID_001.insv", "-map 0 -map 0 -f mp4", seconds=1)
-    assert "only one of its 2 video streams" in surveyed(path).footage.damage
+    [warning] = library.build(path).warnings
+    assert "only one of its 2 video streams" in warning.reason
+    assert library.asset(path).state == "partial"
 
 
 @pytest.fixture(params=[str.upper, str.lower])

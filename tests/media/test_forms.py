@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from tests.support.forms import FORMS, REMUX, SCENES
+from tests.support.sampled import sampled
 from vindex.media import frames, sampling
-from vindex.media.decode import samples
 from vindex.media.picture import Painter
 from vindex.media.survey import survey
 
@@ -18,15 +18,6 @@ SIZE = (96, 96)
 
 def result(task):
     return [message for message in task if message is not None]
-
-
-def pictures(path, surveyed):
-    found = []
-    for segment in surveyed.segments:
-        for sample in result(samples(str(path), segment, SIZE)):
-            assert not sample.damaged
-            found.append(found[-1] if sample.views is None else sample.views[0].astype(int))
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -45,15 +36,25 @@ def scene_of(studio):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_scenes_are_sampled_at_their_times(studio, scene_of, monkeypatch, name):
-    monkeypatch.setattr(sampling, "_SEGMENT_FRAMES", 4)  # so that each segment must seek
+    monkeypatch.setattr(sampling, "_SEGMENT_SAMPLES", 4)  # so that each segment must seek
     hidden, [surveyed] = FORMS[name].hidden, result(survey(str(studio[name])))
     assert surveyed.footage.duration == pytest.approx(12 - hidden, abs=0.1)
     assert (surveyed.footage.damage, surveyed.footage.timecode) == (None, FORMS[name].timecode)
-    seen = [scene_of(picture) for picture in pictures(studio[name], surveyed)]
+    found = sampled(studio[name])
+    seen = [scene_of(picture[0]) for picture in found.pictures]
     shown = [scene for scene in SCENES if scene[2] > hidden]
-    assert list(dict.fromkeys(seen)) == [scene for scene, _, _ in shown]
-    for scene, start, _ in shown[1:]:
-        assert abs(surveyed.edges[seen.index(scene)] - (start - hidden)) < 1
+    assert (list(dict.fromkeys(seen)), found.damaged) == ([scene for scene, _, _ in shown], [])
+    assert found.cuts == [found.edges[seen.index(scene)] for scene, _, _ in shown[1:]]
+    is_exact = surveyed.segments[0].decodes_all and not name.endswith((".avi", ".h264"))
+    starts = [start - hidden for _, start, _ in shown[1:]]
+    assert found.cuts == pytest.approx(starts, abs=0.045 if is_exact else 0.95)
+
+
+@pytest.mark.parametrize("name", ["short_gop.mp4", "long_gop.mp4", "xdcam.mxf", "vp9.webm"])
+def test_cuts_are_found_in_footage_too_large_to_decode_whole(studio, monkeypatch, name):
+    monkeypatch.setattr(sampling, "_CHEAP_PIXEL_RATE", 0)
+    starts = [start for _, start, _ in SCENES[1:]]
+    assert sampled(studio[name]).cuts == pytest.approx(starts, abs=0.2)
 
 
 @pytest.mark.parametrize("name", FORMS)

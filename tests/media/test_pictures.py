@@ -4,10 +4,9 @@ import pytest
 from PIL import Image, ImageCms
 
 from tests.support.forms import X264, hdr
+from tests.support.sampled import sampled
 from vindex.media import STILLS
-from vindex.media.decode import samples
 from vindex.media.picture import Painter
-from vindex.media.survey import survey
 
 
 def first_picture(path):
@@ -83,6 +82,4 @@ def test_a_noisy_still_feed_is_embedded_once_until_something_enters(studio, tmp_
     graph = "drawbox=x=40:y=200:w=40:h=90:c=red:t=fill:enable='gte(t,15)',noise=alls=12:allf=t"
     making = f'-loop 1 -r 5 -i {STILLS / "bricks.jpg"} -t 20 -vf "{graph}" {X264} -g 20'
     path = str(studio.ffmpeg(making, tmp_path / "feed.mp4"))
-    [segment] = next(filter(None, survey(path))).segments
-    found = filter(None, samples(path, segment, (224, 224)))
-    assert [second for second, sample in enumerate(found) if sample.views is not None] == [0, 15]
+    assert sampled(path, 224).embedded == sampled(path, 224, "adaptive").embedded == [0, 15]

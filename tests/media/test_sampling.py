@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from vindex.media.sampling import Packets, plan
 
+HD = 1920 * 1080
+
 
 @st.composite
 def streams(draw):
@@ -20,35 +22,39 @@ def streams(draw):
     return Packets(times, sizes, order, order, keyframe, np.ones(count, bool), float(lengths.sum()))
 
 
+def whole(planned):
+    """The edges and samples of all segments. Each but the last also wants the next one's first."""
+    edges = np.concatenate([[0], *(one.edges[1:] for one in planned.segments)])
+    own = (
+        one.wanted[: len(one.edges) - 1] + one.landmark["ordinal"][0] for one in planned.segments
+    )
+    return edges, np.concatenate(list(own))
+
+
 @given(streams(), st.booleans())
-def test_the_frames_tile_the_video_and_each_can_be_decoded(packets, gradual):
-    planned = plan(packets, gradual)
-    assert (planned.edges[0], planned.edges[-1]) == (0, packets.duration)
-    assert (np.diff(planned.edges) > 0).all()
-    assert abs(len(planned.edges) - 1 - packets.duration) <= 1
-    at = 0
+def test_the_samples_tile_the_video_and_each_can_be_decoded(packets, gradual):
+    planned = plan(packets, HD, gradual)
+    edges, _ = whole(planned)
+    assert edges[-1] == packets.duration
+    assert (np.diff(edges) > 0).all()
+    assert abs(len(edges) - 1 - packets.duration) <= 1
     for segment in planned.segments:
-        base = segment.landmark["ordinal"][0]
-        assert segment.first == at
         assert (segment.keyframes >= 0).all()
         assert (segment.keyframes <= segment.wanted).all()
-        assert packets.keyframe[base + segment.keyframes].all()
-        at += len(segment.wanted)
-    assert at == len(planned.edges) - 1
+        assert packets.keyframe[segment.landmark["ordinal"][0] + segment.keyframes].all()
 
 
 @given(streams())
 def test_no_cut_can_lie_a_second_or_more_from_an_edge(packets):
-    planned = plan(packets)
-    wanted = np.concatenate([one.wanted + one.landmark["ordinal"][0] for one in planned.segments])
-    for edge, before, after in zip(planned.edges[1:], wanted, wanted[1:], strict=False):
+    edges, wanted = whole(plan(packets, HD))
+    for edge, before, after in zip(edges[1:], wanted, wanted[1:], strict=False):
         assert (np.abs(packets.times[before + 1 : after + 1] - edge) < 1.002).all()
 
 
 def test_with_a_keyframe_every_second_nothing_else_is_decoded():
     order = np.arange(900)
     packets = Packets(order / 30, order * 0 + 9, order, order, order % 30 == 0, order >= 0, 30)
-    segments = plan(packets).segments
-    assert all(np.array_equal(one.wanted, one.keyframes) for one in segments)
-    wanted = np.concatenate([one.wanted + one.landmark["ordinal"][0] for one in segments])
-    assert wanted.tolist() == order[::30].tolist()
+    planned = plan(packets, HD)
+    for one in planned.segments:
+        assert (one.wanted.tolist(), one.decodes_all) == (one.keyframes.tolist(), False)
+    assert whole(planned)[1].tolist() == order[::30].tolist()

@@ -5,7 +5,8 @@ import pytest
 
 from tests.support.forms import REMUX
 from vindex import VindexError
-from vindex.query import shortlist
+from vindex.query import search
+from vindex.query.tuning import Tuning
 from vindex.store import compaction
 
 
@@ -18,7 +19,7 @@ def ids(hits):
 def test_three_poor_assets_are_found_among_hundreds_of_better_ones(
     library, footage, monkeypatch, exact_up_to, clustered_from
 ):
-    monkeypatch.setattr(shortlist, "_EXACT_EVENTS", exact_up_to)
+    monkeypatch.setattr(search, "TUNING", Tuning(exact_events=exact_up_to))
     monkeypatch.setattr(compaction, "CLUSTERED_FROM_EVENTS", clustered_from)
     for number in range(60):
         footage.save(f"secret {number}", *[("cat", 2), ("galaxies", 2)] * 6)

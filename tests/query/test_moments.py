@@ -40,7 +40,8 @@ def test_visits_stay_apart_although_the_empty_setting_fits_nearly_as_well(librar
         setting[start:end] += 0.3 * footage.scene("cat", 12) - 0.2 * footage.looks["bricks"][0]
     np.save(footage.folder / "feed.npy", setting)
     library.import_features(footage.folder, fps=1)
-    assert set(spans(library.search("a cat", k=3))) < set(visits)
+    found = spans(library.search("a cat", k=3))
+    assert (len(found), set(found) - set(visits)) == (3, set())
 
 
 @pytest.mark.parametrize("still", [True, False])
@@ -75,9 +76,9 @@ def test_a_score_does_not_depend_on_what_else_is_indexed(indexed, footage):
     assert library.search("a cat", within="film") == [alone]
 
 
-def test_pages_join_up_and_match_grounding_every_window(indexed):
+def test_pages_join_up(indexed):
     library = indexed(*[scene for n in range(12) for scene in (("bricks", 30 + n), ("cat", 3 + n))])
-    everything = library.search("a cat", k=50, exhaustive=True)
+    everything = library.search("a cat", k=50)
     assert len(everything) == 12
     assert [
         hit for offset in (0, 5, 10) for hit in library.search("a cat", k=5, offset=offset)

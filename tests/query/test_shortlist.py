@@ -1,35 +1,50 @@
+"""One ranking, however it is asked for and wherever its events are kept."""
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vindex.query.shortlist import best_runs
-from vindex.store import events
-from vindex.store.nearest import Found
+from vindex.query import shortlist
+from vindex.store import compaction, nearest
+from vindex.store.nearest import best_of
 
 
-def runs(*rows):
-    """Of events given as content, first frame, length and score."""
-    contents, firsts, lengths, scores = (np.array(column) for column in zip(*rows, strict=True))
-    found = Found(events.ids_of(contents, firsts, firsts + lengths), scores * 1.0, complete=True)
-    return best_runs(found, lambda scores, lengths: scores + np.log(lengths.clip(max=8)) / 3)
+@given(st.lists(st.integers(0, 9), max_size=60), st.integers(1, 5), st.integers(1, 5))
+def test_every_event_comes_once_and_in_order_however_many_tie(products, count, batch):
+    scored = np.arange(len(products)), np.array(products, np.float32)
+
+    def search(count, _):
+        kept = np.argsort(-scored[1])[:count]  # as FAISS does, it breaks ties as it likes
+        return best_of([(scored[0][kept], scored[1][kept])], count)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shortlist, "_FIRST_COUNT", count)
+        patch.setattr(shortlist, "_FIRST_BATCH", batch)
+        ids = [one for found in shortlist._best_first(search, 1) for one in found.ids]
+    assert ids == sorted(range(len(products)), key=lambda at: -products[at])
 
 
-def test_brief_shots_side_by_side_beat_the_same_shots_apart_or_in_two_videos():
-    logits, centres = runs(
-        (1, 13, 3, 2), (1, 100, 3, 2), (1, 10, 3, 2), (1, 120, 3, 2), (2, 123, 3, 2)
-    )
-    assert logits[2] > logits[0] + 0.5
-    assert logits[0] == logits[1] == logits[3] == logits[4]
-    assert centres.tolist() == [14, 101, 13, 121, 124]
-
-
-@given(st.lists(st.tuples(*[st.integers(1, 6)] * 2, st.floats(-3, 6)), min_size=1), st.randoms())
-def test_a_run_never_lowers_an_event_whatever_order_they_come_in(shots, random):
-    rows, at = [], 0
-    for gap, length, score in shots:
-        rows.append((1, at + gap - 1, length, score))
-        at += gap - 1 + length
-    expected = dict(zip(rows, runs(*rows)[0], strict=True))
-    random.shuffle(rows)
-    for row, logit in zip(rows, runs(*rows)[0], strict=True):
-        assert logit == expected[row] >= runs(row)[0][0]
+@pytest.mark.parametrize("filters", [{}, {"min_duration": 1}], ids=["all", "filtered"])
+@pytest.mark.parametrize("clustered_from", [10**9, 100], ids=["flat", "clustered"])
+def test_pages_are_slices_of_one_ranking(library, footage, monkeypatch, clustered_from, filters):
+    monkeypatch.setattr(compaction, "CLUSTERED_FROM_EVENTS", clustered_from)
+    monkeypatch.setattr(nearest, "_SCANNED_PER_ROOT", 5)
+    monkeypatch.setattr(shortlist, "_FIRST_COUNT", 8)
+    names = sorted(footage.looks)
+    for number in range(25):
+        scenes = zip(
+            footage.random.choice(names, 12),
+            footage.random.integers(2, 30, 12).tolist(),
+            strict=True,
+        )
+        footage.save(f"v{number}", *scenes)
+    library.import_features(footage.folder, fps=1)
+    for query in ("a cat", "a person holding a broom"):
+        whole = library.search(query, k=60, min_score=0, **filters)
+        pages = (
+            library.search(query, 7, offset=n, min_score=0, **filters) for n in range(0, 60, 7)
+        )
+        assert [hit for page in pages for hit in page][:60] == whole
+        assert [hit.score for hit in whole] == sorted((hit.score for hit in whole), reverse=True)
+        assert len(whole) == 60

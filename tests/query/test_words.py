@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +13,7 @@ from vindex.media.lines import TextLine
 from vindex.media.video import Cue
 from vindex.query import scope
 from vindex.query.phrase import Phrase
+from vindex.query.records import Hit
 from vindex.query.words import Words
 from vindex.store import assets, full_text, shown, speech
 from vindex.store.database import Database
@@ -208,7 +208,7 @@ def test_words_are_merged_by_score_and_a_name_adds_nothing_to_a_better_hit(index
     index.say((1, 2, "I once had a cat."))
     [name, said] = index.find(plain="cat")
     assert (name.matched, name.end, said.matched, said.score) == ("name", HOUR, "speech", 0.5)
-    seen = [SimpleNamespace(score=score, holders=name.holders) for score in (0.9, 0.55, 0.1)]
+    seen = [Hit(name.holders, 0, 1, score) for score in (0.9, 0.55, 0.1)]
     assert index.find(plain="cat", seen=seen) == [*seen[:2], said, seen[2]]
 
 

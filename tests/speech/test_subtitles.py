@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.forms import REMUX
-from vindex.query import shortlist
+from vindex.query import search
+from vindex.query.tuning import Tuning
 from vindex.store import speech
 
 SRT = """1
@@ -62,8 +63,7 @@ def test_phrases_are_found_across_cues_in_any_case_accent_or_script(library, tal
 def test_a_picture_and_words_are_found_where_both_hold(
     library, talk, monkeypatch, exact_up_to, rare
 ):
-    monkeypatch.setattr(shortlist, "_EXACT_EVENTS", exact_up_to)
-    monkeypatch.setattr(shortlist, "_RARE_PER_ROOT", rare)
+    monkeypatch.setattr(search, "TUNING", Tuning(exact_up_to, rare_words_per_root=rare))
     assert found(library, "results", "an astronaut", within=[]) == []
     assert found(library, "unsaid", "an astronaut", max_duration=60) == []
     assert found(library, "results", "a rocket on a launch pad") == [(3.5, 6)]

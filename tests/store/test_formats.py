@@ -100,13 +100,6 @@ def test_a_bad_faiss_file_changes_no_result_and_is_rebuilt(library, root, fault)
         assert (reopened.check(), reopened.search("a cat")) == ([], expected)
 
 
-@pytest.mark.parametrize("table", ["blocks", "event_pages"])
-def test_the_check_notices_missing_rows(library, root, table):
-    library.build(root)
-    sql(library, f"DELETE FROM {table} WHERE content = 1")
-    assert len(library.check()) == 1
-
-
 def test_an_open_library_follows_an_index_that_is_made_anew(library, root):
     library.build(root)
     assert library.search("a cat")

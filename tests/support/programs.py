@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 VINDEX = [sys.executable, "-m", "vindex"]
@@ -50,6 +51,11 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def has_worker(pid):
+    children = psutil.Process(pid).children(recursive=True)
+    return any("vindex.system.workers" in one.cmdline() for one in children)
 
 
 def in_own_mounts(script, *arguments):

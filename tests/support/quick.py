@@ -25,7 +25,7 @@ class Clips:
 @contextlib.contextmanager
 def one_extractor():
     """Every build uses the first one's decoders and model, instead of starting its own."""
-    make, closers = build._extractor, []
+    make, closers = build.extractor_for, []
 
     def shared(*arguments):
         if not closers:
@@ -34,7 +34,7 @@ def one_extractor():
             shared.extractor.close = lambda: None
         return shared.extractor
 
-    with mock.patch.object(build, "_extractor", shared):
+    with mock.patch.object(build, "extractor_for", shared):
         yield
     for close in closers:
         close()

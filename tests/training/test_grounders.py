@@ -6,16 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support import released
 from tests.support.features import spans
+from tests.support.forms import QUERIES
 from vindex import VindexError
-from vindex.media.video import WINDOW
-from vindex.models.grounder import weights
-from vindex.models.grounder.reference import PLACING, RANKING, Reference
-from vindex.models.grounder.runtime import DEFAULT_FOLDER
+from vindex.models.backbone import CLIP_MODEL
+from vindex.models.grounder import WINDOW_FRAMES
+from vindex.models.grounder.files import DEFAULT_FOLDER
+from vindex.models.reference import Reference, Texts, vocabulary
 from vindex.models.vectors import unit
-from vindex.training import recipe, run
-from vindex.training.adapter import fit_correction
-from vindex.training.simulate import Clip, Simulator
+from vindex.training import clips, recipe, run
+from vindex.training.simulate import Asked, Simulator
+from vindex.training.timelines import Clip
 
 
 def test_fine_tuning_teaches_an_index_a_house_style_without_decoding(library, footage, tmp_path):
@@ -51,58 +53,74 @@ def test_fine_tuning_teaches_an_index_a_house_style_without_decoding(library, fo
     assert (spans(library.search("a cat", within="v10")), library.check()) == ([(15, 20)], [])
 
 
-def simulator():
+def simulator(indexed):
     random = np.random.default_rng(0)
 
     def near(centre, count, spread):
         return unit(centre + spread * unit(random.normal(size=(count, 32))))
 
+    looks = unit(random.normal(size=(30, 32)))
     clips = [
-        Clip(near(look, 14, 0.3), near(look, 3, 1)) for look in unit(random.normal(size=(30, 32)))
+        Clip(at, near(look, 14, 0.3), random.random(14) < 0.1) for at, look in enumerate(looks)
     ]
-    frames, captions = (
-        np.concatenate([vars(clip)[part] for clip in clips]) for part in ("frames", "captions")
-    )
-    return Simulator(clips, Reference.of_footage(frames, captions))
+    texts = Texts(np.concatenate([near(look, 2, 1) for look in looks]), np.arange(60) % 2)
+    frames = np.concatenate([clip.frames for clip in clips])
+    reference = Reference.of_footage(frames, texts.vectors, looks[:1])
+    asked = [Asked(one, frozenset([at // 2])) for at, one in enumerate(reference.queries(texts))]
+    return Simulator(clips, asked, reference, indexed)
 
 
-SIMULATOR = simulator()
+SIMULATORS = [simulator(indexed) for indexed in (True, False)]
 
 
-@given(st.integers(0, 10**9))
-def test_a_simulated_window_is_unit_frames_with_its_moments_inside(seed):
-    window = SIMULATOR.window(np.random.default_rng(seed))
-    assert np.allclose(np.linalg.norm(window.frames, axis=1), 1, atol=1e-4)
-    assert all(0 <= first < stop <= len(window.frames) <= WINDOW for first, stop in window.moments)
+@given(st.sampled_from(SIMULATORS), st.integers(0, 10**9))
+def test_a_simulated_window_holds_its_moments_apart(simulator, seed):
+    window = simulator.window(np.random.default_rng(seed))
+    assert len(window.cuts) == len(window.evidence) == len(window.distances) <= WINDOW_FRAMES
+    assert np.isfinite(window.evidence).all()
+    edges = [edge for moment in sorted(window.moments) for edge in moment]
+    assert edges == sorted(edges)
+    assert all(0 <= first < stop <= len(window.cuts) for first, stop in window.moments)
 
 
 def test_simulated_takes_do_not_favour_the_start():
     random = np.random.default_rng(0)
-    middles = [
-        first + stop
-        for _ in range(1000)
-        for _, first, stop in SIMULATOR.take(30, random).appearances
-    ]
+    takes = (SIMULATORS[1].timeline("take", 30, random) for _ in range(1000))
+    middles = [first + stop for take in takes for _, first, stop in take.appearances]
     assert abs(np.mean(middles) / 2 - 15) < 0.6
 
 
-def test_the_correction_learns_how_captions_differ_and_leaves_placing_alone():
-    random = np.random.default_rng(0)
-    twist = np.eye(16) + random.normal(0, 0.3, (16, 16))
-    clips = [
-        Clip(*(unit(seen + random.normal(0, 0.1, (6, 16))) for seen in (look, look @ twist)))
-        for look in unit(random.normal(size=(200, 16)))
-    ]
-    known, unseen = clips[:150], clips[150:]
-    generic = np.stack([clip.captions[0] for clip in known])
-    plain = Reference.of_footage(np.concatenate([clip.frames for clip in known]), generic)
-    corrected = plain.corrected(fit_correction(known, plain, generic), generic)
-    captions = np.stack([clip.captions[0] for clip in unseen])
-    looks = np.stack([clip.frames[0] for clip in unseen]) - plain.mean
-    before, after = (one.sentence_probes(captions) for one in (plain, corrected))
-    right = [np.sum((p[:, RANKING] @ looks.T).argmax(1) == range(50)) for p in (before, after)]
-    assert right[1] > right[0] + 5
-    assert np.array_equal(before[:, PLACING], after[:, PLACING])
+def test_the_default_recipe_makes_a_grounder_that_keeps_its_backbone_and_reference(
+    library, footage, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(clips, "vocabulary", lambda: vocabulary()[::12])
+    lines = []
+    for number, name in enumerate(sorted(QUERIES) * 4):
+        footage.save(str(number), (name, 9 + number))
+        captions = [f"a view of {QUERIES[name]} from close by", name]
+        lines.append(json.dumps({"video": number, "captions": captions}) + "\n")
+    (tmp_path / "captions.jsonl").write_text("".join(lines))
+    settings = [f"data.clips={tmp_path}", "data.windows=256", "schedule.epochs=2"]
+    run.train(recipe.read("default", settings), tmp_path / "own", "cpu", print)
+
+    [file] = (tmp_path / "own").glob("reference-*")
+    fitted = Reference.from_bytes(file.read_bytes()).calibration
+    assert fitted.gain > 0
+    library.build(tmp_path / "captions.jsonl", grounder=tmp_path / "own")
+    assert library.status().model == CLIP_MODEL
+    library.import_features(footage.folder, fps=1)
+    own = library.search("a view of a cat from close by", k=24)
+    assert {int(hit.asset_id) % 6 for hit in own} == {sorted(QUERIES).index("cat")}
+    library.import_features(footage.folder, fps=1, grounder="default")
+    assert library.search("a view of a cat from close by")[0].score != own[0].score
+
+
+def test_weights_that_were_trained_on_fewer_cues_still_ground(library, footage, tmp_path):
+    footage.save("v", ("bricks", 9), ("cat", 7), ("rocket", 9))
+    library.import_features(
+        footage.folder, fps=1, grounder=released.FOLDER / "grounder.safetensors"
+    )
+    assert spans(library.search("a cat")) == [(9, 16)]
 
 
 def test_a_grounder_with_a_damaged_reference_is_refused_and_changes_nothing(
@@ -111,9 +129,8 @@ def test_a_grounder_with_a_damaged_reference_is_refused_and_changes_nothing(
     footage.save("v", ("bricks", 5), ("cat", 5))
     library.import_features(footage.folder, fps=1)
     own = shutil.copytree(DEFAULT_FOLDER, tmp_path / "own")
-    model, notes = weights.load((own / "model.safetensors").read_bytes())
-    weights.save(model, own / "model.safetensors", notes["ranker"], name="mine")
-    (own / "reference.safetensors").write_bytes(b"cut short")
+    for file in own.glob("reference-*"):
+        file.write_bytes(b"cut short")
     with pytest.raises(VindexError, match="reference statistics"):
         library.import_features(footage.folder, fps=1, grounder=own)
     assert spans(library.search("a cat")) == [(5, 10)]

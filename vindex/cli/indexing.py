@@ -13,12 +13,12 @@ from vindex.cli.shared_options import (
     json_option,
     known_names,
     model_options,
-    open_library,
+    stacked,
     with_library,
 )
 from vindex.errors import VindexError
-from vindex.models.backbone import DEFAULT_MODEL, DEFAULT_SPEECH_MODEL
-from vindex.records import Item, Report
+from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL, DEFAULT_SPEECH_MODEL
+from vindex.records import DETAILS, Item, Report
 from vindex.system import json_lines
 
 if TYPE_CHECKING:
@@ -26,11 +26,26 @@ if TYPE_CHECKING:
 
 SOME_FILES_FAILED = 3
 
+_new_index_options = model_options(
+    f"An open_clip model, for a new index.  [default: {DEFAULT_MODEL}]"
+)
+_embedding_options = stacked(
+    click.option(
+        "--detail",
+        type=click.Choice(DETAILS),
+        help="Embed where the picture changes, or every second.  [default: adaptive]",
+    ),
+    device_option,
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:8786."
+    ),
+)
+
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @with_library
-@model_options
+@_new_index_options
 @click.option(
     "--include",
     metavar="PATTERN",
@@ -56,8 +71,8 @@ SOME_FILES_FAILED = 3
 @click.option(
     "--language", metavar="CODE", help="The spoken language, such as en.  [default: detected]"
 )
-@device_option
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:8786.")
+@click.option("--text", is_flag=True, help="Read the text in the picture.")
+@_embedding_options
 @json_option
 def build(
     library: "Library",
@@ -89,7 +104,7 @@ def build(
 @click.command()
 @click.argument("file", metavar="FILE.jsonl")
 @with_library
-@model_options
+@_new_index_options
 @click.option("--speech", is_flag=True, help="Transcribe videos that have no subtitles.")
 @device_option
 @json_option
@@ -112,13 +127,33 @@ def backup(library: "Library", folder: str) -> None:
     say(f"Copied the index to {library.backup(folder)}.")
 
 
+@click.command()
+@with_library
+@model_options(f"The open_clip model to move to.  [default: {DEFAULT_MODEL}]")
+@click.option("--leave-behind", is_flag=True, help="Go on without assets that are out of reach.")
+@_embedding_options
+@json_option
+def upgrade(library: "Library", as_json: bool, **options: Any) -> None:
+    """Move the index to another model, or mend it. Search works meanwhile."""
+    display = Display()
+    try:
+        report = library.upgrade(progress=display, **options)
+    finally:
+        display.clear()
+    if report.indexed or report.failed:
+        display.summarise(report)
+    say(f"The index uses {library.status().model}.")
+    if as_json:
+        print_json(report)
+
+
 @click.command("import")
 @click.argument("folder", metavar="DIR")
 @click.option(
     "--fps", metavar="N", type=float, required=True, help="Rows for each second of video."
 )
 @with_library
-@model_options
+@model_options(f"An open_clip model, for a new index.  [default: {CLIP_MODEL}]")
 @json_option
 def import_features(
     library: "Library", folder: str, fps: float, as_json: bool, **options: Any
@@ -136,14 +171,14 @@ def remove(library: "Library", names: tuple[str, ...]) -> None:
 
 
 @click.command()
-@click.option("--model", metavar="NAME", default=DEFAULT_MODEL, show_default=True)
+@with_library
+@click.option("--model", metavar="NAME", help=f"[default: the index's, else {DEFAULT_MODEL}]")
 @click.option(
     "--speech-model", metavar="NAME", help=f"Also a Whisper model, such as {DEFAULT_SPEECH_MODEL}."
 )
-def fetch(model: str, speech_model: str | None) -> None:
+def fetch(library: "Library", model: str | None, speech_model: str | None) -> None:
     """Download and prepare models now, for use offline. Prints their folder."""
-    with open_library(None) as library:
-        click.echo(library.fetch(model, speech_model or False))
+    click.echo(library.fetch(model, speech_model or False))
 
 
 def _run(work: Callable[[Display], Report], as_json: bool) -> None:

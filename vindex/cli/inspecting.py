@@ -1,13 +1,14 @@
 """Commands that describe an index."""
 
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from vindex.cli.output import clock, length, print_json, printable, short_path
 from vindex.cli.shared_options import filter_options, json_option, known_names, with_library
-from vindex.records import STATES
+from vindex.records import STATES, Event, Shot
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -70,11 +71,23 @@ def status(library: "Library", check: bool, as_json: bool) -> None:
 @json_option
 def events(library: "Library", asset: str, as_json: bool) -> None:
     """Show the event timeline of one video."""
-    for event in library.events(asset):
+    _print_stretches(library.events(asset), as_json)
+
+
+@click.command()
+@click.argument("asset")
+@with_library
+@json_option
+def shots(library: "Library", asset: str, as_json: bool) -> None:
+    """Show the shots of one video, from cut to cut."""
+    _print_stretches(library.shots(asset), as_json)
+
+
+def _print_stretches(stretches: Iterable[Event | Shot], as_json: bool) -> None:
+    for one in stretches:
         if as_json:
-            print_json(event)
+            print_json(one)
         else:
             click.echo(
-                f"{clock(event.start):>10} - {clock(event.end):>10}  "
-                f"{event.end - event.start:6.1f} s"
+                f"{clock(one.start):>10} - {clock(one.end):>10}  {one.end - one.start:6.1f} s"
             )

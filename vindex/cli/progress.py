@@ -64,7 +64,7 @@ class Display:
             headline += f", {report.seconds / elapsed:,.0f}x real time"
         others = {
             name: getattr(report, name)
-            for name in ("unchanged", "moved", "removed", "offline", "transcribed")
+            for name in ("unchanged", "moved", "removed", "offline", "transcribed", "read")
         }
         details = [
             f"{number:,} {name}"

@@ -6,7 +6,7 @@ import click
 
 from vindex.cli.output import print_json, say
 from vindex.cli.shared_options import device_option
-from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone import CLIP_MODEL
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _NEW = click.Path(path_type=Path)
@@ -45,7 +45,7 @@ def train(config: str, output: Path, overrides: tuple[str, ...], device: str | N
 @click.argument("videos", type=_EXISTING)
 @click.argument("truth", type=_EXISTING)
 @click.option("-o", "--output", metavar="DIR", type=_NEW, required=True)
-@click.option("--model", metavar="NAME", default=DEFAULT_MODEL, show_default=True)
+@click.option("--model", metavar="NAME", default=CLIP_MODEL, show_default=True)
 @click.option(
     "--clip-length",
     metavar="SECONDS",

@@ -12,7 +12,6 @@ import click
 
 from vindex.cli.output import say
 from vindex.errors import NotFoundError
-from vindex.models.backbone import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -108,18 +107,17 @@ def known_names(library: "Library", names: tuple[str, ...]) -> list[str]:
     return resolved
 
 
-model_options = stacked(
-    click.option(
-        "--model",
-        metavar="NAME",
-        help=f"An open_clip model, for a new index.  [default: {DEFAULT_MODEL}]",
-    ),
-    click.option(
-        "--grounder",
-        metavar="DIR",
-        help="Weights from `vindex train`, or `default`. The index remembers them.",
-    ),
-)
+def model_options(about_model: str) -> Callable[[Command], Command]:
+    return stacked(
+        click.option("--model", metavar="NAME", help=about_model),
+        click.option(
+            "--grounder",
+            metavar="DIR",
+            help="Weights from `vindex train`, or `default`. The index remembers them.",
+        ),
+    )
+
+
 filter_options = stacked(
     click.option(
         "--within", metavar="ASSET_OR_FOLDER", multiple=True, help="Only here. Repeatable."

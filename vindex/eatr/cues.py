@@ -1,7 +1,9 @@
 """The default grounder's inputs, which say nothing of what the pictures show.
 
-The model sees only how far frames are from one another and how well each fits the sentence. So it
-learns from little data, and the same weights serve any backbone.
+The model sees only where the cuts are, how far frames are from one another, and how well each fits
+the sentence. So it learns from little data, and the same weights serve any backbone.
+
+New cues go last, so that weights which were trained without them still load.
 """
 
 import torch
@@ -13,8 +15,8 @@ from vindex.eatr.model import Sentence, Video
 _OFFSETS = (1, 2, 3, 6)
 _SCALES = (2, 4, 8, 16)
 _LIKENESS = (0.05, 0.15, 0.4)
-VIDEO_DIMENSION = 2 * (len(_OFFSETS) + 1 + 3 * len(_SCALES)) + 3
-TEXT_DIMENSION = 7 + len(_LIKENESS) + 4 * (1 + len(_SCALES))
+VIDEO_DIMENSION = 2 * (len(_OFFSETS) + 1 + 3 * len(_SCALES)) + 3 + 3
+TEXT_DIMENSION = 7 + len(_LIKENESS) + 4 * (1 + len(_SCALES)) + 5
 
 
 def _steps(mask: Tensor) -> Tensor:
@@ -38,8 +40,17 @@ def _at_both_edges(values: Tensor) -> Tensor:
     return torch.cat([values, following], dim=-1)
 
 
-def video_cues(distances: Tensor, mask: Tensor) -> Video:
-    """`distances` is (batch, frame, frame), where 1 is the distance between unrelated frames."""
+def _same_shot(cuts: Tensor, mask: Tensor) -> Tensor:
+    """(batch, frame, frame): 1 where no cut lies between two frames."""
+    shots = cuts.float().cumsum(dim=1) - cuts.float()
+    return (shots[:, None] == shots[..., None]).float() * mask[:, None]
+
+
+def video_cues(distances: Tensor, cuts: Tensor, mask: Tensor) -> Video:
+    """`distances` is (batch, frame, frame), where 1 is the distance between unrelated frames.
+
+    `cuts` is (batch, frame): whether each ends at a cut.
+    """
     present = mask.float()
     distances = distances.clamp(min=0) * present[:, None] * present[..., None]
     steps = _steps(mask)
@@ -59,13 +70,22 @@ def video_cues(distances: Tensor, mask: Tensor) -> Video:
     edges = _at_both_edges(torch.stack(columns, dim=-1) * present[..., None])
     first = (steps == 0)[0].float().expand_as(present)
     last = present - _at_both_edges(present[..., None])[..., 1]
-    features = torch.cat([3 * edges - 1, torch.stack([first, last, 3 * usual - 1], dim=-1)], dim=-1)
+    ends_shot = 2 * cuts.float() * (present - last)
+    begins_shot = torch.cat([torch.zeros_like(ends_shot[:, :1]), ends_shot[:, :-1]], dim=1)
+    shot_length = _same_shot(cuts, mask).sum(-1).clamp(min=1).log() - 2
+    others = [first, last, 3 * usual - 1, begins_shot, ends_shot, shot_length]
+    features = torch.cat([3 * edges - 1, torch.stack(others, dim=-1)], dim=-1)
     positions = ((steps[0] + 0.5) / int(mask.shape[1])).expand_as(present)
     return Video(features, positions, mask)
 
 
-def sentence_cues(distances: Tensor, evidence: Tensor, mask: Tensor) -> Sentence:
-    """`evidence` is (batch, frame): similarity to the sentence, in standard deviations."""
+def sentence_cues(
+    distances: Tensor, cuts: Tensor, mask: Tensor, evidence: Tensor, query: Tensor
+) -> Sentence:
+    """`evidence` is (batch, frame): similarity to the sentence, in standard deviations.
+
+    `query` is (batch, 2): the evidence that makes a match, and 0 for a word or 1 for a sentence.
+    """
     present = mask.float()
     share = present / present.sum(1, keepdim=True)
     mean = (evidence * share).sum(1, keepdim=True)
@@ -83,6 +103,14 @@ def sentence_cues(distances: Tensor, evidence: Tensor, mask: Tensor) -> Sentence
         columns.append((weights @ centred[..., None])[..., 0])
     sides = [side @ relative[..., None] for scale in (1, *_SCALES) for side in _runs(mask, scale)]
     edges = _at_both_edges(torch.cat(sides, dim=-1) * present[..., None])
-    return Sentence(
-        torch.cat([torch.stack(columns, dim=-1), edges], dim=-1) * present[..., None], mask
-    )
+    shot = _same_shot(cuts, mask)
+    of_shot = (shot @ below_best[..., None])[..., 0] / shot.sum(-1).clamp(min=1)
+    others = [
+        (evidence - query[:, :1]).clamp(-4, 4) / 2,
+        (2 * query[:, 1:] - 1).expand_as(evidence),
+        of_shot / 2,
+        2 * of_shot.clamp(max=0).exp(),
+        2 * below_best.clamp(max=0).exp(),
+    ]
+    features = torch.cat([torch.stack(columns, dim=-1), edges, torch.stack(others, dim=-1)], dim=-1)
+    return Sentence(features * present[..., None], mask)

@@ -1,14 +1,17 @@
 """Moments that a caller hands back: to find more like them, or to export."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from vindex.errors import NotFoundError, VindexError
+from vindex.errors import VindexError
 from vindex.export.edit import Clip
-from vindex.query.engine import Engine, Example, content_of
-from vindex.query.searcher import Finding
+from vindex.query.embedding import content_of
+from vindex.query.exact import exact
+from vindex.query.records import Example, Hit
 from vindex.records import Moment
 from vindex.store import Snapshot, assets, contents, facts
 from vindex.system import arguments
+from vindex.system.workers import WorkerPool
 
 Span = Moment | tuple[str, float, float]  # an asset id, a start and an end
 
@@ -23,33 +26,27 @@ def example(snapshot: Snapshot, span: Span) -> Example:
     return Example(entry, *arguments.span(span[1], span[2], entry.asset.duration or 0))
 
 
-def clips(snapshot: Snapshot, engine: Engine, spans: Sequence[Span], handles: float) -> list[Clip]:
+def clips(
+    snapshot: Snapshot, workers: WorkerPool, spans: Sequence[Span], handles: float
+) -> list[Clip]:
     """Search results move onto their cuts. Times that the caller chose stay as they are."""
-    findings, results = [], {}
+    hits, results = [], []
     for index, span in enumerate(spans):
         chosen = example(snapshot, span)
-        findings.append(Finding([chosen.entry], chosen.start, chosen.end, 0))
+        hits.append(Hit([chosen.entry], chosen.start, chosen.end, 0))
         if isinstance(span, Moment):
-            results[index] = Finding(
-                [chosen.entry], chosen.start, chosen.end, span.score, span.said
-            )
-    results = dict(zip(results, engine.exact(snapshot, list(results.values())), strict=True))
+            matched = "speech" if span.said else span.matched
+            hits[-1] = replace(hits[-1], score=span.score, matched=matched, words=span.said)
+            results.append(index)
+    moved = dict(zip(results, exact(snapshot, workers, [hits[at] for at in results]), strict=True))
     made = []
-    for index, given in enumerate(findings):
-        one, [entry] = results.get(index, given), given.holders
+    for index, given in enumerate(hits):
+        one, [entry] = moved.get(index) or given, given.holders
         start = max(0, one.start - handles)
         end = min(one.end + handles, entry.asset.duration or 0)
         landmarks = contents.read_landmarks(snapshot, content_of(entry))
-        file = entry.file_as_indexed
         footage = facts.read(snapshot, content_of(entry))
-        is_unverified = index in results and not one.said and not _is_reachable(entry)
-        about = one.score or None, one.said, landmarks, footage, is_unverified
-        made.append(Clip(entry.asset, file, start, end, *about))
+        is_unverified = moved.get(index, given) is None
+        about = one.score or None, one.words, landmarks, footage, is_unverified
+        made.append(Clip(entry.asset, entry.file_as_indexed, start, end, *about))
     return made
-
-
-def _is_reachable(entry: assets.Entry) -> bool:
-    try:
-        return bool(entry.file_as_indexed())
-    except NotFoundError:
-        return False

@@ -3,26 +3,26 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from vindex.errors import VindexError
 from vindex.indexer import editing, scan
 from vindex.indexer.claims import Claim, ClaimLedger
-from vindex.indexer.extraction import Extractor, LocalExtractor
+from vindex.indexer.filling import fill
 from vindex.indexer.ledger import Ledger
 from vindex.indexer.old_facts import complete_facts
+from vindex.indexer.opening import free_retired
 from vindex.indexer.options import Options
-from vindex.indexer.pipeline import Pipeline
+from vindex.indexer.pipeline import Pipeline, extractor_for
+from vindex.indexer.reading import read_text
 from vindex.indexer.scan import File, Scanner
 from vindex.indexer.subtitle_files import read_subtitles, unused_warnings
 from vindex.indexer.transcription import transcribe
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction, assets, contents, retired, volumes, whereabouts
-
-_BYTES_WORTH_A_GPU = 50 << 20  # Up to here, a CPU is done about as soon as a GPU has started.
+from vindex.store import Transaction, assets, pieces, retired, volumes, whereabouts
 
 
 @dataclass
@@ -101,8 +101,12 @@ def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Optio
         volumes.remove_empty(transaction)
     editing.reclaim(writer.access)
     complete_facts(writer)
+    free_retired(writer)
+    fill(writer, report, options, set(paths))
     writer.compact()
     transcribe(writer, report, paths, options)
+    if options.text:
+        read_text(writer, report, paths, options.device)
 
 
 def _compare(
@@ -150,7 +154,7 @@ def _index(
         return ledger.finish()
     with writer.snapshot() as snapshot:
         sizes = whereabouts.sizes(snapshot)
-    with contextlib.closing(_extractor(writer, files, options)) as extractor:
+    with contextlib.closing(extractor_for(writer, files, options)) as extractor:
         pipeline = Pipeline(writer, extractor, ledger, report, files)
         pipeline.run([*(one for one in differences.new if one.size in sizes), *differences.changed])
         settle()
@@ -159,19 +163,11 @@ def _index(
     return ledger.finish()
 
 
-def _extractor(writer: Writer, files: Collection[File], options: Options) -> Extractor:
-    if options.scheduler:
-        from vindex.indexer.cluster import ClusterExtractor
-
-        return ClusterExtractor(options.scheduler, writer.backbone, options.device)
-    is_brief = sum(file.size for file in files) < _BYTES_WORTH_A_GPU
-    return LocalExtractor(writer.backbone, options.device or ("cpu" if is_brief else None))
-
-
 def _discard_pieces(writer: Writer, ledger: Ledger, files: dict[str, File]) -> None:
     """What is left of a file that was dealt with, or of one that is gone, is of no more use."""
+    space = writer.space.stored
     with writer.snapshot() as snapshot:
-        staged = contents.staged_paths(snapshot)
+        staged = pieces.paths(snapshot, space)
     folders = {os.path.dirname(path) for path in files} if staged else set()
     useless = [
         digest
@@ -179,4 +175,4 @@ def _discard_pieces(writer: Writer, ledger: Ledger, files: dict[str, File]) -> N
         if (path in files and not ledger.awaits(files[path]))
         or (not os.path.exists(path) and os.path.dirname(path) in folders)
     ]
-    writer.access.each(useless, contents.discard_pieces)
+    writer.access.each(useless, lambda transaction, one: pieces.discard(transaction, space, one))

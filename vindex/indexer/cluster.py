@@ -15,9 +15,9 @@ from vindex import __version__
 from vindex.errors import UnreachableError, UnreadableError, VindexError
 from vindex.indexer.cluster_worker import Outcome, Terms, work
 from vindex.media.records import Segment, Survey
-from vindex.models.backbone.runtime import Backbone
 from vindex.records import Problem
-from vindex.store.contents import Piece
+from vindex.store.pieces import Piece
+from vindex.store.spaces import Definition
 
 _CONNECT_SECONDS, _CENSUS_SECONDS, _SILENCE_SECONDS, _PATIENCE_SECONDS = 10, 2, 60, 120
 _TASKS_PER_THREAD = 2
@@ -33,9 +33,9 @@ class _Task:
 
 
 class ClusterExtractor:
-    def __init__(self, address: str, backbone: Backbone, device: str | None) -> None:
+    def __init__(self, address: str, space: Definition, device: str | None) -> None:
         self._address = address
-        self._terms = Terms(__version__, backbone.name, backbone.manifest.digest, device)
+        self._terms = Terms(__version__, space.model, space.backbone, space.detail, device)
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False

@@ -12,7 +12,7 @@ from vindex.errors import UnreadableError, VindexError
 from vindex.indexer.extraction import LocalExtractor
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
-from vindex.records import Problem
+from vindex.records import Detail, Problem
 from vindex.system.cores import usable_cores
 
 
@@ -22,7 +22,8 @@ class Terms:
 
     version: str
     model: str
-    digest: str
+    digest: str | None
+    detail: Detail
     device: str | None
 
 
@@ -64,6 +65,6 @@ def _extractor(terms: Terms, cores: int) -> LocalExtractor:
             backbone = Backbone(terms.model, ModelFolder.default())
             if backbone.manifest.digest != terms.digest:
                 raise VindexError(f"Its {terms.model} has other weights.")
-            _extractors[terms] = LocalExtractor(backbone, terms.device, cores)
+            _extractors[terms] = LocalExtractor(backbone, terms.detail, terms.device, cores)
         _extractors[terms].wait_until_started()
         return _extractors[terms]

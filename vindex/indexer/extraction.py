@@ -15,9 +15,10 @@ from vindex.media.records import Segment, Survey
 from vindex.models.backbone import devices
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.vectors import Vectors
-from vindex.records import Problem
+from vindex.records import Detail, Problem
 from vindex.store import packing
-from vindex.store.contents import Piece
+from vindex.store.frames import Frames
+from vindex.store.pieces import Piece
 from vindex.system.cores import usable_cores
 from vindex.system.workers import WorkerPool
 
@@ -44,7 +45,10 @@ class Extractor(Protocol):
 
 
 class LocalExtractor:
-    def __init__(self, backbone: Backbone, device: str | None, cores: int | None = None) -> None:
+    def __init__(
+        self, backbone: Backbone, detail: Detail, device: str | None, cores: int | None = None
+    ) -> None:
+        self._detail = detail
         self._backbone, self._cores = backbone, cores or usable_cores()
         self._decoders = WorkerPool(self._cores)
         self._nvdec: dict[int, WorkerPool] = {}
@@ -101,14 +105,14 @@ class LocalExtractor:
             return self._decode_and_embed(path, segment, None)
         with contextlib.suppress(UnreadableError):
             piece = self._decode_and_embed(path, segment, gpu)
-            if piece.damaged_frame is None:
+            if piece.damaged_at is None:
                 self._idle_gpus.put(gpu)
                 return piece
         # Only the CPU's verdict on a file counts. If it finds no fault, this session is retired.
         is_to_blame = False
         try:
             piece = self._decode_and_embed(path, segment, None)
-            is_to_blame = piece.damaged_frame is None
+            is_to_blame = piece.damaged_at is None
         finally:
             if is_to_blame:
                 self.warnings[:] = self.warnings or [
@@ -119,18 +123,15 @@ class LocalExtractor:
         return piece
 
     def _decode_and_embed(self, path: str, segment: Segment, gpu: int | None) -> Piece:
-        vectors, damaged = list[Future[Vectors]](), None
         pool = self._decoders if gpu is None else self._nvdec[gpu]
-        for sample in pool.stream(tasks.decode.samples, path, segment, self._backbone.size, gpu):
-            if sample.damaged and damaged is None:
-                damaged = segment.first + len(vectors)
-            vectors.append(
-                vectors[-1] if sample.views is None else self._batcher.submit(sample.views)
-            )
-        parts = [
-            packing.pack(
-                np.stack([self._batcher.result(vector) for vector in vectors[at : at + 256]])
-            )
-            for at in range(0, len(vectors), 256)
-        ]
-        return Piece(segment.first, np.concatenate(parts), damaged)
+        size, vectors = self._backbone.size, list[Future[Vectors]]()
+        lengths, edges, cuts, damaged_at = [], [float(segment.edges[0])], [], None
+        for run in pool.stream(tasks.shots.runs, path, segment, size, self._detail, gpu):
+            vectors.append(vectors[-1] if run.views is None else self._batcher.submit(run.views))
+            lengths.append(len(run.ends))
+            edges += run.ends
+            cuts += [False] * (len(run.ends) - 1) + [run.ends_at_cut]
+            damaged_at = run.damaged_at if damaged_at is None else damaged_at
+        packed = np.concatenate([packing.pack(self._batcher.result(one)[None]) for one in vectors])
+        frames = Frames(np.repeat(packed, lengths), np.array(edges), np.array(cuts))
+        return Piece(segment.number, frames, damaged_at)

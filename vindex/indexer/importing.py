@@ -10,9 +10,11 @@ from vindex.errors import NotFoundError, UnreadableError
 from vindex.indexer import editing
 from vindex.indexer.scan import current_stamp
 from vindex.indexer.writer import Writer
-from vindex.media.video import Footage, frame_count
+from vindex.media.video import Footage, second_count
+from vindex.models.grounder.segmentation import likely_cuts, steps_between
 from vindex.records import Problem, Progress, Report
 from vindex.store import Transaction, assets, contents, packing, retired
+from vindex.store.frames import Frames
 from vindex.store.packing import Packed
 from vindex.system import limits
 
@@ -39,13 +41,13 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
         stamp = f"{current_stamp(str(path))} {fps}"
         with writer.snapshot() as snapshot:
             entry = assets.with_id(snapshot, asset_id)
-        if entry and entry.content and entry.stamp == stamp:
+        if entry and entry.asset.state != "failed" and entry.stamp == stamp:
             report.unchanged += 1
             continue
         try:
             if entry and entry.file:
                 raise UnreadableError(f"the id {asset_id!r} already belongs to {entry.file}")
-            features, duration = _read(path, fps, writer.settings.dimension)
+            features, duration = _read(path, fps, writer.space.stored.definition.dimension)
         except UnreadableError as error:
             report.failed.append(Problem(str(path), str(error)))
             if entry is None or not (entry.content or entry.file):  # What was good stays.
@@ -54,10 +56,12 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
             continue
         digest = f"{xxhash.xxh3_128_hexdigest(features.view(np.uint8).data)} {duration}"
         edges = np.append(np.arange(len(features), dtype=np.float64), duration)
+        cuts = likely_cuts(steps_between(features, writer.space.reference.spread))
+        analysis = writer.space.analyse(Frames(features, edges, cuts), writer.observer.pause)
         with writer.transaction() as transaction:
-            content = contents.find(transaction, digest) or writer.publish(
-                transaction, digest, Footage(round(duration, 3)), features, edges
-            )
+            content = contents.find(transaction, digest)
+            content = content or contents.add(transaction, digest, Footage(round(duration, 3)))
+            writer.publish(transaction, content, analysis)
             _record(transaction, asset_id, content=content, stamp=stamp, failure=None)
         report.added += [] if entry else [asset_id]
         report.indexed += 1
@@ -95,7 +99,7 @@ def _read(path: Path, fps: float, dimension: int) -> tuple[Packed, float]:
             f"at {fps:g} frames a second it lasts over the limit of "
             f"{limits.DURATION_SECONDS // 3600} hours"
         )
-    wanted = ((np.arange(frame_count(duration)) + 0.5) * fps).astype(int).clip(max=len(rows) - 1)
+    wanted = ((np.arange(second_count(duration)) + 0.5) * fps).astype(int).clip(max=len(rows) - 1)
     parts = []
     for at in range(0, len(rows), _ROWS_AT_ONCE):
         with np.errstate(over="ignore"):

@@ -21,6 +21,7 @@ class Options:
     scheduler: str | None = None
     speech: str | None = None  # a Whisper model
     language: str | None = None
+    text: bool = False
 
 
 def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options:
@@ -33,6 +34,8 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
     wanted, confine = given.get("speech"), given.get("confine")
     if wanted:
         _require_extra("speech", "Transcription", "faster_whisper", "transformers")
+    if given.get("text"):
+        _require_extra("text", "Reading text", "rapidocr")
     if given.get("scheduler"):
         _require_extra("cluster", "A scheduler", "distributed")
     if confine is not None:
@@ -47,6 +50,7 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
         scheduler=optional(given.get("scheduler")),
         speech=DEFAULT_SPEECH_MODEL if wanted is True else optional(wanted),
         language=optional(given.get("language")),
+        text=bool(given.get("text")),
     )
 
 

@@ -3,27 +3,38 @@
 import dataclasses
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from vindex.errors import UnreachableError, UnreadableError
-from vindex.indexer.extraction import Extractor
-from vindex.indexer.ledger import Ledger
+from vindex.indexer.extraction import Extractor, LocalExtractor
+from vindex.indexer.options import Options
 from vindex.indexer.scan import File, current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.records import Segment, Survey
-from vindex.records import Progress, Report
-from vindex.store import Transaction, contents, packing, retired, speech
-from vindex.store.contents import Piece
-from vindex.store.packing import Packed
+from vindex.records import Problem, Progress, Report
+from vindex.store import Transaction, contents, pieces, retired, speech
+from vindex.store.frames import Frames
+from vindex.store.pieces import Piece
 
 _SURVEY_SHARE = 0.1  # of a file's work, for the progress display
 _VIDEOS_BETWEEN_COMPACTIONS = 200
+_BYTES_WORTH_A_GPU = 50 << 20  # Up to here, a CPU is done about as soon as a GPU has started.
+
+
+class Recorder(Protocol):
+    """Hears what each file turned out to be."""
+
+    def attach(self, transaction: Transaction, file: File, content: int) -> None: ...
+
+    def fail(self, transaction: Transaction, file: File, error: UnreadableError) -> None: ...
+
+    def ignore(self, transaction: Transaction, file: File) -> None: ...
 
 
 @dataclass(eq=False)
@@ -32,9 +43,17 @@ class _Job:
 
     survey: Survey
     files: list[File]
-    features: Packed  # filled in as its segments finish
-    finished: int = 0
-    damaged: list[int] = field(default_factory=list)  # frames
+    pieces: dict[int, Piece] = field(default_factory=dict)  # by their segments' numbers
+
+
+def extractor_for(writer: Writer, files: Collection[File], options: Options) -> Extractor:
+    space, backbone = writer.space.stored.definition, writer.space.backbone
+    if options.scheduler:
+        from vindex.indexer.cluster import ClusterExtractor
+
+        return ClusterExtractor(options.scheduler, space, options.device)
+    is_brief = sum(file.size for file in files) < _BYTES_WORTH_A_GPU
+    return LocalExtractor(backbone, space.detail, options.device or ("cpu" if is_brief else None))
 
 
 class Pipeline:
@@ -42,7 +61,7 @@ class Pipeline:
         self,
         writer: Writer,
         extractor: Extractor,
-        ledger: Ledger,
+        ledger: Recorder,
         report: Report,
         files: Sequence[File],
     ) -> None:
@@ -94,27 +113,26 @@ class Pipeline:
                 pass
             elif survey is None:
                 self._ledger.ignore(transaction, file)
-            elif content := contents.find(transaction, survey.digest):
+            elif (
+                content := contents.find(transaction, survey.digest)
+            ) and self._writer.has_embedded(transaction, content):
                 self._ledger.attach(transaction, file, content)
             elif survey.digest in self._jobs:
                 self._jobs[survey.digest].files.append(file)
             else:
-                layout = packing.layout(self._writer.settings.dimension)
-                return self._begin(
-                    transaction, _Job(survey, [file], np.empty(len(survey.edges) - 1, layout))
-                )
+                return self._begin(transaction, _Job(survey, [file]))
         return self._advance(file, 1, files=1)
 
     def _begin(self, transaction: Transaction, job: _Job) -> None:
         """Queue the segments that no earlier build has finished."""
-        survey, dimension = job.survey, self._writer.settings.dimension
+        survey = job.survey
         self._jobs[survey.digest] = job
         self._advance(job.files[0], _SURVEY_SHARE)
-        staged = contents.staged(transaction, survey.digest, dimension)
-        done = {(piece.first, len(piece.features)): piece for piece in staged}
+        staged = pieces.staged(transaction, self._writer.space.stored, survey.digest)
+        done = {(piece.number, piece.frames.edges[0]): piece for piece in staged}
         *earlier, last = survey.segments
         for segment in earlier:
-            if piece := done.get((segment.first, len(segment.wanted))):
+            if piece := done.get((segment.number, segment.edges[0])):
                 self._take(job, piece)
             else:
                 self._segments.append((job, segment))
@@ -123,56 +141,62 @@ class Pipeline:
     def _extracted(self, job: _Job, future: "Future[Piece]") -> None:
         if not self._is_live(job):
             return
-        file = job.files[0]
-        with self._writer.transaction() as transaction:
-            try:
-                piece = future.result()
-                _require_unchanged(file)
-            except UnreadableError as error:
+        file, digest = job.files[0], job.survey.digest
+        try:
+            piece = future.result()
+            _require_unchanged(file)
+        except UnreadableError as error:
+            with self._writer.transaction() as transaction:
                 self._ledger.fail(transaction, file, error)
-                self._waiting.extend(job.files[1:])  # The fault may lie with this copy alone.
-                self._advance(file, 0, files=2 - len(job.files))
-                del self._jobs[job.survey.digest]
-                return
-            self._take(job, piece)
-            seconds = float(
-                np.ptp(job.survey.edges[piece.first : piece.first + len(piece.features) + 1])
-            )
-            self._report.seconds += seconds
-            self._progress = dataclasses.replace(self._progress, seconds_done=self._report.seconds)
-            if job.finished < len(job.survey.segments):
-                contents.stage(transaction, job.survey.digest, file.path, piece)
-                return
-            self._publish(transaction, job)
-        self._published += 1
-        if self._published % _VIDEOS_BETWEEN_COMPACTIONS == 0:
-            self._writer.compact(busy=True)
+            self._waiting.extend(job.files[1:])  # The fault may lie with this copy alone.
+            self._advance(file, 0, files=2 - len(job.files))
+            del self._jobs[digest]
+            return
+        self._report.seconds += self._take(job, piece)
+        self._progress = dataclasses.replace(self._progress, seconds_done=self._report.seconds)
+        if len(job.pieces) == len(job.survey.segments):
+            self._publish(job)
+        else:
+            with self._writer.transaction() as transaction:
+                pieces.stage(transaction, self._writer.space.stored, digest, file.path, piece)
 
-    def _publish(self, transaction: Transaction, job: _Job) -> None:
-        survey = job.survey
+    def _publish(self, job: _Job) -> None:
+        writer, survey = self._writer, job.survey
+        parts = [job.pieces[segment.number] for segment in survey.segments]
+        frames = Frames.joined([piece.frames for piece in parts])
+        analysis = writer.space.analyse(frames, writer.observer.pause)
         footage = dataclasses.replace(survey.footage, duration=round(survey.footage.duration, 3))
-        if job.damaged and not footage.damage:
-            where = survey.edges[min(job.damaged)]
-            footage = dataclasses.replace(footage, damage=f"damaged near {where:.0f} s")
-        content = self._writer.publish(
-            transaction, survey.digest, footage, job.features, survey.edges, survey.landmarks
-        )
-        for track in survey.cues:
-            speech.add_subtitles(transaction, track, content=content)
-        for file in job.files:
-            self._ledger.attach(transaction, file, content)
+        damaged = [piece.damaged_at for piece in parts if piece.damaged_at is not None]
+        if damaged and not footage.damage:
+            footage = dataclasses.replace(footage, damage=f"damaged near {damaged[0]:.0f} s")
+        if footage.damage:
+            reason = f"indexed in part: {footage.damage}"
+            self._report.warnings += [Problem(file.path, reason) for file in job.files]
+        with writer.transaction() as transaction:
+            if not (content := contents.find(transaction, survey.digest)):
+                content = contents.add(transaction, survey.digest, footage, survey.landmarks)
+                for track in survey.cues:
+                    speech.add_subtitles(transaction, track, content=content)
+            writer.publish(transaction, content, analysis)
+            pieces.discard(transaction, writer.space.stored, survey.digest)
+            for file in job.files:
+                self._ledger.attach(transaction, file, content)
         del self._jobs[survey.digest]
         self._advance(job.files[0], 0, files=1)
+        self._published += 1
+        if self._published % _VIDEOS_BETWEEN_COMPACTIONS == 0:
+            writer.compact(busy=True)
 
     def _is_live(self, job: _Job) -> bool:
         return self._jobs.get(job.survey.digest) is job
 
-    def _take(self, job: _Job, piece: Piece) -> None:
-        job.features[piece.first : piece.first + len(piece.features)] = piece.features
-        job.finished += 1
-        if piece.damaged_frame is not None:
-            job.damaged.append(piece.damaged_frame)
-        self._advance(job.files[0], (1 - _SURVEY_SHARE) * len(piece.features) / len(job.features))
+    def _take(self, job: _Job, piece: Piece) -> float:
+        """Returns its seconds."""
+        job.pieces[piece.number] = piece
+        seconds = float(np.ptp(job.survey.segments[piece.number].edges))
+        share = seconds / max(seconds, job.survey.footage.duration, 1e-9)
+        self._advance(job.files[0], (1 - _SURVEY_SHARE) * share)
+        return seconds
 
     def _advance(self, file: File, share: float, files: int = 0) -> None:
         now = self._progress

@@ -75,7 +75,7 @@ class _Listener:
 
     def __init__(self, writer: Writer, report: Report, options: Options, model: str) -> None:
         self._report, self._language = report, options.language
-        self._folder = str(whisper_folder(writer.models.folder, model))
+        self._folder = str(whisper_folder(writer.space.models.folder, model))
         gpus = (name for name in devices.resolve(options.device) if name.startswith("cuda"))
         self._device = next(gpus, "cpu")
         self._child = WorkerPool(1, _STALL_SECONDS, writer.observer.pause)

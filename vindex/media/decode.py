@@ -1,73 +1,40 @@
-"""Decodes the sampled frames of one segment, and nothing that they do not need."""
+"""Decodes the samples of one segment, and of the other frames only what comes cheaply."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import av
 import numpy as np
-from numpy.typing import NDArray
 
 from vindex.errors import UnreachableError
-from vindex.media.picture import Painter, Pixels
-from vindex.media.records import Sample, Segment
+from vindex.media.records import Segment
 from vindex.media.source import Source
 
 # Deblocking is invisible once a picture of this height is scaled down.
 _UNFILTERED_FROM_HEIGHT = 720
-_BLOCK = 8
-_NOISE_LEVELS = 7
-_NOISY_BLOCKS = 3  # enough for a security camera's clock
 _NEAR_SECONDS = 0.5
 
 
-def samples(
-    path: str, segment: Segment, size: tuple[int, int], gpu: int | None = None
-) -> Iterator[Sample | None]:
-    """Worker task. Yields one sample for each frame of the segment. `size` is width, height."""
-    with Source(path, gpu) as source:
-        packets = source.packets_from(segment.landmark)
-        painter = Painter(source.stream.sample_aspect_ratio)
-        last_frame, embedded = None, None
-        for found in _Decoder(source, segment).frames(packets):
-            if source.disk_error and not segment.had_errors:  # So the file is not to blame.
-                raise UnreachableError(str(source.disk_error.strerror).lower())
-            if found is None:
-                yield None
-                continue
-            frame, damaged = found
-            views = None
-            if frame is not None and frame is not last_frame:
-                last_frame, views = frame, painter.views(frame, *size)
-            elif embedded is None:
-                views = np.zeros((1, size[1], size[0], 3), np.uint8)
-            if views is not None:
-                blocks = _blocks(views)
-                if embedded is not None and _look_alike(blocks, embedded):
-                    views = None
-                else:
-                    embedded = blocks
-            yield Sample(views, damaged)
+@dataclass(frozen=True)
+class Decoded:
+    time: float
+    frame: av.VideoFrame | None  # None if nothing has decoded yet
+    sample: int | None = None  # which of the segment's it is, if any
+    damaged: bool = False
 
 
-def _blocks(views: Pixels) -> NDArray[np.int32]:
-    """The mean colour of each block, in which sensor noise averages out."""
-    count, height, width, _ = views.shape
-    rows, columns = height // _BLOCK, width // _BLOCK
-    strips = views[:, : rows * _BLOCK, : columns * _BLOCK].reshape(count, rows, _BLOCK, -1)
-    sums = strips.sum(axis=2, dtype=np.int32).reshape(count, rows, columns, _BLOCK, 3).sum(axis=3)
-    return np.asarray(sums // _BLOCK**2)
-
-
-def _look_alike(one: NDArray[np.int32], other: NDArray[np.int32]) -> bool:
-    if one.shape != other.shape:
-        return False
-    return bool((np.abs(one - other).max(axis=-1) > _NOISE_LEVELS).sum() <= _NOISY_BLOCKS)
-
-
-Found = tuple[av.VideoFrame | None, bool]  # the picture for a sample, and whether it is damaged
+def decoded(source: Source, segment: Segment) -> Iterator[Decoded]:
+    """In display order, and at least one for each second of work. A frame may come again."""
+    packets, latest = source.packets_from(segment.landmark), -np.inf
+    for one in _Decoder(source, segment).frames(packets):
+        if source.disk_error and not segment.had_errors:  # So the file is not to blame.
+            raise UnreachableError(str(source.disk_error.strerror).lower())
+        latest = max(latest, one.time)  # AVI and ASF stamp frames in file order.
+        yield Decoded(latest, one.frame, one.sample, one.damaged)
 
 
 class _Decoder:
@@ -81,16 +48,18 @@ class _Decoder:
         self._previous: av.VideoFrame | None = None
         self._failed = False
 
-    def frames(self, packets: Iterator[av.Packet[Any]]) -> Iterator[Found | None]:
+    def frames(self, packets: Iterator[av.Packet[Any]]) -> Iterator[Decoded]:
         segment, reported = self._segment, time.monotonic()
         needed = np.zeros(len(segment.packet_times), bool)
+        needed[segment.keyframes.min() :] = segment.decodes_all
         for keyframe, packet in zip(segment.keyframes, segment.wanted, strict=True):
             needed[keyframe : packet + 1] = True
         wanted = set(segment.wanted.tolist())
         for ordinal, (is_needed, packet) in enumerate(zip(needed.tolist(), packets, strict=False)):
             if is_needed:
                 packet.pts = ordinal  # It comes back on the frame, which names the frame's packet.
-                self._codec.skip_frame = "DEFAULT" if ordinal in wanted else "NONREF"
+                is_shown = segment.decodes_all or ordinal in wanted
+                self._codec.skip_frame = "DEFAULT" if is_shown else "NONREF"
                 yield from self._feed(packet)
                 if ordinal + 1 == len(needed) or not needed[ordinal + 1]:
                     yield from self._feed(None)
@@ -98,31 +67,34 @@ class _Decoder:
                     yield from self._settle(segment.packet_times[: ordinal + 1].max(), None)
             if time.monotonic() > reported + 1:
                 reported = time.monotonic()
-                yield None
+                yield Decoded(self._time(self._previous), self._previous)
         yield from self._settle(np.inf, None)
 
-    def _feed(self, packet: av.Packet[Any] | None) -> Iterator[Found]:
+    def _feed(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
             self._failed = True
             return
         for frame in frames:
-            yield from self._settle(self._time(frame), frame)
+            samples = list(self._settle(self._time(frame), frame))
+            yield from samples
+            if not samples or samples[-1].frame is not frame:
+                yield Decoded(self._time(frame), frame)
             self._previous = frame
 
-    def _settle(self, until: float, frame: av.VideoFrame | None) -> Iterator[Found]:
+    def _settle(self, until: float, frame: av.VideoFrame | None) -> Iterator[Decoded]:
         """Give each sample due by then its frame or, if that never came, the nearest one."""
         segment = self._segment
         while self._next < len(segment.wanted):
             due = segment.packet_times[segment.wanted[self._next]]
             if due > until:
                 return
-            self._next += 1
             nearest = min(frame, self._previous, key=lambda f: abs(self._time(f) - due))
             is_far = abs(self._time(nearest) - due) > _NEAR_SECONDS
-            yield nearest, self._failed or is_far or bool(nearest and nearest.is_corrupt)
-            self._failed = False
+            damaged = self._failed or is_far or bool(nearest and nearest.is_corrupt)
+            self._next, self._failed = self._next + 1, False
+            yield Decoded(self._time(nearest), nearest, self._next - 1, damaged)
 
     def _time(self, frame: av.VideoFrame | None) -> float:
         if frame is None or frame.pts is None:

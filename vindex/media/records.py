@@ -11,13 +11,19 @@ from vindex.media.video import Footage, Landmarks
 
 @dataclass(frozen=True)
 class Segment:
-    """A run of sampled frames that can be decoded without the rest of the file."""
+    """A stretch, sampled once a second, that can be decoded without the rest of the file."""
 
-    first: int  # the index of its first frame in the video
+    number: int
+    edges: NDArray[
+        np.float64
+    ]  # Sample i stands for edges[i] to edges[i + 1], unless a cut moves it.
     landmark: Landmarks  # where to start reading; one row
     packet_times: NDArray[np.float64]  # of every packet from the landmark on
-    wanted: NDArray[np.int64]  # per frame: its packet, counted from the landmark
-    keyframes: NDArray[np.int64]  # per frame: the packet that decoding must start from
+    packet_costs: NDArray[np.float32]  # over 1 where a packet's size suggests a cut
+    # For each sample, and then for the next segment's first, to see a cut between the two:
+    wanted: NDArray[np.int64]  # its packet, counted from the landmark
+    keyframes: NDArray[np.int64]  # the packet that decoding must start from
+    decodes_all: bool  # The frames between samples are cheap, so cuts are found to the frame.
     had_errors: bool = False  # The survey could not read all of the file.
 
 
@@ -28,14 +34,15 @@ class Survey:
     digest: str
     footage: Footage
     landmarks: Landmarks
-    edges: NDArray[np.float64]  # sampled frame i stands for edges[i] to edges[i + 1]
     segments: tuple[Segment, ...]
     cues: tuple[Subtitles, ...]  # its text tracks and closed captions
 
 
 @dataclass(frozen=True)
-class Sample:
-    """One sampled frame. Without views, it looks the same as the one before."""
+class Run:
+    """Consecutive frames of one shot, and the one picture that stands for them all."""
 
-    views: NDArray[np.uint8] | None  # (view, height, width, rgb)
-    damaged: bool = False
+    views: NDArray[np.uint8] | None  # (view, height, width, rgb); None: the last run's serve
+    ends: tuple[float, ...]  # the second at which each frame gives way to the next
+    ends_at_cut: bool
+    damaged_at: float | None = None

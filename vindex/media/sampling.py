@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.media.records import Segment
-from vindex.media.video import LANDMARK, Landmarks, frame_count
+from vindex.media.video import LANDMARK, Landmarks, second_count
 
 # A short video has shorter segments, so that it too can be spread over many cores.
-_SEGMENT_FRAMES, _LEAST_SEGMENT_FRAMES, _SEGMENTS = 96, 20, 24
+_SEGMENT_SAMPLES, _LEAST_SEGMENT_SAMPLES, _SEGMENTS = 96, 20, 24
 _LANDMARK_SECONDS = 2.0
 _REFRESH_KEYFRAMES = 2  # A refresh may end a few frames after the next has begun.
 _EPSILON = 1e-3  # Matroska rounds times to milliseconds.
 _WORST_EDGE_ERROR = 0.95
 _CUT_COST = 2.5  # times the largest packet of an ordinary second
+# Pixels a second. Up to standard definition, decoding every frame costs little beside embedding.
+_CHEAP_PIXEL_RATE = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,11 @@ class Packets:
 
 @dataclass(frozen=True)
 class Plan:
-    edges: NDArray[np.float64]
     segments: tuple[Segment, ...]
     landmarks: Landmarks
 
 
-def plan(packets: Packets, gradual: bool = False) -> Plan:
+def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     """`gradual`: a keyframe only begins to renew the picture, so decoding must start earlier."""
     lag = _REFRESH_KEYFRAMES * gradual
     shown = np.flatnonzero(packets.shown)
@@ -56,13 +57,36 @@ def plan(packets: Packets, gradual: bool = False) -> Plan:
     keyframes = keys[(np.minimum(by_time, by_order) - 1 - lag).clip(0)]
 
     landmarks = _landmarks(packets, keys, np.append(key_times, [np.inf] * lag)[lag:])
-    edges = _edges(packets, shown, ranks, targets)
-    return Plan(edges, _segments(packets, landmarks, wanted, keyframes), landmarks)
+    costs = _costs(packets, shown, ranks)
+    edges = _edges(packets.times[shown], costs[shown], ranks, targets, packets.duration)
+    is_cheap = pixels * len(shown) <= _CHEAP_PIXEL_RATE * packets.duration
+    decodes_all = is_cheap and not packets.keyframe.all()
+
+    segments = []
+    for number, (first, stop) in enumerate(itertools.pairwise(_segment_bounds(keyframes))):
+        own = slice(first, stop + 1)
+        at = np.searchsorted(landmarks["ordinal"], keyframes[own].min(), side="right") - 1
+        base = landmarks["ordinal"][at]
+        is_read_out = decodes_all and stop == len(wanted)
+        read = slice(base, None if is_read_out else wanted[own].max() + 1)
+        segments.append(
+            Segment(
+                number=number,
+                edges=edges[own],
+                landmark=landmarks[at : at + 1],
+                packet_times=packets.times[read],
+                packet_costs=costs[read],
+                wanted=wanted[own] - base,
+                keyframes=keyframes[own] - base,
+                decodes_all=decodes_all,
+            )
+        )
+    return Plan(tuple(segments), landmarks)
 
 
 def _targets(key_times: NDArray[np.float64], duration: float) -> NDArray[np.float64]:
     """For each second: its first keyframe, else a whole number of seconds after the last one."""
-    seconds = np.arange(frame_count(duration), dtype=np.float64)
+    seconds = np.arange(second_count(duration), dtype=np.float64)
     following = np.searchsorted(key_times, seconds - _EPSILON)
     next_key = np.append(key_times, np.inf)[following]
     last_key = key_times[following.clip(1) - 1]
@@ -71,41 +95,39 @@ def _targets(key_times: NDArray[np.float64], duration: float) -> NDArray[np.floa
     return np.minimum(targets, duration)
 
 
+def _costs(
+    packets: Packets, shown: NDArray[np.int64], ranks: NDArray[np.int64]
+) -> NDArray[np.float32]:
+    """A cut is expensive to encode, so it shows in the packet sizes without any decoding.
+
+    A keyframe costs 1: it is the likeliest place where no packet stands out.
+    """
+    sizes, keyframe = packets.sizes[shown], packets.keyframe[shown]
+    all_keyframes = keyframe.all()
+    cost = np.abs(np.diff(sizes, prepend=sizes[0])) if all_keyframes else sizes * ~keyframe
+    peaks = [cost[a:b].max() for a, b in itertools.pairwise((ranks + 1).tolist()) if b > a]
+    costs = np.zeros(len(packets.sizes), np.float32)
+    costs[shown] = cost / max(1, _CUT_COST * np.median(peaks or 0)) + (keyframe & ~all_keyframes)
+    return costs
+
+
 def _edges(
-    packets: Packets,
-    shown: NDArray[np.int64],
+    times: NDArray[np.float64],
+    costs: NDArray[np.float32],
     ranks: NDArray[np.int64],
     targets: NDArray[np.float64],
+    duration: float,
 ) -> NDArray[np.float64]:
-    """Between each two samples, the time at which a cut is most likely, if there is one.
-
-    A cut is expensive to encode, so it shows in the packet sizes without any decoding.
-    """
-    times = packets.times[shown]
-    sizes = packets.sizes[shown]
-    keyframe = packets.keyframe[shown]
-    all_keyframes = bool(keyframe.all())
-    cost = (
-        np.abs(np.diff(sizes, prepend=sizes[0])) if all_keyframes else np.where(keyframe, 0, sizes)
-    )
+    """Between each two samples, the time at which the picture most likely changes."""
     first_possible = np.maximum(targets[:-1], times[(ranks[:-1] + 1).clip(max=len(times) - 1)])
     middle = (np.minimum(first_possible, targets[1:]) + targets[1:]) / 2
     edges = middle.copy()
-    gaps = [
-        (index, before, after, before + int(cost[before:after].argmax()))
-        for index, (before, after) in enumerate(itertools.pairwise((ranks + 1).tolist()))
-        if after > before
-    ]
-    usual = np.median([cost[dearest] for *_, dearest in gaps] or 0)
-    for index, before, after, dearest in gaps:
-        if cost[dearest] > _CUT_COST * usual or after - before == 1:
-            edges[index] = times[dearest]
-        elif not all_keyframes and keyframe[before:after].any():
-            edges[index] = times[before + keyframe[before:after].argmax()]
-    # A wrong guess must not put a boundary a second or more from where the cut may really be.
+    for index, (before, after) in enumerate(itertools.pairwise((ranks + 1).tolist())):
+        if after - before == 1 or costs[before:after].max(initial=0) >= 1:
+            edges[index] = times[before + costs[before:after].argmax()]
+    # A wrong guess must not put a boundary a second or more from where the change may really be.
     slack = np.maximum(0, _WORST_EDGE_ERROR - np.diff(targets) / 2)
-    edges = edges.clip(middle - slack, middle + slack)
-    return np.concatenate([[0.0], edges, [packets.duration]])
+    return np.concatenate([[0.0], edges.clip(middle - slack, middle + slack), [duration]])
 
 
 def _landmarks(packets: Packets, keys: NDArray[np.int64], whole: NDArray[np.float64]) -> Landmarks:
@@ -120,26 +142,11 @@ def _landmarks(packets: Packets, keys: NDArray[np.int64], whole: NDArray[np.floa
     return landmarks
 
 
-def _segments(
-    packets: Packets, landmarks: Landmarks, wanted: NDArray[np.int64], keyframes: NDArray[np.int64]
-) -> tuple[Segment, ...]:
-    """Split only where a new keyframe begins, so that no packet is decoded twice."""
-    firsts = [0]
-    size = min(_SEGMENT_FRAMES, max(_LEAST_SEGMENT_FRAMES, len(wanted) // _SEGMENTS))
+def _segment_bounds(keyframes: NDArray[np.int64]) -> list[int]:
+    """Split only where a new keyframe begins, so that little is decoded twice."""
+    firsts, count = [0], len(keyframes)
+    size = min(_SEGMENT_SAMPLES, max(_LEAST_SEGMENT_SAMPLES, count // _SEGMENTS))
     for index in (np.flatnonzero(np.diff(keyframes)) + 1).tolist():
-        if index - firsts[-1] >= size and len(wanted) - index >= size // 4:
+        if index - firsts[-1] >= size and count - index >= size // 4:
             firsts.append(index)
-    segments = []
-    for first, stop in itertools.pairwise([*firsts, len(wanted)]):
-        at = np.searchsorted(landmarks["ordinal"], keyframes[first:stop].min(), side="right") - 1
-        base = landmarks["ordinal"][at]
-        segments.append(
-            Segment(
-                first=first,
-                landmark=landmarks[at : at + 1],
-                packet_times=packets.times[base : wanted[first:stop].max() + 1],
-                wanted=wanted[first:stop] - base,
-                keyframes=keyframes[first:stop] - base,
-            )
-        )
-    return tuple(segments)
+    return [*firsts, count]

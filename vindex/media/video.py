@@ -8,10 +8,6 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-# A video is one frame a second. The grounder reads it in windows that overlap by half.
-WINDOW = 48
-STRIDE = WINDOW // 2
-
 # A keyframe that reading can start from. `ordinal` counts the video's packets in file order,
 # `time` is when a player shows it, and `pts` and `position` recognise it after a seek. Pictures
 # that are decoded from it are `whole` from that time on or, with intra refresh, from a later one.
@@ -51,10 +47,10 @@ def recording_time(when: datetime.datetime) -> str:
     return utc.replace(tzinfo=None).isoformat(timespec="seconds")
 
 
-def frame_count(duration: float) -> int:
-    """A last sliver of a second gets no frame of its own."""
+def second_count(duration: float) -> int:
+    """A last sliver of a second gets no sample of its own."""
     return max(1, math.ceil(duration - 0.25))
 
 
-def window_count(frames: int) -> int:
-    return max(1, -(-frames // STRIDE) - 1)
+def window_count(frame_count: int, stride_frames: int) -> int:
+    return max(1, -(-frame_count // stride_frames) - 1)

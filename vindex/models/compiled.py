@@ -16,11 +16,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vindex.errors import VindexError
+from vindex.errors import UnavailableError, VindexError
 from vindex.system import atomic, folders
 from vindex.system.workers import python_command
 
-_FORMAT = 4  # Raise it when the exported graphs change.
+_FORMAT = 5  # Raise it when the exported graphs change.
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class ModelFolder:
     def default(cls, notify: Callable[[str], None] | None = None) -> "ModelFolder":
         return cls(Path(folders.default_models()), notify)
 
-    def downloaded(self, compiler: str, name: str) -> Path:
+    def downloaded(self, compiler: str, name: str, source: bytes = b"") -> Path:
         notice = (
             f"Preparing {name} for this machine, once. "
             "If it is not here yet, it is downloaded from huggingface.co."
         )
-        return self.compiled(compiler, name, notice)
+        return self.compiled(compiler, name, notice, source)
 
     def compiled(self, compiler: str, name: str, notice: str, source: bytes = b"") -> Path:
         """The folder that the module `compiler` fills from `name` and `source`."""
@@ -54,7 +54,7 @@ class ModelFolder:
                     if not folder.exists():
                         self._compile(compiler, name, notice, source, folder)
             except OSError as error:
-                raise VindexError(
+                raise UnavailableError(
                     f"Cannot keep models in {self.path}: {error.strerror}. "
                     "Set VINDEX_MODELS to a folder that can be written."
                 ) from None
@@ -77,7 +77,7 @@ class ModelFolder:
             )
             if done.returncode:
                 reason = done.stdout.decode(errors="replace").strip().rpartition("\n")[2]
-                raise VindexError(
+                raise UnavailableError(
                     reason or f"Preparing {name} stopped with status {done.returncode}."
                 )
             for file in draft.iterdir():  # Some writers make private files; a folder may be shared.

@@ -1,94 +1,98 @@
-"""What an index holds: its totals, and one video's events and speech."""
+"""What an index holds: its totals, its faults, and one video's time lines."""
 
 import contextlib
 import itertools
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from vindex.media.video import Cue
+import numpy as np
+
+from vindex.errors import NotFoundError
+from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.devices import best_guess
-from vindex.models.grounder.runtime import event_dimension
-from vindex.records import Event, Line, Status
-from vindex.store import Snapshot, assets, check, contents, settings, speech
+from vindex.models.grounder import files
+from vindex.models.grounder.runtime import evidence_of
+from vindex.models.space import Space
+from vindex.query.embedding import embedding_of
+from vindex.records import Event, Shot, Status
+from vindex.store import Snapshot, assets, check, embeddings, frames, pieces, spaces, vector_file
 from vindex.store import events as stored_events
+from vindex.store.assets import Entry
+from vindex.store.spaces import StoredSpace
 
 _MOST_FAULTS = 100
-_LINE_CHARACTERS, _LINE_PAUSE = 80, 1.0
-_LINE_ENDS = (".", "?", "!", "\u3002")
 
 
 def status(snapshot: Snapshot, folder: Path) -> Status:
-    current, counts = settings.read(snapshot), assets.counts(snapshot)
+    current, counts = spaces.current(snapshot), assets.counts(snapshot)
     advice = {
         "failed": "{} failed. See why: vindex list --state failed",
         "partial": "{} can be read only in part: vindex list --state partial",
-        "offline": "{} offline, and still searchable: vindex list --state offline",
+        "offline": "{} offline: vindex list --state offline",
     }
     attention = [advice[state].format(count) for state, count in counts.items() if state in advice]
-    if contents.staged_paths(snapshot):
-        attention.append("A build is under way or was interrupted. Running it again finishes it.")
-    sizes = {}
+    sizes = []
     for entry in os.scandir(folder):
         with contextlib.suppress(FileNotFoundError):  # A writer may be replacing it.
-            sizes[entry.name] = entry.stat().st_size
-    if (file := current.vector_file) and sizes.get(file.name) != file.size:
-        attention.append(
-            "The FAISS file is missing or damaged. Search is slower until the next build remakes "
-            "it."
-        )
-    seconds = assets.total_seconds(snapshot)
-    count = stored_events.count(snapshot)
+            sizes.append(entry.stat().st_size)
     return Status(
         str(folder),
-        current.model,
-        current.grounder,
+        current.definition.model,
+        current.definition.grounder_name,
         best_guess(),
         counts,
-        seconds,
-        count,
-        sum(sizes.values()),
-        attention,
+        assets.total_seconds(snapshot),
+        assets.total_events(snapshot),
+        sum(sizes),
+        [*attention, *_about_spaces(snapshot, current, folder)],
     )
 
 
-def events(snapshot: Snapshot, content: int) -> list[Event]:
-    dimension = settings.read(snapshot).dimension
-    firsts, _ = stored_events.frames_of(
-        stored_events.read(snapshot, [content], event_dimension(dimension)).ids
-    )
-    edges = contents.read_frames(snapshot, content, dimension)[1].round(3)
-    return [Event(start, end) for start, end in itertools.pairwise(edges[[*firsts, -1]].tolist())]
+def _about_spaces(snapshot: Snapshot, current: StoredSpace, folder: Path) -> Iterator[str]:
+    if pieces.paths(snapshot, current):
+        yield "A build is under way or was interrupted. Running it again finishes it."
+    if current.vector_file and not vector_file.seems_whole(folder, current.vector_file):
+        yield "The FAISS file is missing or damaged. Search is slower until the next build."
+    coming = [one for one in spaces.at_stage(snapshot, "next") if one.definition.backbone]
+    for space in coming:
+        left, model = len(embeddings.lacking(snapshot, space)), space.definition.model
+        yield f"A move to {model} has {left:,} videos to go: vindex upgrade --model {model}"
+    if not coming and current.definition.backbone != files.default_backbone():
+        yield f"The default model, {DEFAULT_MODEL}, may find more. To move to it: vindex upgrade"
 
 
 def faults(snapshot: Snapshot, folder: Path) -> list[str]:
-    found = check.faults(snapshot, folder, event_dimension(settings.read(snapshot).dimension))
+    found = check.database_faults(snapshot)
+    try:
+        found = itertools.chain(
+            found, check.vector_faults(snapshot, spaces.current(snapshot), folder)
+        )
+    except NotFoundError:
+        if not assets.counts(snapshot):
+            raise
+        found = itertools.chain(found, ["Its record of its models is missing. Restore a copy."])
     return list(itertools.islice(found, _MOST_FAULTS))
 
 
-def transcript(snapshot: Snapshot, content: int, asset: int) -> list[Line]:
-    """The fullest subtitles or, with none, the transcription."""
-    tracks = speech.tracks(snapshot, content, asset)
-    heard = [
-        line
-        for name in list(tracks)
-        if name.startswith(speech.TRANSCRIBED)
-        for line in _lines(tracks.pop(name))
-    ]
-    cues = max(tracks.values(), key=len) if tracks else sorted(heard, key=lambda cue: cue.start)
-    return [Line(cue.start, cue.end, cue.text) for cue in cues]
+def events(snapshot: Snapshot, space: StoredSpace, entry: Entry) -> list[Event]:
+    video = embedding_of(snapshot, space, entry)
+    firsts, _ = stored_events.frames_of(stored_events.read(snapshot, space, [video.id]).ids)
+    edges = frames.read_times(snapshot, video)[0][[*firsts, -1]].round(3)
+    return [Event(start, end) for start, end in itertools.pairwise(edges.tolist())]
 
 
-def _lines(words: list[Cue]) -> list[Cue]:
-    lines: list[Cue] = []
-    for word in words:
-        last = lines[-1] if lines else None
-        if (
-            last
-            and len(last.text) < _LINE_CHARACTERS
-            and word.start - last.end < _LINE_PAUSE
-            and not last.text.endswith(_LINE_ENDS)
-        ):
-            lines[-1] = Cue(last.start, word.end, f"{last.text} {word.text}")
-        else:
-            lines.append(word)
-    return lines
+def shots(snapshot: Snapshot, space: StoredSpace, entry: Entry) -> list[Shot]:
+    edges, cuts = frames.read_times(snapshot, embedding_of(snapshot, space, entry))
+    edges = edges[[0, *np.flatnonzero(cuts[:-1]) + 1, -1]].round(3)
+    return [Shot(start, end) for start, end in itertools.pairwise(edges.tolist())]
+
+
+def relevance(
+    snapshot: Snapshot, space: Space, entry: Entry, text: str
+) -> list[tuple[float, float]]:
+    """When each frame begins, and its evidence for the text."""
+    video, query = embedding_of(snapshot, space.stored, entry), space.embed_text(text)
+    found = frames.read(snapshot, space.stored, video.id, 0, video.frame_count)
+    evidence = query.own_scale(evidence_of(found.features, query))
+    return list(zip(found.edges[:-1].tolist(), evidence.tolist(), strict=True))

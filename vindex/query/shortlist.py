@@ -1,127 +1,129 @@
-"""The events that best fit a probe, among those that a filter allows."""
+"""The second step: the events that best fit a query, among those that a request allows.
+
+An event's score is worked out here, and nowhere else.
+"""
 
 import functools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vindex.media.video import STRIDE
-from vindex.models.grounder.runtime import Grounder
-from vindex.models.vectors import Vectors
-from vindex.store import Snapshot, events, filters, packing, speech
+from vindex.models.pooling import EventQuery
+from vindex.models.reference import Query
+from vindex.models.space import Space
+from vindex.query.records import Candidate, Hit
+from vindex.query.tuning import Tuning
+from vindex.store import Snapshot, assets, embeddings, events, filters, frames, packing
+from vindex.store.embeddings import Embedding
 from vindex.store.events import Events
 from vindex.store.filters import Filter
 from vindex.store.nearest import Found, Nearest, best_of
-from vindex.store.settings import Settings
 
-# A filter that allows no more events than this is searched exactly. A wider one cannot starve.
-_EXACT_EVENTS = 20_000
-# Words are rare up to this many passages, times the root of the number of events.
-_RARE_PER_ROOT = 4
-_FIRST_COUNT, _GROWTH = 1500, 4
-_CHECKED_AT_ONCE = 128  # Most searches never look past this many leads.
-_RUN_EVENTS, _RUN_GAP_FRAMES = 5, 3
-# In logits: what pooling very many shots gains, and how far under the worst found event a gap lies.
-_POOLING_GAIN, _GAP_LOSS = 0.9, 0.5
+_FIRST_COUNT, _FIRST_BATCH, _GROWTH = 400, 24, 4  # They change how soon, never what, is found.
+
+Search = Callable[[int, float], Found]  # how many, and how broadly to scan
 
 
-@dataclass(frozen=True)
-class Lead:
-    """A stored event that is worth a closer look."""
+class Places(Protocol):
+    """Where the words are that a request joins with a picture."""
 
-    content: int
-    first: int
-    stop: int
-    centre: int  # of the best run of events that begins with it
-    logit: float  # what that run would score if it were surely a moment
-    frames: int  # in its video
+    def in_video(self, content: int) -> list[Hit]: ...
+
+    def all_if_few(self, most: int) -> list[Hit] | None: ...
 
 
-def leads(
+def shortlist(
     snapshot: Snapshot,
-    settings: Settings,
+    space: Space,
     nearest: Nearest,
-    grounder: Grounder,
-    probe: Vectors,
+    query: Query,
     allowed: Filter,
-    said: str | None,
-) -> Iterator[Lead]:
-    """Best first, for as long as the caller wants more. `said` is a hint: the caller checks it."""
-    search: Callable[[int], Found]
-    stored = None
-    if (narrow := filters.narrow(snapshot, allowed, _EXACT_EVENTS)) is not None:
-        stored, allowed = events.read(snapshot, narrow, len(probe)), Filter()
-    elif said:
-        stored = _spoken_over(snapshot, said, len(probe))
-    if stored is None:
-        search = functools.partial(nearest.search, snapshot, settings, probe)
+    places: Places | None,
+    tuning: Tuning,
+) -> Iterator[Candidate]:
+    """Best first, for as long as the caller wants more."""
+    for_events = EventQuery.of(query, space.reference, space.stored.event_dimension)
+    if (few := _few_events(snapshot, space, allowed, places, tuning)) is not None:
+        scored = [(few.ids, packing.products(few.vectors, for_events.vector))]
+        found = _best_first(lambda count, _: best_of(scored, count), breadth=1)
     else:
-        search = functools.partial(best_of, [(stored.ids, packing.products(stored.vectors, probe))])
-    count, given = _FIRST_COUNT, np.empty(0, np.int64)
-    while True:
-        found = search(count)
-        logits, centres = best_runs(found, grounder.event_logits)
-        fresh = np.flatnonzero(~np.isin(found.ids, given))
-        fresh = fresh[np.argsort(-logits[fresh], kind="stable")]
-        at = 0
-        while len(part := fresh[at : 2 * at + _CHECKED_AT_ONCE]):
-            at += len(part)
-            owners = events.content_of(found.ids[part])
-            lengths = filters.permitted(snapshot, allowed, np.unique(owners).tolist())
-            columns = (owners, *events.frames_of(found.ids[part]), centres[part], logits[part])
-            rows = zip(*(column.tolist() for column in columns), strict=True)
-            for content, first, stop, centre, logit in rows:
-                if content in lengths:
-                    yield Lead(content, first, stop, centre, logit, lengths[content])
-        if found.complete:
-            return
-        count, given = count * _GROWTH, np.concatenate([given, found.ids])
+        search = functools.cache(
+            functools.partial(nearest.search, snapshot, space.stored, for_events.vector)
+        )
+        found = _best_first(search, _breadth_for(snapshot, search, allowed, tuning))
+    spans = functools.cache(lambda video: _frames_of(snapshot, space, video, places))
+    for batch in found:
+        owners = events.embedding_of(batch.ids)
+        videos = {one.id: one for one in embeddings.with_ids(snapshot, np.unique(owners).tolist())}
+        holders = assets.holding(snapshot, [one.content for one in videos.values()], allowed)
+        logits = space.reference.calibration.gain * (
+            batch.products * for_events.step - query.cut_off
+        )
+        scores = (1 + np.tanh(logits.astype(np.float64) / 2)) / 2
+        columns = owners, *events.frames_of(batch.ids), scores
+        for owner, first, stop, score in zip(*(one.tolist() for one in columns), strict=True):
+            if (video := videos.get(owner)) and video.content in holders:  # noqa: SIM102
+                if not places or any(a < stop and first < b for _, a, b in spans(video)):
+                    yield Candidate(video, holders[video.content], first, stop, score)
 
 
-def _spoken_over(snapshot: Snapshot, words: str, dimension: int) -> Events | None:
-    """The events in which rare words are said. Common ones turn up soon enough among the best."""
-    most = round(_RARE_PER_ROOT * events.count(snapshot) ** 0.5)
-    if not speech.is_rare(snapshot, words, most):
+def _few_events(
+    snapshot: Snapshot, space: Space, allowed: Filter, places: Places | None, tuning: Tuning
+) -> Events | None:
+    """All that could be wanted, if they are so few that FAISS would rarely come upon them."""
+    stored = space.stored
+    if (narrow := filters.narrow(snapshot, allowed, tuning.exact_events)) is not None:
+        videos = embeddings.of_contents(snapshot, stored, narrow)
+        return events.read(snapshot, stored, [one.id for one in videos])
+    if not places:
         return None
-    places = [
-        (one.content, math.floor(one.cue.start), math.ceil(one.cue.end))
-        for one in speech.find(snapshot, words)
+    most = round(tuning.rare_words_per_root * embeddings.event_count(snapshot, stored) ** 0.5)
+    if (hits := places.all_if_few(most)) is None:
+        return None
+    videos = embeddings.of_contents(snapshot, stored, {hit.holders[0].content or 0 for hit in hits})
+    spans = (span for video in videos for span in _frames_of(snapshot, space, video, places))
+    return events.read_touching(snapshot, stored, spans)
+
+
+def _frames_of(
+    snapshot: Snapshot, space: Space, video: Embedding, places: Places | None
+) -> list[tuple[int, int, int]]:
+    """The embedding, first frame and stop of each place in a video."""
+    at = functools.partial(frames.frame_at, snapshot, space.stored, video.id)
+    return [
+        (video.id, at(hit.start), at(math.nextafter(hit.end, 0)) + 1)
+        for hit in (places.in_video(video.content) if places else ())
     ]
-    return events.read_touching(snapshot, places, dimension)
 
 
-def best_runs(
-    found: Found, event_logits: Callable[[Vectors, NDArray[np.int64]], Vectors]
-) -> tuple[Vectors, NDArray[np.int64]]:
-    """For each event, the logit and the middle frame of the best run of events that it begins.
+def _breadth_for(snapshot: Snapshot, search: Search, allowed: Filter, tuning: Tuning) -> float:
+    """A filter's best events lie further down than everyone's, so more is scanned for them."""
+    breadth = 1
+    while (allowed & snapshot.allowed) != Filter():
+        found = search(_FIRST_COUNT * breadth, breadth**0.5)
+        owners = events.embedding_of(found.ids)
+        videos = embeddings.with_ids(snapshot, np.unique(owners).tolist())
+        contents = filters.permitted(snapshot, allowed, [one.content for one in videos])
+        count = np.isin(owners, [one.id for one in videos if one.content in contents]).sum()
+        if found.scanned_all or count >= tuning.least_allowed:
+            break
+        breadth *= _GROWTH
+    return float(breadth**0.5)
 
-    Shots that fit side by side pool into a moment that fits better than any of them, because
-    what sets each apart averages out.
-    """
-    order = np.argsort(found.ids)  # by video, and then by time
-    owners, scores = events.content_of(found.ids[order]), found.scores[order]
-    firsts, stops = events.frames_of(found.ids[order])
-    lengths, gap_score = stops - firsts, scores.min(initial=np.inf) - _GAP_LOSS
-    logits, best_stops = event_logits(scores, lengths), stops.copy()
-    totals, squares, runs = scores * lengths, lengths**2, np.arange(len(order))
-    for step in range(1, _RUN_EVENTS):
-        runs = runs[runs + step < len(order)]
-        runs = runs[
-            (owners[runs + step] == owners[runs])
-            & (firsts[runs + step] - stops[runs + step - 1] <= _RUN_GAP_FRAMES)
-            & (stops[runs + step] - firsts[runs] <= STRIDE)
-        ]
-        last = runs + step
-        gaps, spans = firsts[last] - stops[last - 1], stops[last] - firsts[runs]
-        totals[runs] += gaps * gap_score + lengths[last] * scores[last]
-        squares[runs] += gaps**2 + lengths[last] ** 2
-        variety = 1 - squares[runs] / spans**2
-        pooled = event_logits(totals[runs] / spans + _POOLING_GAIN * variety, spans)
-        better = pooled > logits[runs]
-        logits[runs[better]] = pooled[better]
-        best_stops[runs[better]] = stops[last[better]]
-    back = np.argsort(order)
-    return logits[back], ((firsts + best_stops) // 2)[back]
+
+def _best_first(search: Search, breadth: float) -> Iterator[Found]:
+    """In growing batches. The scan is widened only once all of it has been given."""
+    count, batch, last = _FIRST_COUNT * round(breadth**2), _FIRST_BATCH, (np.inf, 0)
+    while True:
+        found = search(count, breadth)
+        is_new = (found.products < last[0]) | ((found.products == last[0]) & (found.ids > last[1]))
+        at = len(is_new) - int(is_new.sum())
+        while at < len(found.ids):
+            part = slice(at, at := at + batch)
+            yield Found(found.ids[part], found.products[part], found.is_all_scanned)
+            batch, last = 2 * batch, (found.products[part][-1], found.ids[part][-1])
+        if found.is_all_scanned and found.scanned_all:
+            return
+        count, breadth = _GROWTH * count, breadth * (_GROWTH if found.is_all_scanned else 1)

@@ -10,7 +10,8 @@ from rapidfuzz.distance import Levenshtein
 
 from vindex.media.video import Cue
 from vindex.query.phrase import Phrase, stem
-from vindex.query.sources import Matched, Place, Source
+from vindex.query.sources import Place, Source
+from vindex.records import Matched
 from vindex.store import shown
 from vindex.store.full_text import FullText, Lookup
 from vindex.store.terms import UNSPACED, terms

@@ -6,17 +6,17 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from vindex.media import formats
 from vindex.media.video import Cue
 from vindex.query import transcript
 from vindex.query.phrase import EXACT, Match, Phrase
+from vindex.records import Matched
 from vindex.store import Snapshot, full_text, names, speech
 from vindex.store.full_text import FullText, Lookup
 from vindex.store.terms import name_terms
 
-Matched = Literal["speech", "text", "name"]
 _EXACT_PAUSE, _LOOSE_PAUSE = 10.0, 3.0  # Words further apart than this are no phrase.
 _NAME_CHARACTERS = 200
 

@@ -6,12 +6,13 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 from vindex.media.lines import LOGO_LETTERS
 from vindex.query.phrase import Phrase
+from vindex.query.records import Hit
 from vindex.query.shown_text import Text
-from vindex.query.sources import Matched, Names, Place, Source, Speech
+from vindex.query.sources import Names, Place, Source, Speech
 from vindex.records import DEFAULT_MIN_SCORE
 from vindex.store import Snapshot, assets, filters, full_text, shown
 from vindex.store.assets import Entry
@@ -37,31 +38,10 @@ _SMALL_PRINT = 0.03  # of the picture's height. A page of it holds any one word 
 
 
 @dataclass(frozen=True)
-class WordHit:
-    holders: list[Entry]  # the allowed assets that hold it
-    start: float
-    end: float
-    score: float
-    matched: Matched
-    words: str
-
-
-@dataclass(frozen=True)
 class _Ceiling:
     """Stands in a run of hits before a look-up, so that a merge can put that off."""
 
     score: float
-
-
-class Scored(Protocol):
-    @property
-    def score(self) -> float: ...
-
-    @property
-    def holders(self) -> Sequence[Entry]: ...
-
-
-Seen = TypeVar("Seen", bound=Scored)
 
 
 class Words:
@@ -73,11 +53,11 @@ class Words:
 
     def asked(
         self, said: str | None, shown: str | None, content: int | None = None
-    ) -> Iterator[WordHit]:
+    ) -> Iterator[Hit]:
         """Where words are said or shown; with both, where the first are said beside the second."""
         (source, scores), *others = _asked_sources(said, shown)
         contents = self._narrow if content is None else [content]
-        hits = (hit for hit in self._hits(source, scores, contents) if isinstance(hit, WordHit))
+        hits = (hit for hit in self._hits(source, scores, contents) if isinstance(hit, Hit))
         if not others:
             return hits
         lines = functools.cache(lambda content: list(self.asked(None, shown, content)))
@@ -87,14 +67,14 @@ class Words:
             if any(a.start < hit.end and hit.start < a.end for a in lines(hit.holders[0].content))
         )
 
-    def few(self, said: str | None, shown: str | None, most: int) -> list[WordHit] | None:
+    def few(self, said: str | None, shown: str | None, most: int) -> list[Hit] | None:
         """All that `asked` gives, or None if over `most` passages or lines hold the words."""
         source, _ = _asked_sources(said, shown)[0]
         if source.index.is_common(self._snapshot, source.lookups()[-1], most):
             return None
         return list(self.asked(said, shown))
 
-    def merged(self, text: str, seen: Iterable[Seen], least: float) -> Iterator[Seen | WordHit]:
+    def merged(self, text: str, seen: Iterable[Hit], least: float) -> Iterator[Hit]:
         """A plain search: hits by the picture, best first, with those by words among them.
 
         Words that would score under `least` are not looked for. A name gives no hit for an asset
@@ -107,7 +87,7 @@ class Words:
         given = set[int]()
         for hit in heapq.merge(*runs, key=lambda hit: -hit.score):
             if not isinstance(hit, _Ceiling):
-                is_name = isinstance(hit, WordHit) and hit.matched == "name"
+                is_name = hit.matched == "name"
                 if not is_name or hit.holders[0].number not in given:
                     given.update(entry.number for entry in hit.holders)
                     yield hit
@@ -116,12 +96,12 @@ class Words:
     def _narrow(self) -> set[int] | None:
         return filters.narrow(self._snapshot, self._allowed, _FEW_EVENTS)
 
-    def _plain_hits(self, source: Source, scores: list[float]) -> Iterator[WordHit | _Ceiling]:
+    def _plain_hits(self, source: Source, scores: list[float]) -> Iterator[Hit | _Ceiling]:
         """A logo gives one hit a video."""
         yield _Ceiling(scores[0])
         given = set[int]()
         for hit in self._hits(source, scores, self._narrow):
-            if isinstance(hit, WordHit) and source.index is shown.LOGOS:
+            if isinstance(hit, Hit) and source.index is shown.LOGOS:
                 if hit.holders[0].number in given:
                     continue
                 given.add(hit.holders[0].number)
@@ -129,7 +109,7 @@ class Words:
 
     def _hits(
         self, source: Source, scores: Sequence[float], contents: Collection[int] | None
-    ) -> Iterator[WordHit | _Ceiling]:
+    ) -> Iterator[Hit | _Ceiling]:
         given = defaultdict[object, _Spans](_Spans)
         for rank, found in enumerate(self._ranked(source, len(scores), contents)):
             yield _Ceiling(scores[rank])
@@ -142,9 +122,7 @@ class Words:
                     cue = source.span(self._snapshot, row, place)
                     if cue.start < (end := min(cue.end, duration)):
                         spans.add(cue.start, end)
-                        yield WordHit(
-                            holders, cue.start, end, scores[rank], source.matched, cue.text
-                        )
+                        yield Hit(holders, cue.start, end, scores[rank], source.matched, cue.text)
 
     def _ranked(
         self, source: Source, ranks: int, contents: Collection[int] | None

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from vindex.errors import NotFoundError
 from vindex.query.scope import OnlyId
-from vindex.records import Asset, Event, Line, State
+from vindex.records import Asset, Event, Line, Shot, State
 from vindex.server import filters
 from vindex.server.access import Shared
 from vindex.server.orders import require_under_roots
@@ -102,6 +102,11 @@ def get_features(
     file = io.BytesIO()
     np.save(file, shared.library.features(shared.asset(asset_id).asset_id, per))
     return Response(file.getbuffer(), media_type="application/octet-stream")
+
+
+@router.get("/shots/{asset_id:path}", responses=returns(list[Shot]))
+def get_shots(shared: Shared, asset_id: str) -> Json:
+    return Json(shared.library.shots(shared.asset(asset_id).asset_id))
 
 
 @router.get("/transcripts/{asset_id:path}", responses=returns(list[Line]))

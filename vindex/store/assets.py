@@ -16,9 +16,10 @@ from vindex.media.timecode import Timecode
 from vindex.records import Asset, State
 from vindex.store import filters, retired
 from vindex.store.contents import FOOTAGE_COLUMNS, footage_of
+from vindex.store.embeddings import IS_CURRENT
 from vindex.store.filters import Filter
 from vindex.store.handles import Snapshot, Transaction
-from vindex.store.schema import assets, contents, tags
+from vindex.store.schema import assets, contents, embeddings, tags
 from vindex.store.sets import IDS, among, encoded
 from vindex.system import names, quantities, stamps
 
@@ -28,13 +29,18 @@ _WHEREABOUTS = assets.c[
 ]
 _STATE = case(
     (assets.c.offline, "offline"),
-    (assets.c.content.is_(None), "failed"),
+    (embeddings.c.id.is_(None), "failed"),
     (contents.c.damage.is_not(None), "partial"),
     else_="indexed",
 )
-_ROWS = select(assets, _STATE.label("state"), contents.c.digest, *FOOTAGE_COLUMNS).join_from(
-    assets, contents, isouter=True
-)
+_JOINED = assets.outerjoin(contents).outerjoin(embeddings, IS_CURRENT)
+_ROWS = select(
+    assets,
+    _STATE.label("state"),
+    embeddings.c.id.label("embedding"),
+    contents.c.digest,
+    *FOOTAGE_COLUMNS,
+).select_from(_JOINED)
 _HOLDERS = _ROWS.where(among(assets.c.content, IDS)).order_by(
     assets.c.offline, assets.c.path, assets.c.asset_id
 )
@@ -76,6 +82,10 @@ def _entry(row: Any) -> Entry:
     facts.pop("specs", None)
     if row.offline:
         reason = _why_offline(row)
+    if row.content and not row.embedding:
+        remedy = "a build finds its file" if row.path else "it is imported again"
+        unsearchable = f"it has no vectors for the index's model, so is not found until {remedy}"
+        reason = f"{reason}; {unsearchable}" if row.offline else unsearchable
     if row.master_timecode:
         facts["timecode"] = _at_rate(row.master_timecode, row.master_rate, facts.get("frame_rate"))
     asset = Asset(
@@ -173,9 +183,7 @@ def holding(snapshot: Snapshot, ids: Iterable[int], allowed: Filter) -> dict[int
 
 
 def counts(snapshot: Snapshot) -> dict[State, int]:
-    statement = (
-        select(_STATE, func.count()).join_from(assets, contents, isouter=True).group_by(_STATE)
-    )
+    statement = select(_STATE, func.count()).select_from(_JOINED).group_by(_STATE)
     return {
         state: count
         for state, count in snapshot.sql.execute(filters.apply(statement, snapshot.allowed))
@@ -193,7 +201,8 @@ def total_seconds(snapshot: Snapshot) -> float:
 
 
 def total_events(snapshot: Snapshot) -> int:
-    return snapshot.sql.scalar(select(func.sum(contents.c.events)).where(in_use(snapshot))) or 0
+    events = select(func.sum(embeddings.c.events)).join_from(contents, embeddings, IS_CURRENT)
+    return snapshot.sql.scalar(events.where(in_use(snapshot))) or 0
 
 
 def digest(snapshot: Snapshot, content: int | None) -> str | None:

@@ -4,41 +4,47 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import func, select
 
-from vindex.media.video import window_count
-from vindex.store import events, packing, settings
+from vindex.errors import DamagedError
+from vindex.store import assets, embeddings, events, frames, vector_file
+from vindex.store.embeddings import Embedding
+from vindex.store.filters import Filter
 from vindex.store.handles import Snapshot
-from vindex.store.nearest import file_digest
-from vindex.store.schema import blocks, contents
+from vindex.store.spaces import StoredSpace
+
+_FRAMES_AT_ONCE = 4800
 
 
-def faults(snapshot: Snapshot, folder: Path, event_dimension: int) -> Iterator[str]:
+def database_faults(snapshot: Snapshot) -> Iterator[str]:
     for (message,) in snapshot.sql.exec_driver_sql("PRAGMA integrity_check"):
         if message != "ok":
             yield f"SQLite reports damage: {message}"
     for name, *_ in snapshot.sql.exec_driver_sql("PRAGMA foreign_key_check"):
         yield f"A row of {name} belongs to nothing."
-    current = settings.read(snapshot)
-    frame_bytes = packing.layout(current.dimension).itemsize
-    stored = select(
-        contents.c.id,
-        contents.c.frames,
-        func.sum(func.length(blocks.c.features)),
-        func.count(blocks.c.slots),
+
+
+def vector_faults(snapshot: Snapshot, space: StoredSpace, folder: Path) -> Iterator[str]:
+    mend = f"vindex upgrade --model {space.definition.model}"
+    for one in damaged(snapshot, space):
+        holders = assets.holding(snapshot, [one.content], Filter()).get(one.content, [])
+        for asset in (entry.asset for entry in holders):
+            yield f"The vectors of {asset.path or asset.asset_id} are damaged. Run: {mend}"
+    if (file := space.vector_file) and not vector_file.is_whole(folder, file):
+        yield f"{file.name} is missing or altered. Run: {mend}"
+
+
+def damaged(snapshot: Snapshot, space: StoredSpace) -> Iterator[Embedding]:
+    return (
+        one for one in embeddings.in_space(snapshot, space) if not _is_whole(snapshot, space, one)
     )
-    for content, frames, size, windows in snapshot.sql.execute(
-        stored.join_from(contents, blocks, isouter=True).group_by(contents.c.id)
-    ):
-        first, stop = events.frames_of(
-            events.read_around(snapshot, content, 0, frames, event_dimension).ids
-        )
-        if size != frames * frame_bytes or windows != window_count(frames):
-            yield f"Video {content} lacks features or slots. Remove it and build again."
-        elif not np.array_equal(np.append(first, frames), np.append(0, stop)):
-            yield f"The events of video {content} do not cover it. Remove it and build again."
-    if (file := current.vector_file) and file_digest(folder / file.name) != file.digest:
-        yield (
-            f"{file.name} is missing or altered. Delete it if it is there; the next build makes it "
-            "anew."
-        )
+
+
+def _is_whole(snapshot: Snapshot, space: StoredSpace, embedding: Embedding) -> bool:
+    count = embedding.frame_count
+    try:
+        for first in range(0, count, _FRAMES_AT_ONCE):
+            frames.read(snapshot, space, embedding.id, first, min(count, first + _FRAMES_AT_ONCE))
+        firsts, stops = events.frames_of(events.read(snapshot, space, [embedding.id]).ids)
+    except DamagedError:
+        return False
+    return np.array_equal(np.append(firsts, count), np.append(0, stops))

@@ -1,7 +1,6 @@
-"""Writes the FAISS file. Only the writer does, and only when enough has changed to be worth it."""
+"""Writes a space's FAISS file, when enough has changed to be worth it."""
 
 import contextlib
-import dataclasses
 import errno
 import os
 import uuid
@@ -9,54 +8,59 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from vindex.store import events, packing, settings
+from vindex.store import Snapshot, embeddings, events, spaces, vector_file
 from vindex.store.database import WriteAccess
-from vindex.store.handles import Snapshot
-from vindex.store.nearest import file_digest, open_mapped
-from vindex.store.settings import VectorFile
+from vindex.store.spaces import StoredSpace, VectorFile
 
 CLUSTERED_FROM_EVENTS = 40_000
 _NEWER_SHARE, _MOST_NEWER = 0.02, 30_000
 _BUSY_NEWER_SHARE, _BUSY_LEAST_NEWER = 0.5, 200_000
 _REMOVED_SHARE = 0.1
-_REFIT_GROWTH = 4
+_REFIT_GROWTH, _REFIT_SHELVED_SHARE = 4, 0.1
 
 
 def compact_if_due(
     access: WriteAccess,
     folder: Path,
-    dimension: int,
+    space: StoredSpace,
     pause: Callable[[], None],
     busy: bool = False,
 ) -> None:
     """`busy` says that more videos are about to come. `pause` may raise, to cancel."""
     with access.snapshot() as snapshot:
-        current = settings.read(snapshot)
-        file = current.vector_file
+        if not (now := spaces.find(snapshot, space.id)):
+            return
+        file = now.vector_file
         held = file.events if file else 0
-        newer = events.count(snapshot, after=file.covers if file else 0)
+        newer = embeddings.event_count(snapshot, space, after=file.covers if file else 0)
         if busy and newer < max(_BUSY_LEAST_NEWER, _BUSY_NEWER_SHARE * held):
             return
-        total = events.count(snapshot)
-        if held + newer - total > _REMOVED_SHARE * held or not open_mapped(folder, file):
+        total = embeddings.event_count(snapshot, space)
+        is_worn = held + newer - total > _REMOVED_SHARE * held
+        if not file or is_worn or not vector_file.seems_whole(folder, file):
             file = None
-        if file and newer <= min(_MOST_NEWER, _NEWER_SHARE * held):
+        elif newer <= min(_MOST_NEWER, _NEWER_SHARE * held):
             return
-        if file and total > _REFIT_GROWTH * file.trained_on:
-            file = None
-        written = _write(snapshot, folder, dimension, file, total, pause)
+        elif total > _REFIT_GROWTH * file.trained_on or not vector_file.is_whole(folder, file):
+            file = None  # A new digest must never vouch for old damage.
+        written = _write(snapshot, folder, space, file, total, pause)
     with access.transaction() as transaction:
-        settings.write(transaction, dataclasses.replace(current, vector_file=written))
+        spaces.record_file(transaction, space, written)
+    remove_files(folder, space, but=written.name)
+
+
+def remove_files(folder: Path, space: StoredSpace, but: str | None = None) -> None:
+    """With them go any from the first format, whose names have no space in them."""
     for old in folder.glob("events-*.faiss"):
-        if old.name != written.name:
+        if old.name != but and old.name.split("-")[1:-1] in ([str(space.id)], []):
             with contextlib.suppress(PermissionError):  # Windows keeps a mapped file until later.
-                old.unlink()
+                old.unlink(missing_ok=True)
 
 
 def _write(
     snapshot: Snapshot,
     folder: Path,
-    dimension: int,
+    space: StoredSpace,
     base: VectorFile | None,
     total: int,
     pause: Callable[[], None],
@@ -65,27 +69,35 @@ def _write(
 
     from vindex.store import clusters
 
-    def newer_than(content: int) -> Iterator[events.Events]:
-        for page in events.read_after(snapshot, content, dimension, pages=128):
+    newest, dimension = embeddings.newest(snapshot, space), space.event_dimension + 1
+
+    def after(embedding: int) -> Iterator[events.Events]:
+        for page in events.read_between(snapshot, space, embedding, newest.id):
             pause()
             yield page
 
-    pages = newer_than(base.covers if base else 0)
-    trained_on = base.trained_on if base else total * (total >= CLUSTERED_FROM_EVENTS)
     index: Any = None
+    trained_on = total * (total >= CLUSTERED_FROM_EVENTS)
     if base:
         with (folder / base.name).open("rb") as stored:
-            index = faiss.read_index(faiss.PyCallbackIOReader(stored.read))
-    if trained_on:
-        finder = clusters.nearest_finder(dimension, total - (base.events if base else 0))
-        index = index or clusters.fit(newer_than(0), total, finder)
-        clusters.fill(index, pages, finder)
-    else:
-        index = index or faiss.index_factory(dimension, "IDMap,SQfp16", faiss.METRIC_INNER_PRODUCT)
-        for page in pages:
-            index.add_with_ids(packing.unpack(page.vectors), page.ids)
+            index, trained_on = (
+                faiss.read_index(faiss.PyCallbackIOReader(stored.read)),
+                base.trained_on,
+            )
+        finder = clusters.nearest_finder(dimension, total - base.events)
+        clusters.fill(index, after(base.covers), finder)
+        if clusters.sizes(index)[0] > _REFIT_SHELVED_SHARE * total:  # The footage has changed.
+            index, trained_on = None, total
+    if index is None and trained_on:
+        finder = clusters.nearest_finder(dimension, total)
+        index = clusters.fit(after(0), total, finder)
+        clusters.fill(index, after(0), finder)
+    elif index is None:
+        index = clusters.flat(dimension)
+        for page in after(0):
+            index.add_with_ids(clusters.widened(page.vectors), page.ids)
 
-    path = folder / f"events-{uuid.uuid4().hex[:12]}.faiss"
+    path = folder / f"events-{space.id}-{uuid.uuid4().hex[:12]}.faiss"
     try:
         with path.open("wb") as file:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
@@ -94,11 +106,6 @@ def _write(
     except (OSError, RuntimeError):  # FAISS hides the cause of a failed write.
         path.unlink(missing_ok=True)
         raise OSError(errno.ENOSPC, "the FAISS file could not be written") from None
-    return VectorFile(
-        path.name,
-        path.stat().st_size,
-        str(file_digest(path)),
-        index.ntotal,
-        events.newest_content(snapshot),
-        trained_on,
-    )
+    status, digest = path.stat(), vector_file.digest_of(path)
+    sizes = status.st_size, status.st_mtime_ns
+    return VectorFile(path.name, *sizes, digest, index.ntotal, newest.id, newest.mark, trained_on)

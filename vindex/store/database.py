@@ -32,6 +32,7 @@ from vindex.store.turns import Turns
 FILE = "index.sqlite"
 _BUSY_SECONDS = 30
 _BATCH_SECONDS = 0.1
+_PAGES_AT_ONCE = 1024
 _LEAST_TURN_SECONDS = 5.0  # No one is refused for a transaction that is merely under way.
 Item = TypeVar("Item")
 
@@ -57,6 +58,17 @@ class WriteAccess:
                 step(transaction, waiting.popleft())
                 while waiting and time.monotonic() < end:
                     step(transaction, waiting.popleft())
+
+    def shrink(self) -> None:
+        """Gives the pages that deleted rows left empty back to the disk."""
+        run = Snapshot(self._connection).driver.execute
+        if run("PRAGMA auto_vacuum").fetchone() == (0,):  # A file of the first format, once.
+            with self._turns.take(), contextlib.suppress(sqlite3.OperationalError):  # no room
+                run("VACUUM")
+            return
+        while run("PRAGMA freelist_count").fetchone()[0]:
+            with self._turns.take():
+                run(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})").fetchall()
 
 
 class Database:
@@ -107,11 +119,11 @@ class Database:
                 yield access
 
     @contextlib.contextmanager
-    def editor(self) -> Iterator[WriteAccess]:
+    def editor(self, wait: float = _LEAST_TURN_SECONDS) -> Iterator[WriteAccess]:
         """For changing and removing assets. It waits for a build's transaction, not for its end."""
         with self.snapshot():  # which migrates, and where there is no index makes none
             refuse_network(self.folder)
-        with self._plain_errors(), self._access(max(self._wait, _LEAST_TURN_SECONDS)) as access:
+        with self._plain_errors(), self._access(max(self._wait, wait)) as access:
             yield access
 
     @contextlib.contextmanager
@@ -183,6 +195,7 @@ class Database:
         connection = _connect((self.folder / FILE).as_uri())
         for pragma in (
             "page_size = 16384",  # holds a block of features; it counts only for a new file
+            "auto_vacuum = INCREMENTAL",  # likewise
             "journal_mode = WAL",
             "synchronous = NORMAL",
             "journal_size_limit = 67108864",

@@ -6,120 +6,102 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import func, select
+from sqlalchemy import select
 
+from vindex.errors import DamagedError
 from vindex.store import packing
 from vindex.store.handles import Snapshot, Transaction
-from vindex.store.packing import Packed
-from vindex.store.schema import contents, event_pages
+from vindex.store.schema import embeddings, event_pages
 from vindex.store.sets import among
+from vindex.store.spaces import StoredSpace
 
 _PAGE_EVENTS = 64
 # An event's id says where it is, so that a FAISS result needs no look-up.
-_FIRST_BITS, _LENGTH_BITS = 20, 12
-_CONTENT_SHIFT = _FIRST_BITS + _LENGTH_BITS
-_COLUMNS = select(event_pages.c.content, event_pages.c.bounds, event_pages.c.vectors).order_by(
-    event_pages.c.content, event_pages.c.first
-)
+_FIRST_BITS, _LENGTH_BITS = 22, 10
+_OWNER_SHIFT = _FIRST_BITS + _LENGTH_BITS
+MOST_FRAMES = (1 << _LENGTH_BITS) - 1
+
+_COLUMNS = select(*(event_pages.c[name] for name in ("embedding", "checksum", "bounds", "vectors")))
 _AROUND = (
-    "SELECT content, bounds, vectors FROM event_pages "
-    "WHERE content = ? AND first < ? AND stop > ? ORDER BY first"
+    "SELECT embedding, checksum, bounds, vectors FROM event_pages "
+    "WHERE embedding = ? AND first < ? AND stop > ? ORDER BY first"
 )
-_NEWEST = select(func.max(contents.c.id))
 
 
 @dataclass(frozen=True)
 class Events:
     ids: NDArray[np.int64]
-    vectors: Packed
+    vectors: NDArray[np.int8]
+
+    def __getitem__(self, rows: Any) -> "Events":
+        return Events(self.ids[rows], self.vectors[rows])
 
 
-def ids_of(owners: NDArray[Any], firsts: NDArray[Any], stops: NDArray[Any]) -> NDArray[np.int64]:
-    return np.asarray(owners << _CONTENT_SHIFT | firsts << _LENGTH_BITS | (stops - firsts))
-
-
-def content_of(ids: NDArray[np.int64]) -> NDArray[np.int64]:
-    return ids >> _CONTENT_SHIFT
+def embedding_of(ids: NDArray[np.int64]) -> NDArray[np.int64]:
+    return ids >> _OWNER_SHIFT
 
 
 def frames_of(ids: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Each event's first frame, and the frame after its last."""
     first = (ids >> _LENGTH_BITS) & ((1 << _FIRST_BITS) - 1)
-    return first, first + (ids & ((1 << _LENGTH_BITS) - 1))
+    return first, first + (ids & MOST_FRAMES)
 
 
 def write(
-    transaction: Transaction, content: int, bounds: NDArray[np.int64], vectors: Packed
+    transaction: Transaction, embedding: int, bounds: NDArray[np.int64], vectors: NDArray[np.int8]
 ) -> None:
-    """Event i runs from frame `bounds[i]` to `bounds[i + 1]`. Replaces the content's events."""
-    transaction.sql.execute(event_pages.delete().where(event_pages.c.content == content))
+    """Event i runs from frame `bounds[i]` to `bounds[i + 1]`."""
     pages = []
     for at in range(0, len(vectors), _PAGE_EVENTS):
         page = bounds[at : at + _PAGE_EVENTS + 1]
-        pages.append(
-            {
-                "content": content,
-                "first": int(page[0]),
-                "stop": int(page[-1]),
-                "bounds": page.astype("<i4").tobytes(),
-                "vectors": vectors[at : at + _PAGE_EVENTS].tobytes(),
-            }
-        )
+        blobs = {
+            "bounds": page.astype("<i4").tobytes(),
+            "vectors": vectors[at : at + _PAGE_EVENTS].tobytes(),
+        }
+        place = {"embedding": embedding, "first": int(page[0]), "stop": int(page[-1])}
+        pages.append(place | blobs | {"checksum": packing.checksum(*blobs.values())})
     transaction.sql.execute(event_pages.insert(), pages)
-    transaction.sql.execute(
-        contents.update().where(contents.c.id == content), {"events": len(vectors)}
-    )
 
 
-def read(snapshot: Snapshot, ids: Iterable[int], dimension: int) -> Events:
-    return _joined(
-        snapshot.sql.execute(_COLUMNS.where(among(event_pages.c.content, ids))).all(), dimension
-    )
-
-
-def read_around(snapshot: Snapshot, content: int, first: int, stop: int, dimension: int) -> Events:
-    """At least the events that touch these frames."""
-    return _joined(snapshot.driver.execute(_AROUND, (content, stop, first)).fetchall(), dimension)
+def read(snapshot: Snapshot, space: StoredSpace, ids: Iterable[int]) -> Events:
+    """Those of these embeddings, in order."""
+    statement = _COLUMNS.where(among(event_pages.c.embedding, ids))
+    ordered = statement.order_by(event_pages.c.embedding, event_pages.c.first)
+    return _joined(space, snapshot.sql.execute(ordered).all())
 
 
 def read_touching(
-    snapshot: Snapshot, places: Iterable[tuple[int, int, int]], dimension: int
+    snapshot: Snapshot, space: StoredSpace, places: Iterable[tuple[int, int, int]]
 ) -> Events:
-    """Just the events that touch any of these (content, first frame, stop), each once."""
-    parts = [_joined((), dimension)]
-    for content, first, stop in places:
-        around = read_around(snapshot, content, first, stop, dimension)
+    """The events that touch any of these (embedding, first frame, stop), each once."""
+    parts = [_joined(space, ())]
+    for embedding, first, stop in places:
+        rows = snapshot.driver.execute(_AROUND, (embedding, stop, first)).fetchall()
+        around = _joined(space, rows)
         firsts, stops = frames_of(around.ids)
-        kept = (firsts < stop) & (stops > first)
-        parts.append(Events(around.ids[kept], around.vectors[kept]))
-    ids, rows = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)
-    return Events(ids, np.concatenate([part.vectors for part in parts])[rows])
+        parts.append(around[(firsts < stop) & (stops > first)])
+    ids, kept = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)
+    return Events(ids, np.concatenate([part.vectors for part in parts])[kept])
 
 
-def read_after(
-    snapshot: Snapshot, content: int, dimension: int, pages: int = 1024
+def read_between(
+    snapshot: Snapshot, space: StoredSpace, after: int, last: int, pages: int = 256
 ) -> Iterator[Events]:
-    """The events of every later content, a bounded number at a time."""
-    for rows in snapshot.sql.execute(_COLUMNS.where(event_pages.c.content > content)).partitions(
-        pages
-    ):
-        yield _joined(rows, dimension)
-
-
-def count(snapshot: Snapshot, after: int = 0) -> int:
-    return (
-        snapshot.sql.scalar(select(func.sum(contents.c.events)).where(contents.c.id > after)) or 0
+    """Those of the embeddings that follow one, up to another, a bounded number at a time."""
+    statement = _COLUMNS.join_from(embeddings, event_pages).where(
+        embeddings.c.space == space.id, embeddings.c.id > after, embeddings.c.id <= last
     )
+    with snapshot.sql.execute(statement.order_by(embeddings.c.id, event_pages.c.first)) as result:
+        for rows in result.partitions(pages):
+            yield _joined(space, rows)
 
 
-def newest_content(snapshot: Snapshot) -> int:
-    return snapshot.sql.scalar(_NEWEST) or 0
-
-
-def _joined(rows: Any, dimension: int) -> Events:
-    owners, bounds, vectors = zip(*rows, strict=True) if rows else ((), (), ())
+def _joined(space: StoredSpace, rows: Any) -> Events:
+    if any(checksum != packing.checksum(*blobs) for _, checksum, *blobs in rows):
+        raise DamagedError.of_vectors()
+    owners, _, bounds, vectors = zip(*rows, strict=True) if rows else ((), (), (), ())
     first = np.frombuffer(b"".join(page[:-4] for page in bounds), "<i4").astype(np.int64)
     stop = np.frombuffer(b"".join(page[4:] for page in bounds), "<i4")
-    content = np.repeat(np.array(owners, np.int64), [len(page) // 4 - 1 for page in bounds])
-    ids = ids_of(content, first, stop)
-    return Events(ids, np.frombuffer(b"".join(vectors), packing.layout(dimension)))
+    owner = np.repeat(np.array(owners, np.int64), [len(page) // 4 - 1 for page in bounds])
+    ids = owner << _OWNER_SHIFT | first << _LENGTH_BITS | (stop - first)
+    return Events(ids, np.frombuffer(b"".join(vectors), np.int8).reshape(-1, space.event_dimension))

@@ -18,17 +18,19 @@ from sqlalchemy import (
 
 from vindex.store.conditions import Fact, OneOf, Range, Selection
 from vindex.store.conditions import Filter as Filter
+from vindex.store.embeddings import IS_CURRENT
 from vindex.store.handles import Snapshot
-from vindex.store.schema import assets, contents, tags
+from vindex.store.schema import assets, contents, embeddings, tags
 from vindex.store.sets import IDS, among, among_names, encoded, listed
 from vindex.system import names
 
 Statement = Select[*tuple[Any, ...]]
-_LENGTHS = (
-    select(contents.c.id, contents.c.frames)
+_SIZES = (
+    select(contents.c.id, func.coalesce(embeddings.c.events, 0))
     .join_from(assets, contents)
-    .where(among(contents.c.id, IDS))
+    .outerjoin(embeddings, IS_CURRENT)
 )
+_AMONG = select(contents.c.id).join_from(assets, contents).where(among(contents.c.id, IDS))
 
 
 def tag_values(value: Any) -> dict[str, Any]:
@@ -88,7 +90,7 @@ def narrow(snapshot: Snapshot, allowed: Filter, most_events: int) -> set[int] | 
     allowed &= snapshot.allowed
     if allowed == Filter():
         return None
-    statement = apply(select(contents.c.id, contents.c.events).join_from(assets, contents), allowed)
+    statement = apply(_SIZES, allowed)
     found: set[int] = set()
     with snapshot.sql.execute(statement) as rows:
         for content, events in rows:
@@ -99,8 +101,7 @@ def narrow(snapshot: Snapshot, allowed: Filter, most_events: int) -> set[int] | 
     return found
 
 
-def permitted(snapshot: Snapshot, allowed: Filter, candidates: Iterable[int]) -> dict[int, int]:
-    """Those of the contents that exist and are allowed, each with its number of frames."""
-    statement = apply(_LENGTHS, allowed & snapshot.allowed, few=True)
-    rows = snapshot.sql.execute(statement, {"ids": encoded(candidates)})
-    return {content: frames for content, frames in rows.all()}
+def permitted(snapshot: Snapshot, allowed: Filter, candidates: Iterable[int]) -> set[int]:
+    """Those of the contents that exist and are allowed."""
+    statement = apply(_AMONG, allowed & snapshot.allowed, few=True)
+    return set(snapshot.sql.scalars(statement, {"ids": encoded(candidates)}))

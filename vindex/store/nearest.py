@@ -1,124 +1,112 @@
-"""Finds the events nearest to a probe: in the FAISS file, and exactly among those newer than it.
+"""Finds the events that best fit a query: in the FAISS file, and among those newer than it.
 
 Removed videos stay in the file until it is next written, so callers check what they are given.
 """
 
-import contextlib
-import dataclasses
-import hashlib
-import math
 import threading
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.store import events, packing
+from vindex.store import embeddings, events, packing, vector_file
+from vindex.store.embeddings import Mark
 from vindex.store.events import Events
 from vindex.store.handles import Snapshot
-from vindex.store.settings import Settings, VectorFile
+from vindex.store.spaces import StoredSpace, VectorFile
 
-# In a clustered file: events scanned for each result, and at least this times the root of all.
-_SCANNED_PER_RESULT, _SCANNED_PER_ROOT = 25, 80
+_SCANNED_PER_ROOT = 120  # A clustered file is read for this many times the root of its events.
 _MOST_CACHED_EVENTS = 1_000_000
+
+Scored = tuple[NDArray[np.int64], NDArray[np.float32]]  # ids, and their products with the query
 
 
 @dataclass(frozen=True)
 class Found:
-    """Events, best first."""
+    """Events, best first. Asked for more, a search gives the same ones and then others."""
 
     ids: NDArray[np.int64]
-    scores: NDArray[np.float32]
-    complete: bool  # There are no others.
+    products: NDArray[np.float32]
+    is_all_scanned: bool  # There are no more in the part that was scanned,
+    scanned_all: bool = True  # and that was everything.
 
 
-def best_of(parts: list[tuple[NDArray[np.int64], NDArray[np.float32]]], count: int) -> Found:
-    ids, scores = (np.concatenate(part) for part in zip(*parts, strict=True))
-    kept = np.argpartition(-scores, count)[:count] if len(ids) > count else np.arange(len(ids))
-    kept = kept[np.lexsort((ids[kept], -scores[kept]))]
-    return Found(ids[kept], scores[kept], complete=len(ids) < count)
+def best_of(parts: Sequence[Scored], count: int) -> Found:
+    ids, products = (np.concatenate(column) for column in zip(*parts, strict=True))
+    is_all = len(ids) < count
+    # Those that tie for the last place wait, since a part may have left some of them out.
+    kept = np.flatnonzero(
+        products > (-np.inf if is_all else np.partition(products, -count)[-count])
+    )
+    kept = kept[np.lexsort((ids[kept], -products[kept]))]
+    return Found(ids[kept], products[kept], is_all)
 
 
-def file_digest(path: Path) -> str | None:
-    import xxhash
+@dataclass(frozen=True)
+class _Held:
+    """A FAISS file, and the events after it up to `last`."""
 
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
-    return None
-
-
-def open_mapped(folder: Path, file: VectorFile | None) -> Any:
-    """A read-only FAISS index, or None if the file is not the one that was recorded."""
-    with contextlib.suppress(OSError, RuntimeError, MemoryError):
-        if file and (path := folder / file.name).stat().st_size == file.size:
-            import faiss
-
-            # FAISS's own mapping turns read-ahead off, so a cluster would come page by page.
-            mapped = np.memmap(path, mode="r")
-            index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(mapped), mapped.size))
-            index.referenced_objects = [mapped]
-            if index.ntotal == file.events:
-                return index
-    return None
+    space: int = 0
+    file: VectorFile | None = None
+    index: Any = None
+    newer: tuple[Events, ...] = ()
+    last: Mark = Mark()  # noqa: RUF009 (it is frozen)
 
 
 class Nearest:
-    """One reader's view of the event vectors of one generation. Safe to call from many threads."""
+    """One reader's view of an index's event vectors. Safe to call from many threads."""
 
-    def __init__(self, folder: Path, dimension: int) -> None:
-        self._folder, self._dimension = folder, dimension
-        self._lock = threading.Lock()
-        self._file: VectorFile | None = None
-        self._index: Any = None
-        self._newer: list[Events] = []
-        self._newest = 0
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._lock, self._held = folder, threading.Lock(), _Held()
+        self._refused: VectorFile | None = None
+
+    def close(self) -> None:
+        self._held = _Held()
 
     def search(
-        self, snapshot: Snapshot, settings: Settings, probe: NDArray[np.float32], count: int
+        self,
+        snapshot: Snapshot,
+        space: StoredSpace,
+        query: NDArray[np.float32],
+        count: int,
+        breadth: float,
     ) -> Found:
-        index, newer, newest = self._refresh(snapshot, settings)
+        """It scans `breadth` times as much of a clustered file as an unfiltered search needs."""
+        newest = embeddings.newest(snapshot, space)
+        held, share = self._refreshed(snapshot, space, newest), 1.0
         parts = [(np.empty(0, np.int64), np.empty(0, np.float32))]
-        is_whole = True
-        if index is not None and index.ntotal:
-            ids, scores, is_whole = _search(index, probe, count)
-            parts.append((ids, scores))
-        parts += [(page.ids, packing.products(page.vectors, probe)) for page in newer]
-        if events.newest_content(snapshot) > newest:  # too many to keep in memory
-            pages = events.read_after(snapshot, newest, self._dimension)
-            parts += [(page.ids, packing.products(page.vectors, probe)) for page in pages]
-        found = best_of(parts, count)
-        return dataclasses.replace(found, complete=found.complete and is_whole)
+        if held.file:
+            if held.file.trained_on:
+                share = min(1.0, breadth * _SCANNED_PER_ROOT / held.file.events**0.5)
+            parts.append(vector_file.search(held.index, query, count, share))
+        parts += [(page.ids, packing.products(page.vectors, query)) for page in held.newer]
+        if newest.id > held.last.id:  # too many to keep in memory
+            pages = events.read_between(snapshot, space, held.last.id, newest.id)
+            parts += [(page.ids, packing.products(page.vectors, query)) for page in pages]
+        return replace(best_of(parts, count), scanned_all=share == 1)
 
-    def _refresh(self, snapshot: Snapshot, settings: Settings) -> tuple[Any, list[Events], int]:
+    def _refreshed(self, snapshot: Snapshot, space: StoredSpace, newest: Mark) -> _Held:
         with self._lock:
-            file = settings.vector_file
-            # If a writer has replaced the file since this snapshot began, the one in hand serves.
-            if file and file != self._file and (index := open_mapped(self._folder, file)):
-                self._file, self._index, self._newer, self._newest = file, index, [], file.covers
-            newest = events.newest_content(snapshot)
-            if newest > self._newest:
-                held = sum(len(page.ids) for page in self._newer)
-                if held + events.count(snapshot, after=self._newest) <= _MOST_CACHED_EVENTS:
-                    self._newer = [
-                        *self._newer,
-                        *events.read_after(snapshot, self._newest, self._dimension),
-                    ]
-                    self._newest = newest
-            return self._index, self._newer, self._newest
-
-
-def _search(
-    index: Any, probe: NDArray[np.float32], count: int
-) -> tuple[NDArray[np.int64], NDArray[np.float32], bool]:
-    """Also says whether it scanned everything. Few results do not, since clusters may be empty."""
-    import faiss
-
-    parameters, share = None, 1.0
-    if isinstance(index, faiss.IndexIVF):
-        scanned = max(_SCANNED_PER_ROOT * index.ntotal**0.5, _SCANNED_PER_RESULT * count)
-        share = min(1.0, scanned / index.ntotal)
-        parameters = faiss.SearchParametersIVF(nprobe=math.ceil(index.nlist * share))
-    scores, ids = index.search(probe[None], min(count, index.ntotal), params=parameters)
-    return ids[ids >= 0], scores[ids >= 0], share == 1
+            held, file = self._held, space.vector_file
+            if file and file not in (held.file, self._refused):
+                if (index := vector_file.open_mapped(self._folder, file)) is not None:
+                    held = _Held(space.id, file, index, (), Mark(file.covers, file.mark))
+                self._refused = file if index is None else None
+            # If a writer has replaced the file since this snapshot began, the one in hand serves;
+            # but not if it is of another space, or of what an index held before it was restored.
+            covered = Mark(held.file.covers, held.file.mark) if held.file else Mark()
+            is_recorded = held.file == file
+            if held.space != space.id or not (is_recorded or covered.stands(snapshot)):
+                held = _Held(space.id)
+            elif held.last != covered and not held.last.stands(snapshot):
+                held = replace(held, newer=(), last=covered)
+            if newest.id > held.last.id:
+                count = embeddings.event_count(snapshot, space, after=held.last.id)
+                if count + sum(len(page.ids) for page in held.newer) <= _MOST_CACHED_EVENTS:
+                    pages = events.read_between(snapshot, space, held.last.id, newest.id)
+                    held = replace(held, newer=(*held.newer, *pages), last=newest)
+            self._held = held
+            return held

@@ -1,9 +1,10 @@
-"""Vectors as one byte a dimension, with a scale for each. Similarities move by about 0.001."""
+"""Vectors as one byte a dimension, and the checksums that guard stored bytes."""
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
-Packed = NDArray[np.void]
+Packed = NDArray[np.void]  # each with a scale of its own; similarities move by about 0.001
 
 
 def layout(dimension: int) -> np.dtype[np.void]:
@@ -23,10 +24,17 @@ def unpack(packed: Packed) -> NDArray[np.float32]:
     return vectors
 
 
-def products(packed: Packed, probe: NDArray[np.float32]) -> NDArray[np.float32]:
-    """`unpack(packed) @ probe`, a cache-sized part at a time, on this thread alone."""
-    result = np.empty(len(packed), np.float32)
-    for at in range(0, len(packed), 512):
-        result[at : at + 512] = np.vecdot(packed["values"][at : at + 512].astype(np.float32), probe)
-    result *= packed["scale"]
+def products(vectors: NDArray[np.int8], query: NDArray[np.float32]) -> NDArray[np.float32]:
+    """`vectors @ query`, a cache-sized part at a time, on this thread alone."""
+    result = np.empty(len(vectors), np.float32)
+    for at in range(0, len(vectors), 256):
+        result[at : at + 256] = np.vecdot(vectors[at : at + 256].astype(np.float32), query)
     return result
+
+
+def checksum(*parts: bytes) -> int:
+    """It fits SQLite's signed integers."""
+    digest = xxhash.xxh3_64()
+    for part in parts:
+        digest.update(part)
+    return digest.intdigest() >> 1

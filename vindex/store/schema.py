@@ -38,22 +38,25 @@ def _owner(name: str, target: str, **options: Any) -> Column[int]:
 
 metadata = MetaData()
 
-settings = Table(
-    "settings",
+# What gives vectors their meaning. One is "current"; others are "next" or "retired".
+spaces = Table(
+    "spaces",
     metadata,
-    Column("name", Text, primary_key=True),
-    Column("value", LargeBinary, nullable=False),
+    Column("id", Integer, primary_key=True),
+    Column("stage", Text, nullable=False),
+    Column("definition", Text, nullable=False),  # JSON, and so is the next
+    Column("vector_file", Text),
+    Column("reference", LargeBinary, nullable=False),
+    Column("grounder", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
 )
 
-# A video's bytes, however many files hold them. A row exists only once the video is whole, so ids
-# rise in the order of publication, and they are never reused.
+# A video's bytes, however many files hold them.
 contents = Table(
     "contents",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("digest", Text, nullable=False, unique=True),
-    Column("frames", Integer, nullable=False),
-    Column("events", Integer, nullable=False),
     Column("duration", Float, nullable=False, index=True),
     Column("frame_rate", Text),
     Column("timecode", Text),
@@ -75,14 +78,31 @@ landmarks = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-# Block n holds the frames from n * STRIDE on, and the slots of the window that starts with them.
+# A video in a space. A row exists only once it is whole, so ids rise in the order of publication,
+# and they are never reused.
+embeddings = Table(
+    "embeddings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("space", "spaces.id", nullable=False, index=True),
+    _owner("content", "contents.id", nullable=False),
+    Column("frames", Integer, nullable=False),
+    Column("events", Integer, nullable=False),
+    Column("mark", Integer, nullable=False),  # random
+    Index("ix_embeddings_content_space", "content", "space", unique=True),
+    sqlite_autoincrement=True,
+)
+
+# Half a window's frames, and the slots of the window that starts with them.
 blocks = Table(
     "blocks",
     metadata,
-    _owner("content", "contents.id", primary_key=True),
+    _owner("embedding", "embeddings.id", primary_key=True),
     Column("number", Integer, primary_key=True),
-    Column("edges", LargeBinary, nullable=False),
-    Column("slots", LargeBinary),
+    Column("start", Float, nullable=False),  # seconds
+    Column("checksum", Integer, nullable=False),
+    Column("frames", LargeBinary, nullable=False),
+    Column("slots", LargeBinary, nullable=False),
     Column("features", LargeBinary, nullable=False),
 )
 
@@ -90,21 +110,25 @@ blocks = Table(
 event_pages = Table(
     "event_pages",
     metadata,
-    _owner("content", "contents.id", primary_key=True),
+    _owner("embedding", "embeddings.id", primary_key=True),
     Column("first", Integer, primary_key=True),
     Column("stop", Integer, nullable=False),
+    Column("checksum", Integer, nullable=False),
     Column("bounds", LargeBinary, nullable=False),
     Column("vectors", LargeBinary, nullable=False),
 )
 
-# Features of a video that is not whole yet. They let an interrupted build resume inside it.
+# Frames of a video that is not whole yet.
 pieces = Table(
     "pieces",
     metadata,
     Column("digest", Text, primary_key=True),
-    Column("first", Integer, primary_key=True),
+    _owner("space", "spaces.id", primary_key=True),
+    Column("number", Integer, primary_key=True),
     Column("path", Name, nullable=False),
-    Column("damaged_frame", Integer),
+    Column("damaged_at", Float),
+    Column("edges", LargeBinary, nullable=False),
+    Column("cuts", LargeBinary, nullable=False),
     Column("features", LargeBinary, nullable=False),
 )
 

@@ -1,109 +1,82 @@
-"""Fits the few weights that turn a proposal's clues into a score, on simulated libraries."""
+"""Fits the cut-off and the slope of scores, on simulated libraries of the training clips."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit
 
-from vindex.eatr.fit import Examples
-from vindex.eatr.model import EaTR
-from vindex.media.video import WINDOW
-from vindex.models.grounder import CLUES, LEAST_BELIEF
-from vindex.models.grounder.network import EventGraph, MomentGraph
-from vindex.models.grounder.proposals import Proposer
-from vindex.models.grounder.reference import RANKING
-from vindex.models.grounder.runtime import worth_keeping
-from vindex.models.vectors import Vectors
-from vindex.training.simulate import Simulator
+from vindex.models.pooling import pool
+from vindex.models.reference import Calibration, Reference
+from vindex.store import packing
+from vindex.training.simulate import Asked
+from vindex.training.timelines import Clip, Timeline
 
-_LIBRARIES, _QUERIES_PER_CLIP, _SHORTLIST = 3, 3, 8
-_ABSENT_SHARE = 0.15
-# Of right first hits, this share scores 0.5 or more. The promise is 90%, but on other footage,
-# where the learnt correction is worth less.
-_KEPT = 0.95
-_TRUSTED_BELIEF = 1.4  # by cross-validation; the default grounder's weight is about 0.4
+_LIBRARIES, _LIBRARY_SHARE = 20, 0.4
+_EVENT_FRAMES = 5
+# Of right first hits, these shares score 0.5 or more.
+_KEPT_WORDS, _KEPT_SENTENCES = 0.96, 0.95
 
-Trial = tuple[Vectors, NDArray[np.float64]]  # one query's proposals: their clues, and their IoU
+Array = NDArray[np.float64]
 
 
-def fit_ranker(model: EaTR, simulators: Sequence[Simulator], seed: int) -> list[float]:
-    """A weight for each of CLUES, then the offset."""
+def calibrate(
+    clips: Sequence[Clip], asked: Sequence[Asked], reference: Reference, seed: int
+) -> Calibration:
     random = np.random.default_rng(seed)
-    trials = [
-        trial
-        for simulator in list(simulators) * _LIBRARIES
-        for trial in _trials(model, simulator, random)
-    ]
-    clues = np.zeros((len(trials), max(len(iou) for _, iou in trials), len(CLUES) + 1))
-    overlaps = np.zeros(clues.shape[:2])
-    for row, (values, iou) in enumerate(trials):
-        clues[row, : len(iou), :-1] = values
-        clues[row, : len(iou), -1] = 1
-        overlaps[row, : len(iou)] = iou
-    real, right = clues[..., -1] > 0, overlaps >= 0.5
+    queries = [one.query for one in asked]
+    evidence = _best_evidence(clips, np.stack([q.direction for q in queries]), reference, random)
+    shown, mentioned = np.zeros((2, *evidence.shape), bool)
+    for row, one in enumerate(asked):
+        shown[row, list(one.clips)] = mentioned[row, list(one.clips | one.unsure)] = True
 
-    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        """Logistic regression on whether a proposal is right."""
-        logits = clues[real] @ weights
-        surprise = np.logaddexp(0, logits).sum() - logits[right[real]].sum()
-        return surprise / len(trials), (expit(logits) - right[real]) @ clues[real] / len(trials)
+    # Each trial is a query's best evidence in a library, where that is right or nothing could be.
+    trials = []
+    for _ in range(_LIBRARIES):
+        library = random.permutation(len(clips))[: round(_LIBRARY_SHARE * len(clips))]
+        rows, first = np.arange(len(asked)), library[evidence[:, library].argmax(axis=1)]
+        is_right = mentioned[rows, first] & shown[:, library].any(axis=1)
+        counts = is_right | ~mentioned[:, library].any(axis=1)
+        trials.append((rows[counts], evidence[rows, first][counts], is_right[counts]))
+    rows, best, is_right = (np.concatenate(column) for column in zip(*trials, strict=True))
+    unrelated, deviation, fullness = np.array(
+        [(query.unrelated, query.deviation, query.fullness) for query in queries]
+    )[rows].T
 
-    weights = minimize(loss, np.zeros(len(CLUES) + 1), jac=True, method="L-BFGS-B").x
-    logits = np.where(real, clues @ weights, -np.inf)
-    is_right = overlaps[np.arange(len(trials)), logits.argmax(axis=1)] >= 0.3
-    weights[-1] -= np.quantile(logits.max(axis=1)[is_right], 1 - _KEPT)
-    return [round(float(weight), 4) for weight in weights]
-
-
-@torch.no_grad()
-def trust_decoder(model: EaTR, examples: Examples, ranker: Sequence[float]) -> list[float]:
-    """A fine-tuned decoder knows its footage, so it gets more say. Its usual score stays put."""
-    random = np.random.default_rng(0)
-    video, sentence, _ = examples.batch(random.permutation(len(examples))[:256].tolist(), random)
-    _, beliefs = Proposer().pick(model(video, sentence), video.mask)
-    weights = list(ranker)
-    more = max(0, _TRUSTED_BELIEF - weights[CLUES.index("belief")])
-    weights[CLUES.index("belief")] += more
-    weights[-1] -= more * float(beliefs[:, 0].clamp(LEAST_BELIEF, 1).log().median())
-    return weights
+    terms = np.stack([best, unrelated, np.log(deviation)], axis=1)
+    gain, *others = _logistic(terms[fullness == 1], is_right[fullness == 1])
+    slopes = -np.array(others) / gain
+    beyond = (best - terms[:, 1:] @ slopes)[is_right & (fullness == 1)]
+    return Calibration(
+        gain=float(gain),
+        word=float(np.quantile((best + unrelated)[is_right & (fullness == 0)], 1 - _KEPT_WORDS)),
+        sentence=float(np.quantile(beyond, 1 - _KEPT_SENTENCES)),
+        per_unrelated=float(slopes[0]),
+        per_log_deviation=float(slopes[1]),
+    )
 
 
-@torch.no_grad()
-def _trials(model: EaTR, simulator: Simulator, random: np.random.Generator) -> Iterator[Trial]:
-    order, reference = random.permutation(len(simulator.clips)).tolist(), simulator.reference
-    frames = np.zeros((len(order), WINDOW, len(reference.mean)), np.float32)
-    places, video, at = {}, 0, 0
-    for clip in order[round(_ABSENT_SHARE * len(order)) :]:
-        excerpt = simulator.excerpt(clip, random)[: WINDOW // 2 + 6]
-        video, at = (video, at) if at + len(excerpt) <= WINDOW else (video + 1, 0)
-        frames[video, at : at + len(excerpt)] = excerpt
-        places[clip] = video, at, at + len(excerpt)
-        at += len(excerpt)
-    frames = frames[: video + 1]
-    mask = np.asarray(frames.any(axis=-1))
-    distances = torch.from_numpy(reference.distances(frames))
-    masks = torch.from_numpy(mask)
-    slots, _ = EventGraph(model)(distances, masks)
-    graph = MomentGraph(model)
-    fixed = (reference.mean, reference.bank, reference.spread)
-    for clip in order:
-        video, true_first, true_stop = places.get(clip, (-1, 0, 1))
-        for probes in random.permutation(simulator.probes[clip])[:_QUERIES_PER_CLIP]:
-            evidence = (frames @ probes[RANKING] - reference.mean @ probes[RANKING]) * mask
-            best = np.argsort(-(evidence[:, 1:] + evidence[:, :-1]).max(axis=1))[:_SHORTLIST]
-            found = graph(
-                torch.from_numpy(frames[best]),
-                masks[best],
-                slots[best],
-                *map(torch.from_numpy, (probes, *fixed)),
-            )
-            first, stop, belief, _, clues = (values.numpy() for values in found)
-            shared = (np.minimum(stop, true_stop) - np.maximum(first, true_first)).clip(0)
-            iou = shared / (np.maximum(stop, true_stop) - np.minimum(first, true_first))
-            yield (
-                clues[worth_keeping(belief)],
-                (iou * (best[:, None] == video))[worth_keeping(belief)],
-            )
+def _best_evidence(
+    clips: Sequence[Clip], directions: Array, reference: Reference, random: np.random.Generator
+) -> Array:
+    """(query, clip): that of the clip's best event, with other clips on either side of it."""
+    order = random.permutation(len(clips))
+    reel = Timeline.joined([clips[at].played(len(clips[at].cuts), random) for at in order])
+    firsts = np.concatenate([np.arange(*shot, _EVENT_FRAMES) for shot in reel.shots()])
+    features = packing.pack(reference.standardised(reel.frames))
+    looks, biases = pool(features, np.append(firsts, len(features)), reference)
+    starts = np.searchsorted(firsts, [first for _, first, _ in reel.appearances])
+    best: Array = np.maximum.reduceat(directions @ looks.T + biases, starts, axis=1)
+    return best[:, np.argsort(order)]
+
+
+def _logistic(terms: Array, is_right: NDArray[np.bool_]) -> list[float]:
+    """The slopes of a logistic regression in which both outcomes weigh the same."""
+    weights = np.where(is_right, 1 / is_right.sum(), 1 / (~is_right).sum())
+    signs = np.where(is_right, -1, 1)
+
+    def loss(fitted: Array) -> float:
+        surprise = np.logaddexp(0, signs * (terms @ fitted[1:] + fitted[0]))
+        return float(weights @ surprise + 1e-4 * fitted[1:] @ fitted[1:])
+
+    return list(minimize(loss, np.zeros(terms.shape[1] + 1)).x[1:])

@@ -10,6 +10,7 @@ from vindex.errors import VindexError
 from vindex.indexer.scan import Scanner
 from vindex.library import Library
 from vindex.models.vectors import unit
+from vindex.query.stored_features import by_second
 from vindex.training import annotations
 from vindex.training.annotations import Annotation
 from vindex.training.benchmark import TEXT_KEY, VIDEO_KEY
@@ -39,21 +40,23 @@ def extract(
             raise VindexError(f"{row.place}: qid {row.qid!r} cannot be part of a file's name.")
     paths = {row.vid: found[row.vid][0] for row in rows}
     with Library(output / "index", notify=say) as library:
-        for problem in library.build(paths.values(), model=model, device=device).failed:
+        for problem in library.build(
+            paths.values(), model=model, device=device, detail="full"
+        ).failed:
             raise VindexError(f"Cannot read {problem.path}: {problem.reason}.")
     for name in ("video", "text"):
         (output / name).mkdir(exist_ok=True)
     with IndexReader.open(str(output / "index"), say) as index:
         for vid, path in paths.items():
-            frames, _ = index.frames(path)
-            clips = unit(np.add.reduceat(frames, range(0, len(frames), clip_length)))
+            seconds = by_second(index.frames(path))
+            clips = unit(np.add.reduceat(seconds, range(0, len(seconds), clip_length)))
             np.savez(
                 output / "video" / f"{vid}.npz",
                 allow_pickle=False,
                 **{VIDEO_KEY: clips.astype(np.float16)},
             )
         for row in rows:
-            words = index.backbone.embed_words(row.query).astype(np.float16)
+            words = index.space.backbone.embed_words(row.query).astype(np.float16)
             np.savez(output / "text" / f"qid{row.qid}.npz", allow_pickle=False, **{TEXT_KEY: words})
     say(f"Wrote features of {len(paths):,} videos and {len(rows):,} queries to {output}.")
     say(

@@ -8,57 +8,64 @@ import numpy as np
 
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
-from vindex.media.video import STRIDE, WINDOW, window_count
-from vindex.models.grounder.reference import PLACING
+from vindex.media.video import window_count
+from vindex.models.grounder.runtime import evidence_of
+from vindex.models.reference import Query, Texts
+from vindex.store import packing
+from vindex.store.frames import Frames
 from vindex.training.annotations import Annotation
 from vindex.training.indexed import IndexReader
-from vindex.training.windows import LabelledWindow, to_batch
+from vindex.training.windows import LabelledWindow, Span, to_batch
 
 _ABSENT_SHARE = 0.1  # of examples get another video's sentence, so that "no match" is not unlearnt
 _MOST_WINDOWS = 8  # for one query
 
 
+@dataclasses.dataclass(frozen=True)
+class _Labelled:
+    video: str
+    frames: Frames
+    query: Query
+    moments: list[Span]
+
+
 class LabelledMoments:
     def __init__(self, rows: Sequence[Annotation], index: IndexReader) -> None:
-        read = functools.lru_cache(maxsize=16)(index.frames)
-        probes = index.reference.sentence_probes(
-            index.backbone.embed_texts([row.query for row in rows])
-        )[:, PLACING]
-        self._windows: list[tuple[str, LabelledWindow]] = []
-        for row, probe in zip(rows, probes, strict=True):
+        read, space = functools.lru_cache(maxsize=16)(index.frames), index.space
+        texts = Texts.of([row.query for row in rows], space.backbone.embed_texts)
+        size, stride = space.stored.definition.window_frames, space.stored.stride_frames
+        self._reference, self._windows = space.reference, list[_Labelled]()
+        for row, query in zip(rows, space.reference.queries(texts), strict=True):
             row.require_windows()
             try:
-                frames, edges = read(row.vid)
+                frames = read(row.vid)
             except VindexError as error:
                 raise VindexError(f"{row.place}: {error}") from None
-            if max(start for start, _ in row.windows) >= edges[-1]:
+            if max(start for start, _ in row.windows) >= (duration := frames.edges[-1]):
                 raise VindexError(
-                    f"{row.place}: a span starts after the end of {row.vid}, at {edges[-1]:g} s."
+                    f"{row.place}: a span starts after the end of {row.vid}, at {duration:g} s."
                 )
-            spans = np.abs(np.array(row.windows)[..., None] - edges).argmin(axis=-1)
+            spans = np.abs(np.array(row.windows)[..., None] - frames.edges).argmin(axis=-1)
             spans[:, 0] = spans[:, 0].clip(max=len(frames) - 1)
             spans[:, 1] = spans[:, 1].clip(spans[:, 0] + 1)
             found = []
-            for first in range(0, STRIDE * window_count(len(frames)), STRIDE):
-                if moments := [
-                    (a, b) for a, b in (spans - first).clip(0, WINDOW).tolist() if b > a
-                ]:
+            for first in range(0, stride * window_count(len(frames), stride), stride):
+                if moments := [(a, b) for a, b in (spans - first).clip(0, size).tolist() if b > a]:
                     found.append((first, moments))
             for first, moments in found[:: -(-len(found) // _MOST_WINDOWS)]:
-                window = LabelledWindow(
-                    frames[first : first + WINDOW].copy(), probe, moments, index.reference
-                )
-                self._windows.append((row.vid, window))
+                window = Frames.joined([frames[first : first + size]])  # a copy
+                self._windows.append(_Labelled(row.vid, window, query, moments))
 
     def __len__(self) -> int:
         return len(self._windows)
 
     def batch(self, indexes: Sequence[int], random: np.random.Generator) -> Batch:
         windows = []
-        for video, window in (self._windows[index] for index in indexes):
-            other_video, other = self._windows[random.integers(len(self))]
-            is_absent = random.random() < _ABSENT_SHARE and other_video != video
-            windows.append(
-                dataclasses.replace(window, probe=other.probe, moments=[]) if is_absent else window
-            )
+        for one in (self._windows[index] for index in indexes):
+            other = self._windows[random.integers(len(self))]
+            is_absent = random.random() < _ABSENT_SHARE and other.video != one.video
+            query, moments = (other.query, []) if is_absent else (one.query, one.moments)
+            distances = self._reference.distances(packing.unpack(one.frames.features))
+            evidence = query.own_scale(evidence_of(one.frames.features, query))
+            windows.append(LabelledWindow(distances, one.frames.cuts, evidence, query, moments))
         return to_batch(windows)

@@ -1,4 +1,4 @@
-"""Reads features and models out of an index, to train on."""
+"""Reads frames and models out of an index, to train on."""
 
 import contextlib
 import functools
@@ -6,48 +6,42 @@ import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from vindex.errors import NotFoundError
+from vindex.library import Library
 from vindex.models.compiled import ModelFolder
-from vindex.models.grounder.reference import Reference
-from vindex.models.loaded import Models
-from vindex.models.vectors import Vectors, unit
-from vindex.query.engine import content_of
-from vindex.store import Snapshot, assets, contents, packing, settings
+from vindex.models.space import Models
+from vindex.query.embedding import embedding_of
+from vindex.store import Snapshot, assets, frames, spaces
 from vindex.store.assets import Entry
 from vindex.store.database import Database
 from vindex.store.filters import Filter
-from vindex.system import arguments, folders
+from vindex.store.frames import Frames
 
 
 class IndexReader:
     def __init__(self, snapshot: Snapshot, models: Models) -> None:
-        self._snapshot, self._settings = snapshot, settings.read(snapshot)
-        self.backbone = models.backbone(self._settings.model)
-        self.reference = Reference.from_bytes(settings.read_blob(snapshot, "reference"))
-        self.weights = settings.read_blob(snapshot, "grounder")
+        self._snapshot, self.space = snapshot, models.space(snapshot, spaces.current(snapshot))
+        _, self.weights = spaces.read_models(snapshot, self.space.stored)
 
     @classmethod
     @contextlib.contextmanager
-    def open(cls, folder: str | None, say: Callable[[str], None]) -> Iterator["IndexReader"]:
-        database = Database(Path(arguments.path(folder or folders.default_index())), wait=math.inf)
+    def open(cls, folder: str | Path | None, say: Callable[[str], None]) -> Iterator["IndexReader"]:
+        with Library(folder, notify=say) as library:
+            library.status()  # which brings it to today's format
+        database = Database(library.folder, wait=math.inf)
         with contextlib.closing(database), database.snapshot() as snapshot:
             yield cls(snapshot, Models(ModelFolder.default(say)))
 
-    def frames(self, name: str) -> tuple[Vectors, NDArray[np.float64]]:
-        """The features and edges of a video, named by id, by path, or by a unique file name."""
+    def frames(self, name: str) -> Frames:
+        """Those of a video, named by id, by path, or by a unique file name."""
         try:
             entry = assets.require(self._snapshot, name)
         except NotFoundError:
             if len(self._by_name.get(name, ())) != 1:
                 raise
             [entry] = self._by_name[name]
-        features, edges = contents.read_frames(
-            self._snapshot, content_of(entry), self._settings.dimension
-        )
-        return unit(packing.unpack(features)), edges
+        video = embedding_of(self._snapshot, self.space.stored, entry)
+        return frames.read(self._snapshot, self.space.stored, video.id, 0, video.frame_count)
 
     @functools.cached_property
     def _by_name(self) -> dict[str, list[Entry]]:

@@ -10,7 +10,7 @@ from vindex.eatr.model import EaTR
 from vindex.eatr.spans import to_edges
 from vindex.errors import VindexError
 from vindex.models.grounder import weights
-from vindex.models.grounder.runtime import read_weights
+from vindex.models.grounder.files import read_weights
 from vindex.training import annotations, recipe
 from vindex.training.annotations import Annotation, Prediction
 from vindex.training.benchmark import Benchmark

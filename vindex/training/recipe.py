@@ -23,6 +23,8 @@ class Data(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_nan=False)
     most_words: pydantic.PositiveInt = 32
     round_to: pydantic.NonNegativeFloat = 0  # seconds that predicted times are multiples of
     clips: str = ""
+    model: str = ""  # the backbone that `clips` are for
+    windows: pydantic.PositiveInt = 8_000  # simulated for each epoch
     index: str | None = None
 
 

@@ -1,27 +1,25 @@
 """`vindex train`: one loop for the paper's model, the default grounder and fine-tuning."""
 
-import dataclasses
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import threadpoolctl
 import torch
 
-from vindex.eatr import cues
 from vindex.eatr.fit import Examples, fit
 from vindex.eatr.model import EaTR
 from vindex.errors import VindexError
-from vindex.models.backbone import DEFAULT_MODEL, devices
+from vindex.models.backbone import devices
 from vindex.models.backbone.runtime import Backbone
-from vindex.models.compiled import ModelFolder
 from vindex.models.grounder import weights
-from vindex.models.grounder.runtime import REFERENCE_FILE, WEIGHTS_FILE
+from vindex.models.grounder.files import WEIGHTS_FILE, reference_file
+from vindex.models.reference import Reference
 from vindex.system.cores import usable_cores
 from vindex.training import annotations
 from vindex.training.annotations import Annotation
 from vindex.training.benchmark import Benchmark
-from vindex.training.calibration import fit_ranker, trust_decoder
-from vindex.training.clips import SimulatedWindows
+from vindex.training.clips import SimulatedWindows, prepare_all
 from vindex.training.fine_tuning import LabelledMoments
 from vindex.training.indexed import IndexReader
 from vindex.training.recipe import Recipe
@@ -34,7 +32,8 @@ def training_device(name: str | None) -> torch.device:
 def train(
     recipe: Recipe, output: Path, device_name: str | None, say: Callable[[str], None]
 ) -> None:
-    device, data, ranker = training_device(device_name), recipe.data, list[float]()
+    device, data = training_device(device_name), recipe.data
+    references: list[tuple[Backbone, Reference]] = []  # The first is the one that it is for.
     torch.manual_seed(recipe.schedule.seed)
     examples: Examples
     if recipe.kind == "paper":
@@ -45,16 +44,14 @@ def train(
     elif recipe.kind == "fine-tune":
         with IndexReader.open(data.index, say) as index:
             examples = LabelledMoments(annotations.read(data.annotations, Annotation), index)
-            model, notes = weights.load(index.weights)
-            ranker = notes["ranker"]
+            model, _ = weights.load(index.weights)
+            references = [(index.space.backbone, index.space.reference)]
     else:
-        dimensions = {
-            "video_dimension": cues.VIDEO_DIMENSION,
-            "text_dimension": cues.TEXT_DIMENSION,
-        }
-        model = EaTR(dataclasses.replace(recipe.model, aligned=True, **dimensions))  # type: ignore[arg-type]
-        backbone = Backbone(DEFAULT_MODEL, ModelFolder.default(say))
-        examples = SimulatedWindows(Path(data.clips), backbone)
+        model = EaTR(weights.with_cues(recipe.model))
+        _claim(output, recipe)
+        prepared = prepare_all(data, output, device_name, recipe.schedule.seed, say)
+        examples = SimulatedWindows([one.simulator for one in prepared], data.windows)
+        references = [(one.backbone, one.reference) for one in prepared]
 
     checkpoint = _claim(output, recipe)
     size = sum(parameter.numel() for parameter in model.parameters())
@@ -68,14 +65,12 @@ def train(
     with threadpoolctl.threadpool_limits(1, "blas"):  # NumPy's threads would only get in the way.
         for epoch, loss in epochs:
             say(f"Epoch {epoch} of {recipe.schedule.epochs}: loss {loss:.3f}")
-    if isinstance(examples, SimulatedWindows):
-        ranker = fit_ranker(model, examples.simulators, recipe.schedule.seed)
-        (output / REFERENCE_FILE).write_bytes(examples.reference.to_bytes())
-    elif isinstance(examples, LabelledMoments):
-        ranker = trust_decoder(model, examples, ranker)
     # Only `predict` needs the recipe. A grounder goes into indexes, where its paths do not belong.
-    details = {"recipe": recipe.model_dump()} if recipe.kind == "paper" else {}
-    weights.save(model, output / WEIGHTS_FILE, ranker, **details)
+    notes: dict[str, Any] = {"recipe": recipe.model_dump()}
+    for backbone, reference in reversed(references):
+        reference_file(output, backbone.manifest.digest).write_bytes(reference.to_bytes())
+        notes = {"backbone": backbone.name, "backbone_digest": backbone.manifest.digest}
+    weights.save(model, output / WEIGHTS_FILE, **notes)
     say(f"Wrote {output / WEIGHTS_FILE}.")
 
 

@@ -12,39 +12,41 @@ from vindex.eatr.events import pseudo_events
 from vindex.eatr.fit import Batch
 from vindex.eatr.losses import Targets, stacked
 from vindex.eatr.spans import from_edges
-from vindex.media.video import WINDOW
-from vindex.models.grounder.reference import Reference
+from vindex.models.grounder import WINDOW_FRAMES
+from vindex.models.grounder.runtime import padded, query_cues
+from vindex.models.reference import Query
 from vindex.models.vectors import Vectors
+
+Span = tuple[int, int]  # a first frame, and the frame after the last
 
 
 @dataclass(frozen=True)
 class LabelledWindow:
-    frames: Vectors  # at most WINDOW
-    probe: Vectors
-    moments: list[tuple[int, int]]  # first frame and stop; none if the sentence is absent
-    reference: Reference
-
-
-def padded(windows: Sequence[LabelledWindow]) -> tuple[Vectors, Vectors, NDArray[np.bool_]]:
-    """Distances, evidence and mask."""
-    distances = np.zeros((len(windows), WINDOW, WINDOW), np.float32)
-    evidence = np.zeros((len(windows), WINDOW), np.float32)
-    for row, window in enumerate(windows):
-        length = len(window.frames)
-        distances[row, :length, :length] = window.reference.distances(window.frames)
-        evidence[row, :length] = (window.frames - window.reference.mean) @ window.probe
-    return distances, evidence, np.arange(WINDOW) < np.array([[len(w.frames)] for w in windows])
+    distances: Vectors  # between at most WINDOW_FRAMES frames
+    cuts: NDArray[np.bool_]
+    evidence: Vectors  # on the query's own scale
+    query: Query
+    moments: list[Span]  # none if the query is absent
 
 
 def to_batch(windows: Sequence[LabelledWindow]) -> Batch:
-    distances, evidence, mask = map(torch.from_numpy, padded(windows))
+    distances, cuts, mask, evidence = (
+        torch.from_numpy(np.stack([padded(part, WINDOW_FRAMES) for part in parts]))
+        for parts in zip(
+            *((w.distances, w.cuts, np.ones_like(w.cuts), w.evidence) for w in windows), strict=True
+        )
+    )
     inside, moments, events = np.zeros(mask.shape, bool), [], []
     for row, window in enumerate(windows):
-        length = len(window.frames)
         for first, stop in window.moments:
             inside[row, first:stop] = True
-        moments.append(from_edges(torch.tensor(window.moments).reshape(-1, 2) / WINDOW))
-        events.append(pseudo_events(-distances[row, :length, :length]) * (length / WINDOW))
+        moments.append(from_edges(torch.tensor(window.moments).reshape(-1, 2) / WINDOW_FRAMES))
+        share = len(window.cuts) / WINDOW_FRAMES
+        events.append(pseudo_events(-torch.from_numpy(window.distances)) * share)
     within = torch.from_numpy(inside)
-    targets = Targets(stacked(moments), stacked(events), within, mask & ~within)
-    return cues.video_cues(distances, mask), cues.sentence_cues(distances, evidence, mask), targets
+    queries = torch.from_numpy(np.stack([query_cues(window.query) for window in windows]))
+    return (
+        cues.video_cues(distances, cuts, mask),
+        cues.sentence_cues(distances, cuts, mask, evidence, queries),
+        Targets(stacked(moments), stacked(events), within, mask & ~within),
+    )

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from vindex import VindexError
-from vindex.models.backbone import DEFAULT_MODEL, devices, stills
+from vindex.models.backbone import CLIP_MODEL, devices, stills
 from vindex.models.backbone.accelerated import AcceleratedTower
 
 TEXTS = [
@@ -18,7 +18,7 @@ TEXTS = [
 
 @pytest.fixture(scope="module")
 def original():
-    return open_clip.create_model(DEFAULT_MODEL, "openai").eval().requires_grad_(False)
+    return open_clip.create_model(CLIP_MODEL, "openai").eval().requires_grad_(False)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def expected(original, views):
 
 
 def test_sentences_get_open_clips_vectors(backbone, original):
-    vectors = original.encode_text(open_clip.get_tokenizer(DEFAULT_MODEL)(TEXTS), normalize=True)
+    vectors = original.encode_text(open_clip.get_tokenizer(CLIP_MODEL)(TEXTS), normalize=True)
     assert np.allclose(backbone.embed_texts(TEXTS), vectors, atol=1e-4)
 
 

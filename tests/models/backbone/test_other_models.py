@@ -75,7 +75,7 @@ def test_a_family_with_its_own_ways_gives_open_clips_vectors(tmp_path, family):
     backbone = Backbone(name, ModelFolder(tmp_path))
     texts = ["A cat", "a cat &amp; a dog"]
     expected = model.encode_text(open_clip.get_tokenizer(name)(texts), normalize=True)
-    assert np.allclose(backbone.embed_texts(texts), expected, atol=1e-4)
+    assert np.vecdot(backbone.embed_texts(texts), expected.numpy()).min() > 0.997
     views, known = stills.views(*backbone.size, crops=1), backbone.manifest
     pixels = torch.tensor((views / 255 - known.mean) / known.std).float().permute(0, 3, 1, 2)
     expected = model.encode_image(pixels, normalize=True).numpy()

@@ -2,8 +2,11 @@
 
 import json
 import os
+from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
+import xxhash
 from alembic import op
 
 from vindex.system import names, quantities
@@ -13,11 +16,99 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    _spaces()
     _specs()
     _lasting_assets()
     _name_keys()
     _ranges()
     _words()  # Last, since a table that is rebuilt loses its triggers.
+
+
+def _spaces() -> None:
+    """Features move into a space that names no weights. Its events are found when it is opened."""
+
+    def owner(name: str, target: str, **options: Any) -> sa.Column[int]:
+        key = sa.ForeignKey(f"{target}.id", ondelete="CASCADE")
+        return sa.Column(name, sa.Integer, key, nullable=False, **options)
+
+    def columns(
+        kind: Any, names: str, nullable: bool = False, **options: Any
+    ) -> list[sa.Column[Any]]:
+        return [sa.Column(name, kind, nullable=nullable, **options) for name in names.split()]
+
+    op.rename_table("blocks", "old_blocks")
+    op.drop_table("event_pages")
+    op.drop_table("pieces")
+    op.create_table(
+        "spaces",
+        *columns(sa.Integer, "id", primary_key=True),
+        *columns(sa.Text, "stage definition"),
+        *columns(sa.Text, "vector_file", nullable=True),
+        *columns(sa.LargeBinary, "reference grounder"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "embeddings",
+        *columns(sa.Integer, "id", primary_key=True),
+        owner("space", "spaces", index=True),
+        owner("content", "contents"),
+        *columns(sa.Integer, "frames events mark"),
+        sa.Index("ix_embeddings_content_space", "content", "space", unique=True),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "blocks",
+        owner("embedding", "embeddings", primary_key=True),
+        *columns(sa.Integer, "number", primary_key=True),
+        *columns(sa.Float, "start"),
+        *columns(sa.Integer, "checksum"),
+        *columns(sa.LargeBinary, "frames slots features"),
+    )
+    op.create_table(
+        "event_pages",
+        owner("embedding", "embeddings", primary_key=True),
+        *columns(sa.Integer, "first", primary_key=True),
+        *columns(sa.Integer, "stop checksum"),
+        *columns(sa.LargeBinary, "bounds vectors"),
+    )
+    op.create_table(
+        "pieces",
+        *columns(sa.Text, "digest", primary_key=True),
+        owner("space", "spaces", primary_key=True),
+        *columns(sa.Integer, "number", primary_key=True),
+        *columns(sa.LargeBinary, "path"),
+        *columns(sa.Float, "damaged_at", nullable=True),
+        *columns(sa.LargeBinary, "edges cuts features"),
+    )
+    run = op.get_bind().exec_driver_sql
+    if settings := {name: value for name, value in run("SELECT name, value FROM settings")}:
+        was = json.loads(settings["index"])
+        definition = {"model": was["model"], "dimension": was["dimension"], "backbone": None}
+        definition |= {"detail": "full", "window_frames": 48, "reference": ""}
+        definition |= {"grounder": was["weights"], "grounder_name": was["grounder"]}
+        values = json.dumps(definition), settings["grounder"]
+        run("INSERT INTO spaces VALUES (1, 'current', ?, NULL, x'', ?)", values)
+        run("INSERT INTO embeddings SELECT id, 1, id, frames, 0, 0 FROM contents")
+        for (content,) in run("SELECT id FROM contents").all():
+            old = "FROM old_blocks WHERE content = ?"
+            rows = run(f"SELECT content, number, edges, features {old}", (content,)).all()
+            run(f"DELETE {old}", (content,))  # so that the new rows take their pages
+            if rows:
+                run("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, x'', ?)", list(map(_block, rows)))
+    op.drop_table("old_blocks")
+    op.drop_table("settings")
+    op.drop_column("contents", "frames")
+    op.drop_column("contents", "events")
+
+
+def _block(old: Any) -> tuple[Any, ...]:
+    edges = np.frombuffer(old.edges, "<f8")
+    frames = np.zeros(len(edges) - 1, [("end", "<f8"), ("cut", "?"), ("row", "u1")])
+    frames["end"], frames["row"] = edges[1:], np.arange(len(frames))
+    checksum = xxhash.xxh3_64_intdigest(frames.tobytes() + old.features) >> 1
+    # No stored vector is all zeros. A wrong checksum keeps such damage from being vouched for.
+    is_zeroed = not np.frombuffer(old.features, np.uint8).reshape(len(frames), -1).any(axis=1).all()
+    return old.content, old.number, edges[0], checksum + is_zeroed, frames.tobytes(), old.features
 
 
 def _specs() -> None:

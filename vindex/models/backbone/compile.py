@@ -13,16 +13,24 @@ import onnx
 import open_clip
 import torch
 from tokenizers import Tokenizer
+from torch import Tensor
 
 from vindex.errors import VindexError
 from vindex.models import compiled, hub
-from vindex.models.backbone import stills
-from vindex.models.backbone.quantize import quantize
+from vindex.models.backbone import large_vocabulary, stills
+from vindex.models.backbone.quantize import Inputs, quantize
 from vindex.models.backbone.runtime import Manifest
 from vindex.models.backbone.tokenizer import portable_tokenizer
 from vindex.models.backbone.towers import ImageTower, TextTower
+from vindex.models.vectors import Vectors
 
-_LEAST_COSINE = 0.985  # Below it, 8-bit arithmetic is not worth its speed.
+# Below these, 8-bit arithmetic is not worth its speed.
+_LEAST_PICTURE_COSINE, _LEAST_TEXT_COSINE = 0.985, 0.998
+_TEXTS = (
+    *("a photograph of a cat", "harbour", "dog", "two people talk at a table in an old kitchen"),
+    *("an aerial view of a city at night, with traffic on a bridge", "a photo of bread"),
+    *("une voiture rouge", "ein Mann am Strand", "\u5c71\u306e\u4e0a\u306e\u96ea", "3 red boats"),
+)
 _PROTOBUF_BYTES = 1_800_000_000
 
 
@@ -30,35 +38,41 @@ _PROTOBUF_BYTES = 1_800_000_000
 def compile_into(name: str, folder: Path) -> None:
     logging.disable(logging.CRITICAL)
     model, tokenizer, padding, context = _load(name)
-    tokenizer.save(str(folder / "tokenizer.json"))
+    large_vocabulary.save(tokenizer, folder)
 
     digest = hashlib.sha256()
-    for _, value in sorted(model.visual.state_dict().items()):
+    for _, value in sorted(model.state_dict().items()):
         digest.update(value.half().flatten().numpy())
 
-    text = TextTower(model).eval()
-    ids = tokenizer.encode("a photograph of a cat").ids
-    tokens = torch.tensor([ids + [padding] * (context - len(ids)) * text.needs_padding])
-    dimension = text(tokens)[0].shape[-1]
-    axes = {0: "batch"} if text.needs_padding else {0: "batch", 1: "token"}
-    compiled.export(
-        text, {"tokens": tokens}, {"tokens": axes}, folder / "text.onnx", ["sentence", "words"]
-    )
+    def tokens_of(text: str, is_padded: bool) -> Tensor:
+        ids = tokenizer.encode(text).ids[:context]
+        return torch.tensor([ids + [padding] * (context - len(ids)) * is_padded])
+
+    tower = TextTower(model).eval()
+    table = tower.table.half()
+    np.save(folder / "tokens.npy", table.numpy())
+    tokens = (tokens_of(text, tower.needs_padding) for text in _TEXTS)
+    texts = [{"tokens": one, "rows": table[one].float()} for one in tokens]
+    sentences = torch.cat([tower(**one)[0] for one in texts[1::2]]).numpy()
+    needs_padding = tower.needs_padding
+    axes = {0: "batch"} if needs_padding else {0: "batch", 1: "token"}
+    outputs = ["sentence", "words"]
+    compiled.export(tower, texts[0], dict.fromkeys(texts[0], axes), folder / "text.onnx", outputs)
 
     preprocess = model.visual.preprocess_cfg
     height, width = np.broadcast_to(preprocess["size"], 2).tolist()
     image = ImageTower(model.visual, preprocess["mean"], preprocess["std"]).eval()
-    del model, text
+    del model, tower, table
     manifest = Manifest(
         digest=digest.hexdigest(),
-        dimension=dimension,
+        dimension=sentences.shape[1],
         width=width,
         height=height,
         mean=preprocess["mean"],
         std=preprocess["std"],
         context=context,
         padding=padding,
-        needs_padding=len(axes) == 1,
+        needs_padding=needs_padding,
     )
     examples = stills.views(width, height, crops=2)
     expected = image(torch.from_numpy(examples[1::2])).numpy()
@@ -73,7 +87,11 @@ def compile_into(name: str, folder: Path) -> None:
     with (folder / "image.torchscript").open("wb") as file:  # On Windows torch needs ASCII paths.
         torch.jit.save(traced, file)
     del image, traced
-    _quantize_if_faithful(folder / "image.onnx", examples[::2], examples[1::2], expected)
+    pictures = [{"pixels": example[None]} for example in examples]
+    _quantize_if_faithful(folder / "image.onnx", pictures, expected, _LEAST_PICTURE_COSINE)
+    if needs_padding:  # Without padding, a query is too few tokens to gain much.
+        given = [{name: value.numpy() for name, value in one.items()} for one in texts]
+        _quantize_if_faithful(folder / "text.onnx", given, sentences, _LEAST_TEXT_COSINE)
     (folder / "manifest.json").write_text(json.dumps(dataclasses.asdict(manifest)))
 
 
@@ -124,16 +142,19 @@ def _resolve(name: str) -> tuple[str, str | None]:
     return architecture, weights or tags[0]
 
 
-def _quantize_if_faithful(path: Path, examples: Any, held_out: Any, expected: Any) -> None:
+def _quantize_if_faithful(
+    path: Path, examples: list[Inputs], expected: Vectors, least_cosine: float
+) -> None:
+    """Every other example is held out, and `expected` has the vectors of those."""
     weights = path.with_suffix(".weights")
     if weights.stat().st_size > _PROTOBUF_BYTES:
         return
     model = onnx.load(path)
-    quantize(model, examples)
-    [vectors] = compiled.session(model.SerializeToString(), threads=1).run(
-        None, {"pixels": held_out}
-    )
-    if (vectors * expected).sum(axis=1).mean() >= _LEAST_COSINE:
+    used = [{one.name: example[one.name] for one in model.graph.input} for example in examples]
+    quantize(model, used[::2])
+    session = compiled.session(model.SerializeToString(), threads=1)
+    vectors = np.concatenate([session.run(None, example)[0] for example in used[1::2]])
+    if np.vecdot(vectors, expected).mean() >= least_cosine:
         weights.unlink()
         onnx.save(model, path, save_as_external_data=True, location=weights.name)
 

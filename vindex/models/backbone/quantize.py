@@ -4,6 +4,8 @@ ONNX Runtime's own dynamic quantizer takes one scale for a whole batch, which ma
 vector depend on the frames beside it. Here each token has its own scale.
 """
 
+from typing import Any
+
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -14,8 +16,10 @@ from vindex.models import compiled
 # Processors without VNNI add pairs of products in 16 bits, which 8-bit weights would overflow.
 _WEIGHT_LEVELS = 63
 
+Inputs = dict[str, NDArray[Any]]
 
-def quantize(model: onnx.ModelProto, examples: NDArray[np.uint8]) -> None:
+
+def quantize(model: onnx.ModelProto, examples: list[Inputs]) -> None:
     """In place. `examples` show which channels run large, so that the weights can take that on."""
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
@@ -69,7 +73,7 @@ def quantize(model: onnx.ModelProto, examples: NDArray[np.uint8]) -> None:
 
 
 def _channel_peaks(
-    model: onnx.ModelProto, names: list[str], examples: NDArray[np.uint8]
+    model: onnx.ModelProto, names: list[str], examples: list[Inputs]
 ) -> dict[str, NDArray[np.float32]]:
     outputs = model.graph.output
     outputs.extend(helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, None) for n in names)
@@ -78,7 +82,7 @@ def _channel_peaks(
     peaks = [
         [
             np.abs(value).reshape(-1, value.shape[-1]).max(axis=0)
-            for value in session.run(names, {"pixels": example[None]})
+            for value in session.run(names, example)
         ]
         for example in examples
     ]

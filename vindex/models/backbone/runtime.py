@@ -7,6 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,13 @@ from vindex.models import compiled
 from vindex.models.vectors import Vectors, unit
 from vindex.system.cores import usable_cores
 
-_TEXT_BATCH = 32
+_TEXT_BATCH = 16
 _TEXT_THREADS = 4  # One sentence is bound by memory, not by cores.
 
 
 @dataclass(frozen=True)
 class Manifest:
-    digest: str  # of the image tower's weights
+    digest: str  # of the weights, by which it is known under any name
     dimension: int
     width: int
     height: int
@@ -38,7 +39,7 @@ class Backbone:
 
     def __init__(self, name: str, models: compiled.ModelFolder) -> None:
         self.name = name
-        self.folder = models.downloaded("vindex.models.backbone.compile", name)
+        self.folder = models.downloaded("vindex.models.backbone.compile", name, _stamps(name))
         self.manifest = Manifest(**json.loads((self.folder / "manifest.json").read_bytes()))
         self._lock = threading.Lock()
         self._text_calls = itertools.count()
@@ -52,6 +53,10 @@ class Backbone:
         """On one core. Threads that each run a batch lose no time waiting for one another."""
         vectors: Vectors = self._part("image").run(None, {"pixels": views})[0]
         return vectors
+
+    def embed_pictures(self, views: NDArray[np.uint8]) -> Vectors:
+        """Any number, in bounded memory."""
+        return np.concatenate([self.embed_views(view[None]) for view in views])
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         """A text that outruns the model's context is read in parts, whose vectors are averaged."""
@@ -76,7 +81,7 @@ class Backbone:
             import ftfy  # as open_clip does, for curly quotes, ligatures and accents
 
             text = ftfy.fix_text(text)
-        ids: list[int] = self._part("tokenizer").encode(html.unescape(text)).ids
+        ids: list[int] = self._part("tokenizer").encode(html.unescape(text))
         spare = self.manifest.context - len(ids)
         if spare >= 0:
             return [ids + [self.manifest.padding] * spare * self.manifest.needs_padding]
@@ -87,7 +92,10 @@ class Backbone:
     def _run_text(self, output: str, tokens: Sequence[list[int]]) -> Vectors:
         # Repacking the weights halves the time of a call, but costs as much as twenty calls.
         tower = self._part("text" if next(self._text_calls) else "text, as stored")
-        result: Vectors = tower.run([output], {"tokens": np.array(tokens, np.int64)})[0]
+        ids = np.array(tokens, np.int64)
+        inputs = {"tokens": ids, "rows": self._part("tokens")[ids].astype(np.float32)}
+        used = {one.name: inputs[one.name] for one in tower.get_inputs()}
+        result: Vectors = tower.run([output], used)[0]
         return result
 
     def _part(self, name: str) -> Any:
@@ -98,11 +106,21 @@ class Backbone:
 
     def _load(self, name: str) -> Any:
         if name == "tokenizer":
-            from tokenizers import Tokenizer
+            from vindex.models.backbone.large_vocabulary import SavedTokenizer
 
-            return Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+            return SavedTokenizer(self.folder)
+        if name == "tokens":
+            return np.load(self.folder / "tokens.npy", mmap_mode="r")
         if name == "image":
             return compiled.session(self.folder / "image.onnx", threads=1)
         self._parts.pop("text, as stored", None)
         threads = min(_TEXT_THREADS, usable_cores())
         return compiled.session(self.folder / "text.onnx", threads, prepack=name == "text")
+
+
+def _stamps(name: str) -> bytes:
+    """Of a model's own files, so that it is compiled anew when they change."""
+    folder, weights = name.partition("local-dir:")[2], name.partition("/")[2]
+    files = sorted(Path(folder).glob("*.*")) if folder else [Path(weights)]
+    found = (file.stat() for file in files if file.is_file())
+    return " ".join(f"{status.st_size} {status.st_mtime_ns}" for status in found).encode()

@@ -20,3 +20,14 @@ def views(width: int, height: int, crops: int) -> NDArray[np.uint8]:
                     np.asarray(photograph.convert("RGB").resize((width, height), box=box))
                 )
     return np.stack(result)
+
+
+def blanks(width: int, height: int) -> NDArray[np.uint8]:
+    """Pictures of nothing: black, grey, white and a deck's blue, clean and noisy."""
+    random, result = np.random.default_rng(0), []
+    for colour in (0, 6, 16, 40, 128, 255, (0, 0, 255)):
+        for noise, grain in ((0, 1), (1, 1), (4, 1), (1, 4), (3, 4)):
+            specks = random.normal(0, noise, (height // grain, width // grain, 3))
+            coarse = Image.fromarray((specks + colour).clip(0, 255).astype(np.uint8))
+            result.append(np.asarray(coarse.resize((width, height))))
+    return np.stack(result)

@@ -1,84 +1,99 @@
-"""Divides a video into events, so that every second is in one and a brief sight is not diluted."""
+"""Divides a video into events, so that every frame is in one and a brief sight is not diluted."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.media.video import STRIDE, WINDOW, window_count
-from vindex.models.grounder.runtime import Grounder
+from vindex.media.video import window_count
+from vindex.models.grounder import WINDOW_FRAMES
+from vindex.models.grounder.runtime import Flags, Grounder
+from vindex.models.reference import Reference
 from vindex.models.vectors import Vectors, unit
+from vindex.store import packing
+from vindex.store.frames import Frames
+from vindex.store.packing import Packed
 
 _BATCH_WINDOWS = 32
+_STRIDE = WINDOW_FRAMES // 2
 # Distances, where 1 lies between unrelated frames.
-_SAME, _ALIKE, _CUT = 0.03, 0.25, 0.45
-_SUDDEN, _SUDDEN_RATIO = 0.08, 4  # In quiet footage, a small step is a boundary too.
-_LONGEST_ALIKE, _LONGEST = 12, 600  # frames
+_SAME, _ALIKE, _CUT = 0.03, 0.2, 0.45
+_SUDDEN, _SUDDEN_RATIO = 0.04, 4  # In quiet footage, a small step is a boundary too.
+_LEAST_CUT, _CUT_RATIO, _SURE_CUT = 0.25, 3, 0.7
+LONGEST_ALIKE_FRAMES, _LONGEST_FRAMES = 12, 600  # A longer event is of one unchanging picture.
 
 
 @dataclass(frozen=True)
-class Batch:
-    """What the next few windows add."""
+class Segmentation:
+    slots: NDArray[np.float16]  # (window, slot, width)
+    bounds: NDArray[np.int64]  # Event i runs from frame bounds[i] to bounds[i + 1].
 
-    slots: Vectors
-    stops: list[int]  # the frame after each event that ended in them
-    vectors: Vectors
+
+def likely_cuts(steps: Vectors) -> Flags:
+    """Whether each frame ends at a cut, by the distance to the next: for bare features."""
+    around = np.pad(steps, 1)
+    calmer = np.minimum(around[:-2], around[2:])
+    is_cut = steps > np.clip(
+        _CUT_RATIO * (calmer + around[:-2] + around[2:]) / 3, _LEAST_CUT, _SURE_CUT
+    )
+    return np.append(is_cut, False)
+
+
+def steps_between(features: Packed, spread: float) -> Vectors:
+    """The distance from each frame to the next."""
+    parts = [np.empty(0, np.float32)]
+    for first in range(0, len(features) - 1, 1024):
+        frames = unit(packing.unpack(features[first : first + 1025]))
+        parts.append((1 - np.vecdot(frames[:-1], frames[1:])) / spread)
+    return np.concatenate(parts)
 
 
 def segment(
-    read: Callable[[int, int], Vectors], length: int, grounder: Grounder
-) -> Iterator[Batch]:
-    """`read(first, stop)` gives frames. Memory does not depend on the video's length."""
-    windows = window_count(length)
-    joiner = _Joiner(float(grounder.reference.spread))
+    frames: Frames, grounder: Grounder, reference: Reference, pause: Callable[[], None]
+) -> Segmentation:
+    """A few windows at a time, so that a long video is never unpacked whole."""
+    windows = window_count(len(frames), _STRIDE)
+    joiner, slots = _Joiner(reference.spread), []
     for first_window in range(0, windows, _BATCH_WINDOWS):
-        count = min(_BATCH_WINDOWS, windows - first_window)
-        first = first_window * STRIDE
-        frames = read(first, first + (count + 1) * STRIDE)
-        index = np.arange(count)[:, None] * STRIDE + np.arange(WINDOW)
-        mask = index < len(frames)
-        distances = grounder.reference.distances(frames[index.clip(max=len(frames) - 1)])
-        slots, spans = grounder.find_slots(distances, mask)
+        pause()
+        count, first = min(_BATCH_WINDOWS, windows - first_window), first_window * _STRIDE
+        batch = frames[first : first + (count + 1) * _STRIDE]
+        vectors = unit(packing.unpack(batch.features))
+        index = np.arange(count)[:, None] * _STRIDE + np.arange(WINDOW_FRAMES)
+        mask, index = index < len(batch), index.clip(max=len(batch) - 1)
+        distances = reference.distances(vectors[index])
+        found, spans = grounder.find_slots(distances, batch.cuts[index] & mask, mask)
+        slots.append(found.astype(np.float16))
 
         # Each window speaks for its middle half, where it sees both sides.
         is_last = first_window + count == windows
-        own = slice(
-            STRIDE // 2 if first_window else 0,
-            len(frames) if is_last else count * STRIDE + STRIDE // 2,
+        own = np.arange(
+            _STRIDE // 2 if first_window else 0,
+            len(batch) if is_last else count * _STRIDE + _STRIDE // 2,
         )
-        frame = np.arange(own.start, own.stop)
-        window = ((frame - STRIDE // 2) // STRIDE).clip(0, count - 1)
+        window = ((own - _STRIDE // 2) // _STRIDE).clip(0, count - 1)
         proposed, sudden = (
-            marks[window, frame - window * STRIDE] for marks in _boundaries(distances, mask, spans)
+            marks[window, own - window * _STRIDE] for marks in _boundaries(distances, mask, spans)
         )
+        sudden |= np.append(False, batch.cuts)[own]
         starts = np.union1d([0], np.flatnonzero(proposed | sudden))
-        sums = np.add.reduceat(frames[own], starts)
-        for total, (start, stop) in zip(
-            sums, itertools.pairwise([*starts.tolist(), len(frame)]), strict=True
-        ):
+        pieces = itertools.pairwise([*starts.tolist(), len(own)])
+        for total, (start, stop) in zip(np.add.reduceat(vectors[own], starts), pieces, strict=True):
             joiner.add(total, stop - start, sudden[start])
-        stops, totals = joiner.take(everything=is_last)
-        yield Batch(
-            slots,
-            stops,
-            grounder.event_vectors(unit(np.array(totals).reshape(-1, frames.shape[1]))),
-        )
+    return Segmentation(np.concatenate(slots), np.array(joiner.bounds))
 
 
-def _boundaries(
-    distances: Vectors, mask: NDArray[np.bool_], spans: Vectors
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _boundaries(distances: Vectors, mask: Flags, spans: Vectors) -> tuple[Flags, Flags]:
     """(window, frame): where the slots put a boundary, and where the picture jumps."""
     steps = np.pad(np.diagonal(distances, 1, 1, 2), ((0, 0), (1, 0))) * mask
     rows = np.arange(len(steps))[:, None]
-    middles = mask.sum(axis=1, keepdims=True) // 2
-    usual = np.sort(np.where(mask, steps, np.inf), axis=1)[rows, middles]
+    usual = steps.sum(axis=1, keepdims=True) / mask.sum(axis=1, keepdims=True)
     sudden = steps > np.clip(_SUDDEN_RATIO * usual, _SUDDEN, _CUT)
     # A slot's edge moves to the largest step beside it.
     edges = np.rint(spans).astype(int).reshape(len(steps), -1, 1)
-    near = (edges + np.array([0, -1, 1])).clip(0, WINDOW - 1)
+    near = (edges + np.array([0, -1, 1])).clip(0, WINDOW_FRAMES - 1)
     best = steps[rows[..., None], near].argmax(axis=-1)
     proposed = np.zeros_like(mask)
     proposed[rows, np.take_along_axis(near, best[..., None], axis=-1)[..., 0]] = True
@@ -90,26 +105,16 @@ class _Joiner:
 
     def __init__(self, spread: float) -> None:
         self._spread = spread
-        self._totals: list[Vectors] = []
-        self._stops: list[int] = []
-        self._length = 0  # of the last event, which is still open
+        self._total: Vectors | None = None  # of the last event's frames
+        self.bounds = [0]
 
     def add(self, total: Vectors, length: int, is_sudden: bool) -> None:
-        stop = (self._stops[-1] if self._stops else 0) + length
-        if self._totals and self._length + length <= _LONGEST:
-            last = self._totals[-1]
+        stop, last = self.bounds[-1] + length, self._total
+        if last is not None and (joined := stop - self.bounds[-2]) <= _LONGEST_FRAMES:
             cosine = float(last @ total) / float(last @ last * (total @ total)) ** 0.5
-            most = _SAME if is_sudden or self._length + length > _LONGEST_ALIKE else _ALIKE
+            most = _SAME if is_sudden or joined > LONGEST_ALIKE_FRAMES else _ALIKE
             if (1 - cosine) / self._spread < most:
-                self._totals[-1], self._stops[-1] = last + total, stop
-                self._length += length
+                self._total, self.bounds[-1] = last + total, stop
                 return
-        self._totals.append(total)
-        self._stops.append(stop)
-        self._length = length
-
-    def take(self, everything: bool) -> tuple[list[int], list[Vectors]]:
-        closed = len(self._stops) - (not everything)
-        taken = self._stops[:closed], self._totals[:closed]
-        del self._stops[:closed], self._totals[:closed]
-        return taken
+        self._total = total
+        self.bounds.append(stop)

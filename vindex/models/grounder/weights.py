@@ -2,33 +2,44 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+from torch.nn import functional
 
 from vindex.eatr.config import ModelConfig
+from vindex.eatr.cues import TEXT_DIMENSION, VIDEO_DIMENSION
 from vindex.eatr.model import EaTR
-from vindex.errors import VindexError
+from vindex.models.grounder.files import not_weights, notes_of
 from vindex.system import atomic
 
 
-def save(model: EaTR, path: Path, ranker: Sequence[float] = (), **details: Any) -> None:
-    notes = {"model": dataclasses.asdict(model.config), "ranker": list(ranker), **details}
+def save(model: EaTR, path: Path, **details: Any) -> None:
+    notes = {"model": dataclasses.asdict(model.config), **details}
     with atomic.replacing(path) as draft:
         draft.write_bytes(safetensors.torch.save(model.state_dict(), {"vindex": json.dumps(notes)}))
 
 
 def load(data: bytes) -> tuple[EaTR, dict[str, Any]]:
     """The model, and everything else that was saved with it."""
+    notes = notes_of(data)
     try:
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        notes = json.loads(header["__metadata__"]["vindex"])
-        model = EaTR(ModelConfig(**notes["model"]))
-        model.load_state_dict(safetensors.torch.load(data))
+        config, state = ModelConfig(**notes["model"]), safetensors.torch.load(data)
+        if config.aligned:  # A cue that it was trained without has no weight.
+            config = with_cues(config)
+            for side, size in (("video", config.video_dimension), ("text", config.text_dimension)):
+                first = state[name := f"{side}_projection.0.weight"]
+                state[name] = functional.pad(first, (0, size - first.shape[1]))
+        model = EaTR(config)
+        model.load_state_dict(state)
     except (ValueError, KeyError, TypeError, RuntimeError, safetensors.SafetensorError):
-        raise VindexError(
-            "These weights were not written by `vindex train`, or are damaged."
-        ) from None
+        raise not_weights() from None
     return model.eval(), notes
+
+
+def with_cues(config: ModelConfig) -> ModelConfig:
+    """As the default grounder's variant."""
+    return dataclasses.replace(
+        config, aligned=True, video_dimension=VIDEO_DIMENSION, text_dimension=TEXT_DIMENSION
+    )

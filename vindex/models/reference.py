@@ -1,0 +1,194 @@
+"""Turns a backbone's similarities into scores, on one scale for every query and every backbone.
+
+A reference comes with the models. Were it taken from the user's library, scores would drift with
+every import, and a small library would match anything.
+"""
+
+import dataclasses
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from vindex.errors import VindexError
+from vindex.models.vectors import Vectors, unit
+
+# Pictures are standardised over the vocabulary only halfway: in full, a picture that fits nothing
+# well would still match the words that it fits best.
+_STANDARDISED = 0.5
+_RANK = 128  # axes that are kept of a covariance
+_OWN_DEVIATION = 0.75  # how far a query's own deviation is trusted over the usual one
+_PICTURE_EVIDENCE, _PICTURE_CUT_OFF = 6.0, 2.7  # of a picture against itself; of its like
+_BLANK_DISTANCE = 0.25  # from a blank picture, where 1 lies between unrelated frames
+_PROMPT = "a photo of {}"  # A word or two are read alone and in this, as captions use them.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u9fff]+")
+_WORDS_UP_TO, _SENTENCE_FROM = 2, 5
+# Scenes that are easily mistaken for a blank picture, which must score under the cut-off for each.
+_PLAIN_SCENES = (
+    *("night", "a street at night", "a dark room", "the night sky", "a cave", "outer space"),
+    *("a shadow", "fog", "snow", "a blue sky", "underwater", "a wall", "smoke"),
+)
+
+Embed = Callable[[Sequence[str]], Vectors]
+
+
+def vocabulary() -> list[str]:
+    """General words, phrases and sentences, which stand for all that might be asked."""
+    return Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8").splitlines()
+
+
+@dataclass(frozen=True)
+class Texts:
+    vectors: Vectors
+    fullness: Vectors  # from 0 for a word or two, to 1 for a sentence
+
+    @classmethod
+    def of(cls, texts: Sequence[str], embed: Embed) -> "Texts":
+        words = np.array([len(_WORD.findall(text)) for text in texts], np.float32)
+        brief = np.flatnonzero(words <= _WORDS_UP_TO).tolist()
+        vectors = embed([*texts, *(_PROMPT.format(texts[at].strip()) for at in brief)])
+        vectors[brief] += vectors[len(texts) :]
+        fullness = (words - _WORDS_UP_TO) / (_SENTENCE_FROM - _WORDS_UP_TO)
+        return cls(unit(vectors[: len(texts)]), fullness.clip(0, 1))
+
+
+@dataclass(frozen=True)
+class Query:
+    """What a search looks for.
+
+    A picture's *evidence* is its product with `direction`, less `unrelated`: about 0 for unrelated
+    footage, in units of the usual deviation.
+    """
+
+    direction: Vectors
+    unrelated: float
+    deviation: float  # of its evidence over the reference footage
+    cut_off: float  # the evidence that scores 0.5
+    fullness: float
+
+    def own_scale(self, evidence: Vectors | np.float32) -> Vectors:
+        """Evidence in this query's own deviations, as the grounder reads it."""
+        return np.asarray(evidence / self.deviation**_OWN_DEVIATION, np.float32)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The evidence that scores 0.5, and the logits that each unit beyond it adds.
+
+    A word is asked of its raw similarity, so that common things are not punished. A sentence that
+    fits much footage must fit better than one that fits little.
+    """
+
+    gain: float
+    word: float
+    sentence: float
+    per_unrelated: float  # for a sentence, and so is the next
+    per_log_deviation: float
+
+
+@dataclass(frozen=True)
+class Reference:
+    centre: Vectors  # the mean of standardised footage
+    footage_axes: Vectors  # their products with a direction have the length of its deviation
+    mean_text: Vectors
+    text_axes: Vectors  # likewise for the vocabulary, scaled to give 1 for a usual picture
+    blanks: Vectors  # pictures of nothing
+    blank_penalty: float  # the evidence that they lose, so that no scene matches them
+    spread: float  # one minus the similarity of two unrelated frames
+    usual_deviation: float
+    calibration: Calibration
+
+    @classmethod
+    def of_footage(cls, frames: Vectors, texts: Vectors, blanks: Vectors) -> "Reference":
+        """Not yet calibrated. `texts` is the vocabulary."""
+        text_axes = _axes(texts)
+        text_axes /= np.linalg.norm(frames @ text_axes.T, axis=1).mean()
+        spread, none = float(frames.var(axis=0).sum()), Calibration(1, 0, 0, 0, 0)
+        mean_text = texts.mean(axis=0)
+        rough = cls(mean_text, text_axes, mean_text, text_axes, blanks, 0, spread, 1, none)
+        standard = rough.standardised(frames)
+        rough = dataclasses.replace(rough, centre=standard.mean(axis=0))
+        return rough.varying_as(_axes(standard), texts)
+
+    def varying_as(self, footage_axes: Vectors, texts: Vectors) -> "Reference":
+        directions = texts - _STANDARDISED * self.mean_text
+        usual = float(np.linalg.norm(directions @ footage_axes.T, axis=1).mean())
+        return dataclasses.replace(self, footage_axes=footage_axes, usual_deviation=usual)
+
+    def calibrated(self, calibration: Calibration, embed: Embed) -> "Reference":
+        done = dataclasses.replace(self, calibration=calibration)
+        blanks = self.standardised(self.blanks)
+        margins = [
+            (blanks @ query.direction).max() - query.unrelated - query.cut_off
+            for query in done.queries(Texts.of(_PLAIN_SCENES, embed))
+        ]
+        return dataclasses.replace(done, blank_penalty=max(0.0, float(max(margins))) + 1)
+
+    def standardised(self, pictures: Vectors) -> Vectors:
+        """Shortens those whose similarities vary much over the vocabulary, which match too much."""
+        pictures = unit(pictures)
+        deviations = np.linalg.norm(pictures @ self.text_axes.T, axis=-1, keepdims=True)
+        return np.asarray(pictures / deviations.clip(0.25) ** _STANDARDISED, np.float32)
+
+    def are_blank(self, pictures: Vectors) -> NDArray[np.bool_]:
+        nearest = (unit(pictures) @ self.blanks.T).max(axis=1)
+        return np.asarray(1 - nearest < _BLANK_DISTANCE * self.spread)
+
+    def distances(self, frames: Vectors) -> Vectors:
+        """Between all frames of each window, where 1 is the distance between unrelated frames."""
+        frames = unit(frames)
+        return np.asarray((1 - frames @ frames.swapaxes(-1, -2)) / self.spread, np.float32)
+
+    def queries(self, texts: Texts) -> list[Query]:
+        centred = texts.vectors - _STANDARDISED * self.mean_text
+        directions = np.asarray(centred / self.usual_deviation, np.float32)
+        # For one query, `@` would wake BLAS threads that then spin for longer than a search takes.
+        deviations = np.linalg.norm(np.vecdot(directions[:, None], self.footage_axes), axis=1)
+        unrelated, fitted = np.vecdot(directions, self.centre), self.calibration
+        as_sentences = (
+            fitted.sentence
+            + fitted.per_unrelated * unrelated
+            + fitted.per_log_deviation * np.log(deviations)
+        )
+        cut_offs = texts.fullness * as_sentences + (1 - texts.fullness) * (fitted.word - unrelated)
+        numbers = np.stack([unrelated, deviations, cut_offs, texts.fullness], axis=1).tolist()
+        return [Query(directions[at], *own) for at, own in enumerate(numbers)]
+
+    def picture_query(self, picture: Vectors) -> Query:
+        centred = self.standardised(picture) - self.centre
+        direction = np.asarray(_PICTURE_EVIDENCE * centred / (centred @ centred), np.float32)
+        return Query(direction, float(direction @ self.centre), 1, _PICTURE_CUT_OFF, 0)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Reference":
+        try:
+            arrays: dict[str, Any] = safetensors.numpy.load(data)
+            numbers = json.loads(arrays.pop("numbers").tobytes())
+            numbers["calibration"] = Calibration(**numbers["calibration"])
+            return cls(**{name: one.astype(np.float32) for name, one in arrays.items()}, **numbers)
+        except (KeyError, TypeError, ValueError, safetensors.SafetensorError):
+            raise VindexError(
+                "The reference statistics were not written by `vindex train`, or are damaged."
+            ) from None
+
+    def to_bytes(self) -> bytes:
+        values = dataclasses.asdict(self)
+        arrays = {
+            name: np.ascontiguousarray(values.pop(name), np.float16)
+            for name in list(values)
+            if isinstance(values[name], np.ndarray)
+        }
+        numbers = np.frombuffer(json.dumps(values).encode(), np.uint8)
+        return safetensors.numpy.save({**arrays, "numbers": numbers})
+
+
+def _axes(vectors: Vectors) -> Vectors:
+    """The main axes of their covariance, each as long as the deviation along it."""
+    variances, axes = np.linalg.eigh(np.cov(vectors.T))
+    return np.asarray((axes * np.sqrt(variances.clip(0)))[:, -_RANK:].T, np.float32)

@@ -1,0 +1,114 @@
+"""A space at work: the models that make an index's vectors, and those that read them."""
+
+import dataclasses
+import functools
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex.errors import VindexError
+from vindex.models import pooling
+from vindex.models.backbone.runtime import Backbone
+from vindex.models.compiled import ModelFolder
+from vindex.models.grounder.runtime import Grounder
+from vindex.models.grounder.segmentation import segment
+from vindex.models.reference import Query, Reference, Texts
+from vindex.models.vectors import unit
+from vindex.store import Snapshot, spaces
+from vindex.store.frames import Frames
+from vindex.store.spaces import StoredSpace
+
+_KEPT = 2  # of each kind of model: an upgrade works with two spaces
+_FRAMES_AT_ONCE = 4096
+
+Model = TypeVar("Model")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that a space stores of a video."""
+
+    frames: Frames
+    slots: NDArray[np.float16]
+    event_bounds: NDArray[np.int64]
+    event_vectors: NDArray[np.int8]
+
+
+@dataclass(frozen=True)
+class Space:
+    """Everything that gives stored numbers their meaning."""
+
+    stored: StoredSpace
+    reference: Reference
+    grounder: Grounder
+    models: "Models"
+
+    @functools.cached_property
+    def backbone(self) -> Backbone:
+        """Loaded only when it is needed."""
+        wanted = self.stored.definition
+        backbone = self.models.backbone(wanted.model, wanted.backbone)
+        if backbone.manifest.digest != wanted.backbone:
+            raise VindexError(
+                f"The weights of {wanted.model} are not those that this index was built with. Put "
+                f"them back, or move to the new ones: vindex upgrade --model {wanted.model}"
+            )
+        return backbone
+
+    def embed_text(self, text: str) -> Query:
+        return self.reference.queries(Texts.of([text], self.backbone.embed_texts))[0]
+
+    def embed_picture(self, views: NDArray[np.uint8]) -> Query:
+        return self.reference.picture_query(self.backbone.embed_views(views).sum(axis=0))
+
+    def analyse(self, frames: Frames, pause: Callable[[], None] = lambda: None) -> Analysis:
+        """`frames` may have any scale. They come back standardised."""
+        reference, features = self.reference, frames.features.copy()
+        for first in range(0, len(features), _FRAMES_AT_ONCE):
+            part = features[first : first + _FRAMES_AT_ONCE]
+            values = part["values"].astype(np.float32)
+            lengths = np.linalg.norm(reference.standardised(unit(values)), axis=1)
+            part["scale"] = lengths / np.linalg.norm(values, axis=1)
+        frames = dataclasses.replace(frames, features=features)
+        found = segment(frames, self.grounder, reference, pause)
+        looks, biases = pooling.pool(features, found.bounds, reference)
+        vectors = pooling.event_vectors(looks, biases, reference, self.stored.event_dimension)
+        return Analysis(frames, found.slots, found.bounds, vectors)
+
+
+class Models:
+    """Loads each model once. Safe to call from many threads."""
+
+    def __init__(self, folder: ModelFolder) -> None:
+        self.folder = folder
+        self._lock = threading.RLock()
+        self._backbones: dict[str, Backbone] = {}
+        self._readers: dict[tuple[str, str], tuple[Reference, Grounder]] = {}
+
+    def space(self, snapshot: Snapshot, stored: StoredSpace) -> Space:
+        def load() -> tuple[Reference, Grounder]:
+            reference, weights = spaces.read_models(snapshot, stored)
+            return Reference.from_bytes(reference), Grounder(weights, self.folder)
+
+        key = stored.definition.reference, stored.definition.grounder
+        return Space(stored, *self._kept(self._readers, key, load), self)
+
+    def backbone(self, name: str, digest: str | None = None) -> Backbone:
+        """One that is in hand serves if it has this digest. Otherwise its name is looked up."""
+        with self._lock:
+            if digest in self._backbones:
+                return self._backbones[str(digest)]
+            found = Backbone(name, self.folder)
+            return self._kept(self._backbones, found.manifest.digest, lambda: found)
+
+    def _kept(self, kept: dict[Any, Model], key: object, load: Callable[[], Model]) -> Model:
+        with self._lock:
+            if key not in kept:
+                kept[key] = load()
+            if len(kept) > _KEPT:
+                del kept[next(iter(kept))]
+            return kept[key]

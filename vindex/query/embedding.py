@@ -1,0 +1,50 @@
+"""The first step: a sentence, a picture or a moment becomes a query."""
+
+import math
+
+import numpy as np
+
+from vindex.errors import VindexError
+from vindex.media import tasks
+from vindex.models.reference import Query
+from vindex.models.space import Space
+from vindex.models.vectors import unit
+from vindex.query.records import Example
+from vindex.store import Snapshot, embeddings, frames, packing
+from vindex.store.assets import Entry
+from vindex.store.embeddings import Embedding
+from vindex.store.spaces import StoredSpace
+from vindex.system.workers import WorkerPool
+
+
+def embed(
+    snapshot: Snapshot, space: Space, workers: WorkerPool, subject: str | bytes | Example
+) -> Query:
+    if isinstance(subject, str):
+        return space.embed_text(subject)
+    if isinstance(subject, bytes):
+        views = workers.call(tasks.photograph.views, subject, space.backbone.size)
+        return space.embed_picture(views)
+    video = embedding_of(snapshot, space.stored, subject.entry)
+    times = subject.start, math.nextafter(subject.end, 0)
+    first, last = (frames.frame_at(snapshot, space.stored, video.id, time) for time in times)
+    shown = frames.read(snapshot, space.stored, video.id, first, last + 1)
+    seconds = np.diff(shown.edges.clip(subject.start, subject.end)).clip(1e-6).astype(np.float32)
+    return space.reference.picture_query(seconds @ unit(packing.unpack(shown.features)))
+
+
+def content_of(entry: Entry) -> int:
+    if entry.content is None:
+        raise _not_indexed(entry)
+    return entry.content
+
+
+def embedding_of(snapshot: Snapshot, space: StoredSpace, entry: Entry) -> Embedding:
+    if not (found := embeddings.find(snapshot, space, content_of(entry))):
+        raise _not_indexed(entry)
+    return found
+
+
+def _not_indexed(entry: Entry) -> VindexError:
+    asset = entry.asset
+    return VindexError(f"{asset.path or asset.asset_id} was not indexed: {asset.reason}.")

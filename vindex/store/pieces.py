@@ -1,0 +1,52 @@
+"""The frames of videos that are not whole yet. They let an interrupted build resume inside one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+
+from vindex.store import packing
+from vindex.store.frames import Frames
+from vindex.store.handles import Snapshot, Transaction
+from vindex.store.schema import pieces
+from vindex.store.spaces import StoredSpace
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The frames of one segment."""
+
+    number: int
+    frames: Frames
+    damaged_at: float | None = None
+
+
+def stage(
+    transaction: Transaction, space: StoredSpace, digest: str, path: str, piece: Piece
+) -> None:
+    place = {"digest": digest, "space": space.id, "number": piece.number, "path": path}
+    blobs = {name: values.tobytes() for name, values in vars(piece.frames).items()}
+    transaction.sql.execute(
+        pieces.insert().prefix_with("OR REPLACE"), place | blobs | {"damaged_at": piece.damaged_at}
+    )
+
+
+def staged(snapshot: Snapshot, space: StoredSpace, digest: str) -> list[Piece]:
+    statement = select(pieces).where(pieces.c.digest == digest, pieces.c.space == space.id)
+    layout, found = packing.layout(space.definition.dimension), []
+    for row in snapshot.sql.execute(statement):
+        features, edges = np.frombuffer(row.features, layout), np.frombuffer(row.edges)
+        frames = Frames(features, edges, np.frombuffer(row.cuts, bool))
+        found.append(Piece(row.number, frames, row.damaged_at))
+    return found
+
+
+def paths(snapshot: Snapshot, space: StoredSpace) -> dict[str, str]:
+    """By digest."""
+    statement = select(pieces.c.digest, pieces.c.path).where(pieces.c.space == space.id)
+    return {row.digest: row.path for row in snapshot.sql.execute(statement)}
+
+
+def discard(transaction: Transaction, space: StoredSpace, digest: str) -> None:
+    own = (pieces.c.digest == digest) & (pieces.c.space == space.id)
+    transaction.sql.execute(pieces.delete().where(own))
