@@ -296,6 +296,12 @@ class Library:
             found = assets.listing(snapshot, scope.filter_of(filters), state, offset, limit)
             return [entry.asset for entry in found]
 
+    def added_since(self, when: float, **filters: Unpack[Filters]) -> list[str]:
+        """The ids of the assets that builds have made of new files since this `time.time()`."""
+        since = arguments.number("when", when, 0)
+        with self._database.snapshot() as snapshot:
+            return assets.added_since(snapshot, since, scope.filter_of(filters))
+
     def asset(self, asset: PathLike) -> Asset:
         """By id or by path, as wherever a method takes an asset."""
         with self._entry(asset) as (_, entry):

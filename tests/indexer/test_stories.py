@@ -183,6 +183,16 @@ def test_a_second_card_where_the_first_was(story, names):
     assert library.asset(second.asset_id).state == "offline"
 
 
+@pytest.mark.parametrize(("longer", "state"), [(False, "indexed"), (True, "offline")])
+def test_a_root_rewritten_all_at_once_was_edited_only_if_no_length_changed(
+    described, longer, state
+):
+    for file in (described.file, described.work / "bystander.mp4"):
+        put(file, described.clips.new(longer))
+    described.build()
+    described.ends(described.file, state)
+
+
 def test_a_host_may_add_a_second_cards_file_under_another_id(described):
     described.unplug(described.work)
     described.library.add(put(described.file, described.clips.new()), asset_id="MAM-18")

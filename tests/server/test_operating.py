@@ -162,6 +162,16 @@ def test_a_webhook_is_signed_tried_again_and_survives_a_restart(serve, root, tmp
     assert (headers["Webhook-Id"], headers["Webhook-Signature"]) == (job["id"], f"v1,{signature}")
 
 
+def test_a_job_that_resumes_also_names_the_assets_that_it_made_before(serve, library, root):
+    library.build(root / "space")  # as if the job below had, before the server was killed
+    (library.folder / "jobs").mkdir()
+    job = {"id": "1", "order": {"path": str(root)}, "started": "2020-01-01T00:00:00+00:00"}
+    (library.folder / "jobs/1.json").write_text(json.dumps(job))
+    with serve(library.folder, "--root", root) as client:
+        job = ended(client, client.get("/api/jobs/1"))
+    assert (job["report"]["indexed"], len(job["asset_ids"])) == (1, 2)
+
+
 def test_sigterm_finishes_a_request_in_flight(serve, site):
     body = json.dumps({"query": "a cat"}).encode()
     with serve(site.index) as client:

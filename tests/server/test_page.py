@@ -163,3 +163,13 @@ def test_a_token_is_asked_for_and_an_empty_index_says_what_to_do(page, serve, tm
         page.get_by_label("Token").fill("open sesame")
         page.keyboard.press("Enter")
         expect(page.locator("main")).to_contain_text("vindex build FOLDER")
+
+
+def test_a_link_with_a_restricted_token_opens_the_page_for_that_user(page, serve, site):
+    with serve(site.index, "--token", "a long enough secret") as client:
+        main = {"Authorization": "Bearer a long enough secret"}
+        token = client.post("/api/tokens", json={"within": ["master"]}, headers=main).json()
+        page.goto(f"{client.base_url}?view=library#token={token['token']}")
+        expect(page.locator("tbody tr")).to_have_text([re.compile("dnxhr.mxf")])
+        assert "token" not in page.url
+        page.goto("about:blank")

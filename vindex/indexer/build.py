@@ -29,7 +29,8 @@ from vindex.store import Transaction, assets, pieces, retired, volumes, whereabo
 class _Differences:
     new: list[File] = field(default_factory=list)
     changed: list[File] = field(default_factory=list)
-    remounted: list[File] = field(default_factory=list)  # unchanged, but were offline or renumbered
+    returned: list[File] = field(default_factory=list)  # unchanged, but offline or just migrated
+    renumbered: list[File] = field(default_factory=list)  # unchanged, on a drive mounted anew
     subtitled: list[File] = field(default_factory=list)  # Only their subtitles changed.
 
 
@@ -54,7 +55,8 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
 
     ledger = Ledger(writer.access, report, files.values())
     differences = _compare(files, known, ignored, ledger, report, options)
-    writer.access.each(differences.remounted, ledger.refresh)
+    writer.access.each(differences.returned, ledger.refresh)
+    writer.access.each(((f.path, f.inode) for f in differences.renumbered), whereabouts.renumber)
     unseen = known.keys() - files.keys()
     _index(writer, ledger, report, differences, lambda: ledger.settle(roots, unseen), options)
     read_subtitles(writer, report, [*differences.subtitled, *differences.new, *differences.changed])
@@ -128,8 +130,10 @@ def _compare(
             elif ignored.get(path) != (file.stamp,):
                 found.new.append(file)
             continue
-        if offline or inode != file.inode:
-            found.remounted.append(file)
+        if offline or not inode:
+            found.returned.append(file)
+        elif inode != file.inode:
+            found.renumbered.append(file)
         if failure:
             report.failed.append(Problem(path, failure))
         else:

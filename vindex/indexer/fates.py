@@ -101,12 +101,10 @@ class Inquiry:
     def _was_edited_throughout(self, volume: volumes.Volume) -> bool:
         """No file is as it was, yet none is missing. Another card may have the very same names."""
         members = whereabouts.on_volume(self._snapshot, volume.number)
+        is_lone_file = len(members) == 1 and not os.path.ismount(volume.path)
         return (
             bool(members)
             and volume.inode in (None, presence.folder_inode(volume.path))
             and not any(known.missed or look(known.path) is None for known in members)
-            and not (
-                os.path.ismount(volume.path)
-                and any(self._is_same_footage(known) is False for known in members)
-            )
+            and (is_lone_file or all(self._is_same_footage(one) is not False for one in members))
         )

@@ -72,7 +72,7 @@ class Ledger:
         return file.size in self._awaited
 
     def refresh(self, transaction: Transaction, file: File) -> None:
-        """For an unchanged file that was offline, or whose drive has been mounted anew."""
+        """For a file that is unchanged, and so has not been read."""
         if (here := whereabouts.at_path(transaction, file.path)) and here.number:
             failure = {} if here.failed else {"failure": None}
             assets.update(

@@ -149,7 +149,8 @@ class Jobs:
             while not self._stopping:
                 for job in self._jobs.values():
                     if job.state == "queued":
-                        job.state, job.started, self._cancel = "running", _now(), threading.Event()
+                        job.state, self._cancel = "running", threading.Event()
+                        job.started = job.started or _now()
                         logs.event(logging.INFO, "job running", job=job.id)
                         return job
                 self._changed.wait()
@@ -160,10 +161,14 @@ class Jobs:
         try:
             if not (whole := _read(self._path(listed.id))):
                 raise UnavailableError("The job's file was lost.")
+            with self._changed:
+                if self._jobs.get(listed.id) is listed:
+                    self._write(dataclasses.replace(whole, started=listed.started))
             orders.check(whole.order, self._roots)  # The roots may have changed since then.
             report, ids = orders.carry_out(
                 self._library,
                 whole.order,
+                datetime.datetime.fromisoformat(str(listed.started)).timestamp(),
                 cancel=self._cancel,
                 confine=self._roots,
                 progress=lambda progress: setattr(listed, "progress", progress),
@@ -199,6 +204,10 @@ class Jobs:
         return self._folder / f"{job_id}.json"
 
     def _save(self, job: Job) -> None:
+        self._write(job)
+        self._jobs[job.id] = _abridged(job)
+
+    def _write(self, job: Job) -> None:
         try:
             with atomic.replacing(self._path(job.id)) as draft:
                 draft.write_bytes(_json(job))
@@ -206,7 +215,6 @@ class Jobs:
             raise UnavailableError(
                 f"Cannot keep jobs in {self._folder}: {error.strerror}."
             ) from None
-        self._jobs[job.id] = _abridged(job)
 
 
 def _now() -> str:

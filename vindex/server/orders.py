@@ -71,8 +71,10 @@ def check(order: Order, roots: tuple[str, ...]) -> None:
             raise NotFoundError(f"There is no file or folder at {order.path}.")
 
 
-def carry_out(library: Library, order: Order, **options: Any) -> tuple[Report, list[str]]:
-    """Also returns the ids of the assets that it made or was given."""
+def carry_out(
+    library: Library, order: Order, since: float, **options: Any
+) -> tuple[Report, list[str]]:
+    """With the ids that it was given, or those made `since` it first began, before any restart."""
     options |= order.model_dump(
         exclude={"path", "items", "retry_failed", *Description.model_fields}
     )
@@ -83,4 +85,4 @@ def carry_out(library: Library, order: Order, **options: Any) -> tuple[Report, l
         asset = library.add(order.path, **description, **options)
         return Report(indexed=1, seconds=asset.duration or 0), [asset.asset_id]
     report = library.build(order.path, retry_failed=order.retry_failed, **options)
-    return report, report.added
+    return report, library.added_since(since, folder=order.path)

@@ -182,6 +182,12 @@ def holding(snapshot: Snapshot, ids: Iterable[int], allowed: Filter) -> dict[int
     return found
 
 
+def added_since(snapshot: Snapshot, when: float, allowed: Filter) -> list[str]:
+    rows = select(assets.c.asset_id).join_from(assets, contents, isouter=True)
+    statement = filters.apply(rows.where(assets.c.arrived >= when), allowed & snapshot.allowed)
+    return list(snapshot.sql.scalars(statement.order_by(assets.c.number)))
+
+
 def counts(snapshot: Snapshot) -> dict[State, int]:
     statement = select(_STATE, func.count()).select_from(_JOINED).group_by(_STATE)
     return {

@@ -168,6 +168,7 @@ assets = Table(
     Column("master_timecode", Text),
     Column("master_rate", Text),  # that the timecode was given at
     Column("metadata", Text, nullable=False, server_default="{}"),
+    Index("ix_assets_vacated_path", "path", sqlite_where=text("vacated = 1")),
     Index("ix_assets_held_path", "path", unique=True, sqlite_where=text("NOT vacated")),
 )
 

@@ -122,6 +122,12 @@ def welcome(transaction: Transaction, now: float) -> None:
     transaction.sql.execute(assets.update().where(assets.c.arrived.is_(None)), {"arrived": now})
 
 
+def renumber(transaction: Transaction, file: tuple[str, str]) -> None:
+    """A path and its inode. Shares and cards number all of their files anew at each mount."""
+    statement = "UPDATE assets SET inode = ? WHERE path = ? AND NOT vacated"
+    transaction.driver.execute(statement, (file[1], os.fsencode(file[0])))
+
+
 def stamps_under(snapshot: Snapshot, root: str) -> dict[str, Any]:
     """Path to (stamp, subtitle stamp, inode, offline, failure), at or under a path."""
     columns = "stamp, subtitle_stamp, inode, offline, iif(content IS NULL, failure, NULL)"

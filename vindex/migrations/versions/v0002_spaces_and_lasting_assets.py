@@ -162,6 +162,9 @@ def _lasting_assets() -> None:
         table.drop_column("anchor")
     op.create_index("ix_assets_path", "assets", ["path"])
     op.create_index(
+        "ix_assets_vacated_path", "assets", ["path"], sqlite_where=sa.text("vacated = 1")
+    )
+    op.create_index(
         "ix_assets_held_path", "assets", ["path"], unique=True, sqlite_where=sa.text("NOT vacated")
     )
 
