@@ -133,6 +133,14 @@ def test_xml_shows_no_frame_outside_a_moment(clip, name, data):
     assert out <= duration
 
 
+def test_a_rounded_ntsc_rate_loses_no_frame_late_in_a_long_file(clip):
+    rate, first = Fraction(2997, 100), 90_000
+    footage = dataclasses.replace(clip("25.mp4").footage, frame_rate=rate, duration=3600)
+    moment = clip("25.mp4", float(first / rate), float((first + 50) / rate)).with_footage(footage)
+    item = pictures(ElementTree.fromstring(xmeml.render([moment], "")))[0]
+    assert texts(item, "rate/ntsc", "in", "out") == ("TRUE", "90000", "90050")
+
+
 def test_premiere_is_told_to_turn_and_fit_each_clip(export):
     document = export("xml", "25.mp4", "25.mp4", "portrait.mov", "large.mp4", "hdv.mp4")
     assert [motion(item) for item in pictures(document)] == [

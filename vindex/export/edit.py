@@ -89,7 +89,7 @@ class Clip:
     def frames(self, rate: Fraction) -> range:
         """At another rate than its own, only those that lie wholly inside it."""
         first, stop = round(self.start * rate), round(self.end * rate)
-        if rate != self.rate:
+        if not math.isclose(rate, self.rate, rel_tol=1e-5):  # 2997/100 is NTSC's rate.
             first = math.ceil((self.start - _SLACK_SECONDS) * rate)
             stop = math.floor((self.end + _SLACK_SECONDS) * rate)
         first = min(first, self.file_frames(rate) - 1)
