@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from vindex.store import Snapshot, embeddings, events, spaces, vector_file
-from vindex.store.database import WriteAccess
+from vindex.store.database import Database, WriteAccess
 from vindex.store.spaces import StoredSpace, VectorFile
+from vindex.system.workers import WorkerPool
 
 CLUSTERED_FROM_EVENTS = 40_000
 _NEWER_SHARE, _MOST_NEWER = 0.02, 30_000
 _BUSY_NEWER_SHARE, _BUSY_LEAST_NEWER = 0.5, 200_000
 _REMOVED_SHARE = 0.1
 _REFIT_GROWTH, _REFIT_SHELVED_SHARE = 4, 0.1
+_LONGEST_WRITE_SECONDS = 24 * 3600
 
 
 def compact_if_due(
@@ -43,7 +45,11 @@ def compact_if_due(
             return
         elif total > _REFIT_GROWTH * file.trained_on or not vector_file.is_whole(folder, file):
             file = None  # A new digest must never vouch for old damage.
-        written = _write(snapshot, folder, space, file, total, pause)
+        if vector_file.IS_KEPT_APART:
+            with contextlib.closing(WorkerPool(1, _LONGEST_WRITE_SECONDS, pause)) as child:
+                written = child.call(_write_apart, folder, space, file, total)
+        else:
+            written = _write(snapshot, folder, space, file, total, pause)
     with access.transaction() as transaction:
         spaces.record_file(transaction, space, written)
     remove_files(folder, space, but=written.name)
@@ -55,6 +61,15 @@ def remove_files(folder: Path, space: StoredSpace, but: str | None = None) -> No
         if old.name != but and old.name.split("-")[1:-1] in ([str(space.id)], []):
             with contextlib.suppress(PermissionError):  # Windows keeps a mapped file until later.
                 old.unlink(missing_ok=True)
+
+
+def _write_apart(
+    folder: Path, space: StoredSpace, base: VectorFile | None, total: int
+) -> Iterator[VectorFile]:
+    """Worker task. It sees the same events as its parent, which holds the writer's lock."""
+    with contextlib.closing(Database(folder, wait=0)) as database, database.snapshot() as snapshot:
+        written = _write(snapshot, folder, space, base, total, lambda: None)
+    yield written
 
 
 def _write(

@@ -17,11 +17,10 @@ from vindex.store.embeddings import Mark
 from vindex.store.events import Events
 from vindex.store.handles import Snapshot
 from vindex.store.spaces import StoredSpace, VectorFile
+from vindex.store.vector_file import Scored
 
 _SCANNED_PER_ROOT = 120  # A clustered file is read for this many times the root of its events.
 _MOST_CACHED_EVENTS = 1_000_000
-
-Scored = tuple[NDArray[np.int64], NDArray[np.float32]]  # ids, and their products with the query
 
 
 @dataclass(frozen=True)

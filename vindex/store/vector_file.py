@@ -1,7 +1,11 @@
 """Verifies, maps and searches a FAISS file."""
 
+import functools
 import hashlib
 import math
+import sys
+import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +13,17 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from vindex.errors import UnavailableError, UnreadableError
 from vindex.store.spaces import VectorFile
+from vindex.system.workers import WorkerPool
 
+# On a Mac, FAISS and torch each bring an OpenMP runtime, and a process that loads both aborts. A
+# host may import torch at any time, so there FAISS is loaded only in children that do nothing else.
+IS_KEPT_APART = sys.platform == "darwin"
 # How far a cluster's best event may lie beyond its mean, in deviations along a random direction.
 _RADIUS_DEVIATIONS = 4
+
+Scored = tuple[NDArray[np.int64], NDArray[np.float32]]  # ids, and their products with the query
 
 
 def digest_of(path: Path) -> str:
@@ -41,11 +52,15 @@ def open_mapped(folder: Path, file: VectorFile) -> Any:
     """A read-only FAISS index, or None if the file is not the one that was recorded."""
     if not seems_whole(folder, file):
         return None
+    return _Apart.opened(folder / file.name) if IS_KEPT_APART else _mapped(folder / file.name)
+
+
+def _mapped(path: Path) -> Any:
     import faiss
 
     try:
         # FAISS's own mapping turns read-ahead off, so a cluster would come page by page.
-        mapped = np.memmap(folder / file.name, mode="r")
+        mapped = np.memmap(path, mode="r")
         index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(mapped), mapped.size))
     except (OSError, RuntimeError, MemoryError):
         return None
@@ -53,10 +68,10 @@ def open_mapped(folder: Path, file: VectorFile) -> Any:
     return index
 
 
-def search(
-    index: Any, query: NDArray[np.float32], count: int, share: float
-) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+def search(index: Any, query: NDArray[np.float32], count: int, share: float) -> Scored:
     """The best events in the likeliest `share` of the clusters, and their products."""
+    if isinstance(index, _Apart):
+        return index.search(query, count, share)
     import faiss
 
     parameters = None
@@ -66,3 +81,35 @@ def search(
     wide = np.append(query, np.float32(min(127, per_radius)))[None]
     products, ids = index.search(wide, max(1, min(count, index.ntotal)), params=parameters)
     return ids[ids >= 0], products[ids >= 0]
+
+
+class _Apart:
+    """A file that a child process has mapped. The child ends with the last reference to this."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._child = path, WorkerPool(1)
+        weakref.finalize(self, self._child.close)
+
+    @classmethod
+    def opened(cls, path: Path) -> "_Apart | None":
+        apart = cls(path)
+        return apart if apart._child.call(_opens, path) else None
+
+    def search(self, query: NDArray[np.float32], count: int, share: float) -> Scored:
+        try:
+            return self._child.call(_searched, self._path, query, count, share)
+        except UnreadableError:
+            raise UnavailableError(f"The process that searches {self._path} failed.") from None
+
+
+_mapped_once = functools.cache(_mapped)
+
+
+def _opens(path: Path) -> Iterator[bool]:
+    """Worker task."""
+    yield _mapped_once(path) is not None
+
+
+def _searched(path: Path, query: NDArray[np.float32], count: int, share: float) -> Iterator[Scored]:
+    """Worker task."""
+    yield search(_mapped_once(path), query, count, share)
