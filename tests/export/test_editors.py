@@ -165,6 +165,11 @@ def test_upright_phone_footage_gets_an_upright_sequence(export):
     assert (motion(document), export.warnings) == ({"rotation": 90}, "")
 
 
+def test_one_upright_clip_does_not_turn_the_sequence(export):
+    document = export("xml", "portrait.mov", "25.mp4", "large.mp4")
+    assert texts(document.find(".//format"), ".//width", ".//height") == ("128", "72")
+
+
 def test_resolve_is_left_to_turn_and_fit_them_itself(export):
     document = export("xml", "25.mp4", "portrait.mov", "large.mp4", editor="resolve")
     assert (document.find(".//filter"), export.warnings) == (None, "")

@@ -127,9 +127,11 @@ def timeline_rate(clips: Sequence[Clip]) -> Fraction:
 
 
 def timeline_size(clips: Sequence[Clip]) -> tuple[int, int]:
-    """The commonest, made even for the sake of encoders."""
-    [((width, height), _)] = Counter(clip.size for clip in clips).most_common(1)
-    return width + width % 2, height + height % 2
+    """Of those that lie the way most clips do, the commonest, and then the largest."""
+    is_tall = sum(clip.size[0] < clip.size[1] for clip in clips) > len(clips) / 2
+    counts = Counter(clip.size for clip in clips if (clip.size[0] < clip.size[1]) == is_tall)
+    width, height = max(counts, key=lambda size: (counts[size], size))
+    return width + width % 2, height + height % 2  # Encoders need even sides.
 
 
 def place(clips: Sequence[Clip], rate: Fraction) -> Iterator[Placed]:
