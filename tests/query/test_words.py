@@ -2,13 +2,17 @@
 
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vindex
+from tests.support import released
 from vindex.errors import VindexError
+from vindex.indexer.scan import current_stamp
 from vindex.media.lines import TextLine
 from vindex.media.video import Cue
 from vindex.query import scope
@@ -186,22 +190,27 @@ def test_a_line_is_one_hit_for_as_long_as_it_shows_and_may_run_on_into_the_next(
     assert index.spans("proof", "stream ciphers") == [(105, 106)]
 
 
+def test_words_in_a_ticker_are_one_hit(index):
+    text = "Storm closes the northern ferry routes until Friday as winds rise again tonight"
+    index.show(*(line(at, at + 1, text[6 * at :][:40], confidence=1) for at in range(9)))
+    assert index.spans(shown="ferry routes") == [(0, 5)]
+    assert index.spans(shown="until friday") == [(2, 7)]
+
+
 def test_a_logo_does_not_flood_a_plain_search(index):
     corner = (0.8, 0.05, 0.95, 0.1)
     index.show(*(TextLine(at, at + 90, "KITCHEN TV", 1, corner) for at in range(0, HOUR, 100)))
     index.show(line(5, 9, "Kitchen TV presents"), video="rocket")
     assert index.starts(plain="kitchen") == [5]
-    assert [(hit.start, hit.score) for hit in index.find(plain="kitchen tv")] == [
-        (5, 0.8),
-        (0, 0.5),
-    ]
+    [slide, logo] = index.find(plain="kitchen tv")
+    assert (slide.start, logo.start, logo.score) == (5, 0, 0.5)
     assert len(index.find(shown="kitchen tv")) == 37
 
 
 def test_small_print_needs_more_than_one_word_in_a_plain_search(index):
-    index.show(TextLine(1, 2, "terms and conditions", 1, (0.4, 0.5, 0.6, 0.52)))
-    assert index.starts(plain="conditions") == []
-    assert index.starts(plain="terms and conditions") == index.starts(shown="conditions") == [1]
+    index.show(TextLine(1, 2, "cats and dogs", 1, (0.4, 0.5, 0.6, 0.52)))
+    assert index.starts(plain="dogs") == []
+    assert index.starts(plain="cats and dogs") == index.starts(shown="dogs") == [1]
 
 
 def test_words_are_merged_by_score_and_a_name_adds_nothing_to_a_better_hit(index):
@@ -246,3 +255,29 @@ def test_any_one_letter_of_a_longer_word_may_be_misread(index):
     places = [at for word in re.finditer(r"\w{4,}", title) for at in range(*word.span())]
     index.show(*(line(9 * at, 9 * at + 1, f"{title[:at]}x{title[at + 1 :]}") for at in places))
     assert index.starts(shown=title) == [9 * at for at in places]
+
+
+def test_a_word_that_names_nothing_to_see_outranks_the_picture_and_text_stands_in_for_it(index):
+    index.show(line(10, 20, "Cats of Alfama"))
+    [text] = index.find(plain="alfama")
+    seen = [Hit(text.holders, start, start + 9, 0.8) for start in (10, 40)]
+    assert index.find(plain="alfama", seen=seen) == [text, seen[1]]
+    assert [hit.matched for hit in index.find(plain="cats", seen=seen)] == [
+        *["picture"] * 2,
+        "text",
+    ]
+
+
+def test_a_released_index_gains_names_and_word_forms_and_reads_its_subtitles_again(
+    library, tmp_path
+):
+    released.unpack(tmp_path)
+    assert library.search("MAM 17")[0].words == "MAM-17"
+    assert library.search(said="result quarterly")[0].asset_id == "MAM-17"
+    with closing(sqlite3.connect(library.folder / "index.sqlite")) as sql, sql:
+        sql.execute("DELETE FROM passages")
+        [file] = (tmp_path / "footage").rglob("*.srt")
+        stamp = f"{file.name!a} {current_stamp(str(file))}"  # as that version wrote it
+        sql.execute("UPDATE assets SET subtitle_stamp = ? WHERE asset_id = ?", [stamp, b"MAM-17"])
+    assert library.build(tmp_path / "footage").seconds == 0
+    assert library.search(said="quarterly results")

@@ -43,17 +43,17 @@ def talk(library, studio, tmp_path):
 def test_phrases_are_found_across_cues_in_any_case_accent_or_script(library, talk):
     for words, expected in {
         "quarterly results": [(1, 6)],
-        "CAFE zoe": [(3.5, 6)],
+        "CAFE zoe": [(1, 6)],
         "\u6771\u4eac": [(7, 9)],
         "\u5317\u4eac": [(7, 9)],
         "\u4eac\u6771": [],
         'its "near" OR far*': [(10, 11)],
         "quarterly OR far": [],
         "quarter*": [],
-        "results": [(3.5, 6), (10, 11)],
+        "results": [(1, 6), (10, 11)],
     }.items():
         assert found(library, words) == found(library, words, folder=talk) == expected, words
-    assert library.search(said="zoe")[0].said == "results, from the Caf\u00e9 Zo\u00eb."
+    assert library.search(said="zoe")[0].said.endswith("results, from the Caf\u00e9 Zo\u00eb.")
     assert found(library, "results", within=[]) == []
 
 
@@ -66,7 +66,7 @@ def test_a_picture_and_words_are_found_where_both_hold(
     monkeypatch.setattr(search, "TUNING", Tuning(exact_up_to, rare_words_per_root=rare))
     assert found(library, "results", "an astronaut", within=[]) == []
     assert found(library, "unsaid", "an astronaut", max_duration=60) == []
-    assert found(library, "results", "a rocket on a launch pad") == [(3.5, 6)]
+    assert found(library, "results", "a rocket on a launch pad") == [(1, 6)]
     assert found(library, "results", "an astronaut") == [(10, 11)]
     assert found(library, "zoe", "an astronaut") == []
 
@@ -112,7 +112,7 @@ def test_an_edited_file_in_any_usual_encoding_updates_the_index_without_decoding
     (talk / "film.en.srt").write_bytes(text.encode(encoding))
     assert library.build(talk).seconds == 0
     assert (found(library, "yearly results"), found(library, "quarterly")) == ([(1, 6)], [])
-    assert library.search(said="cafe zoe")[0].said == "results, from the Caf\u00e9 Zo\u00eb."
+    assert library.search(said="cafe zoe")[0].said.endswith("results, from the Caf\u00e9 Zo\u00eb.")
 
 
 @pytest.mark.parametrize("data", [b"\x00\x01\xff" * 99, b"Dear all,\nthese are not subtitles.\n"])

@@ -11,9 +11,6 @@ import vindex
 from vindex.indexer import reading
 from vindex.media import STILLS
 from vindex.media.survey import survey
-from vindex.query.words import Words
-from vindex.store.database import Database
-from vindex.store.filters import Filter
 
 pytest.importorskip("rapidocr")
 SECONDS = 12
@@ -48,8 +45,7 @@ def talk(tmp_path_factory):
 
 
 def spans(library, words):
-    with Database(library.folder, wait=0).snapshot() as snapshot:
-        return [(hit.start, hit.end) for hit in Words(snapshot, Filter()).asked(None, words)]
+    return [(hit.start, hit.end) for hit in library.search(shown=words)]
 
 
 def test_text_is_added_to_an_index_and_resumes_with_each_line_once(library, talk, monkeypatch):

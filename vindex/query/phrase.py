@@ -65,11 +65,14 @@ class Phrase:
             )
         return phrase
 
+    @property
+    def telling(self) -> list[str]:
+        return [term for term in self.terms if term not in _SMALL_WORDS]
+
     @functools.cached_property
     def weight(self) -> int:
         """How many words tell something. Two characters of an unspaced script count as one."""
-        telling = [term for term in self.terms if term not in _SMALL_WORDS]
-        return len(telling) - len(re.findall(f"[{UNSPACED}]", "".join(telling))) // 2
+        return len(self.telling) - len(re.findall(f"[{UNSPACED}]", "".join(self.telling))) // 2
 
     @functools.cached_property
     def last_rank(self) -> int:

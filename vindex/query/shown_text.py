@@ -12,12 +12,14 @@ from vindex.media.video import Cue
 from vindex.query.phrase import Phrase, stem
 from vindex.query.sources import Place, Source
 from vindex.records import Matched
-from vindex.store import shown
+from vindex.store import Snapshot, shown
 from vindex.store.full_text import FullText, Lookup
 from vindex.store.terms import UNSPACED, terms
 
 _LETTERS_FOR_MISREADS = (6, 20, 40)  # From each of these on, one more is forgiven.
-_WORDS_LOOKED_UP = 5
+_BRIEF_SECONDS = 1.5
+# A look-up costs by the letter, and these few already leave little to read.
+_WORDS_LOOKED_UP, _LETTERS_LOOKED_UP = 4, 4
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,7 @@ class Text(Source):
 
     def lookups(self) -> list[Lookup]:
         words = self.phrase.terms
-        longest = sorted(words, key=len, reverse=True)[:_WORDS_LOOKED_UP]
-        exact = _all(f'" {shown.letters([word])} "' for word in longest)
+        exact = _all(f'" {shown.letters([word])} "' for word in _longest(words))
         ends = ([shown.BREAK, words[0]], [words[-1], shown.BREAK])
         whole = Lookup(_all([exact, *(f'"{shown.letters(end)}"' for end in ends)]))
         if not self.phrase.needed:
@@ -57,13 +58,31 @@ class Text(Source):
                 yield Place(0 if (rank, first, stop) == (1, 0, own) else rank, cue)
                 return
 
+    def span(self, snapshot: Snapshot, row: shown.Shown, place: Place) -> Cue:
+        """Text that scrolls or is typed reads differently each second, and is still one hit."""
+
+        def further(edge: float, step: int) -> float:
+            while True:
+                near = shown.ending(snapshot, row.content, edge, edge + step * _BRIEF_SECONDS)
+                cues = (one.cue for other in near for one in self.places(other))
+                ends = [
+                    cue.end if step > 0 else cue.start
+                    for cue in cues
+                    if cue.end - cue.start <= _BRIEF_SECONDS
+                ]
+                last, edge = edge, (max if step > 0 else min)([edge, *ends])
+                if edge == last:
+                    return edge
+
+        return Cue(further(place.cue.start, -1), further(place.cue.end, 1), place.cue.text)
+
     def _misread_lookup(self) -> str:
         """A misread letter leaves half of a long word whole, and one end of a shorter one."""
         firm, short = list[str](), list[tuple[str, str]]()
-        for word in sorted(self.phrase.terms, key=len, reverse=True)[:_WORDS_LOOKED_UP]:
-            whole, half = shown.letters([word]), len(word) // 2
+        for word in _longest(self.phrase.terms):
+            whole, half = shown.letters([word]), min(len(word) // 2, _LETTERS_LOOKED_UP)
             if len(word) >= 6:
-                firm.append(f'("{whole[:half]}" OR "{whole[half:]}")')
+                firm.append(f'("{whole[:half]}" OR "{whole[-half:]}")')
             elif _is_firm(word) or len(self.phrase.terms) == 1:
                 ends = f'(" {whole} " OR " {whole}" OR "{whole} ")'
                 firm.append(f'"{whole}"' if whole[2:] else ends)
@@ -80,9 +99,10 @@ class Text(Source):
 
         def root(word: str) -> str:
             length = max(2, min(map(len, stem(word).split())) - word.endswith("y"))
-            return shown.letters([word[:length]]).ljust(2)
+            return shown.letters([word[: min(length, _LETTERS_LOOKED_UP)]]).ljust(2)
 
-        return _all(f'" {root(word)}"' for part in self.phrase.needed for word in part.terms)
+        words = _longest(word for part in self.phrase.needed for word in part.terms)
+        return _all(f'" {root(word)}"' for word in words)
 
     def _misread(self, words: Sequence[str], own: int) -> Iterator[tuple[int, int]]:
         """Runs of words with nearly the phrase's letters, wherever their spaces are."""
@@ -104,6 +124,10 @@ class Text(Source):
                     for one in Levenshtein.editops(*pair)
                 ):
                     yield first, stop
+
+
+def _longest(words: Iterable[str]) -> list[str]:
+    return sorted(words, key=len, reverse=True)[:_WORDS_LOOKED_UP]
 
 
 def _all(expressions: Iterable[str]) -> str:

@@ -8,33 +8,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vindex.media.lines import LOGO_LETTERS
-from vindex.query.phrase import Phrase
+from vindex.query import word_scores
 from vindex.query.records import Hit
-from vindex.query.shown_text import Text
-from vindex.query.sources import Names, Place, Source, Speech
-from vindex.records import DEFAULT_MIN_SCORE
+from vindex.query.sources import Place, Source
 from vindex.store import Snapshot, assets, filters, full_text, shown
 from vindex.store.assets import Entry
 from vindex.store.filters import Filter
-from vindex.store.speech import MOST_TERMS
 
 _FEW_EVENTS = 20_000  # A filter that allows so little footage says which rows to look at.
-_LEAST_LETTERS = 3
-_SAID_SCORES = (1.0, 0.9)
-_SHOWN_SCORES = (1.0, 0.95, 0.85, 0.75)
-# In a plain search: for each rank of a source, the score of a query of one, two, three and more
-# telling words. One word is mostly meant as a thing to see, and four seldom match by chance.
-_PLAIN_SPEECH = ((0.5, 0.62, 0.75, 0.9), (0, 0.55, 0.62, 0.72))
-_PLAIN_TEXT = (
-    (0.69, 0.97, 0.995, 0.999),
-    (0.55, 0.8, 0.98, 0.998),
-    (0, 0.62, 0.97, 0.995),
-    (0, 0.55, 0.68, 0.9),
-)
-_PLAIN_NAMES = ((0.66, 0.85, 0.95, 0.98), (0.62, 0.75, 0.9, 0.95), (0.52, 0.6, 0.68, 0.8))
-_PLAIN_LOGO = 0.5
-_SMALL_PRINT = 0.03  # of the picture's height. A page of it holds any one word by chance.
 
 
 @dataclass(frozen=True)
@@ -55,7 +36,7 @@ class Words:
         self, said: str | None, shown: str | None, content: int | None = None
     ) -> Iterator[Hit]:
         """Where words are said or shown; with both, where the first are said beside the second."""
-        (source, scores), *others = _asked_sources(said, shown)
+        (source, scores), *others = word_scores.asked(said, shown)
         contents = self._narrow if content is None else [content]
         hits = (hit for hit in self._hits(source, scores, contents) if isinstance(hit, Hit))
         if not others:
@@ -69,7 +50,7 @@ class Words:
 
     def few(self, said: str | None, shown: str | None, most: int) -> list[Hit] | None:
         """All that `asked` gives, or None if over `most` passages or lines hold the words."""
-        source, _ = _asked_sources(said, shown)[0]
+        source, _ = next(word_scores.asked(said, shown))
         if source.index.is_common(self._snapshot, source.lookups()[-1], most):
             return None
         return list(self.asked(said, shown))
@@ -78,19 +59,25 @@ class Words:
         """A plain search: hits by the picture, best first, with those by words among them.
 
         Words that would score under `least` are not looked for. A name gives no hit for an asset
-        that has had a better one.
+        that has had a better one, nor the picture for a moment that its text has given.
         """
         runs: list[Iterable[Any]] = [seen]
-        for source, scores in _plain_sources(text):
+        for source, scores in word_scores.plain(text):
             if scores := [score for score in scores if score and score >= least]:
                 runs.append(self._plain_hits(source, scores))
-        given = set[int]()
+        given, lines = set[int](), defaultdict[int | None, list[Hit]](list)
         for hit in heapq.merge(*runs, key=lambda hit: -hit.score):
-            if not isinstance(hit, _Ceiling):
-                is_name = hit.matched == "name"
-                if not is_name or hit.holders[0].number not in given:
-                    given.update(entry.number for entry in hit.holders)
-                    yield hit
+            if isinstance(hit, _Ceiling):
+                continue
+            first = hit.holders[0]
+            if hit.matched == "name" and first.number in given:
+                continue
+            if hit.matched == "picture" and any(_is_same(hit, one) for one in lines[first.content]):
+                continue
+            if hit.matched == "text":
+                lines[first.content].append(hit)
+            given.update(entry.number for entry in hit.holders)
+            yield hit
 
     @functools.cached_property
     def _narrow(self) -> set[int] | None:
@@ -163,6 +150,11 @@ class Words:
         return holders if holders and row.asset in (None, holders[0].number) else []
 
 
+def _is_same(one: Hit, other: Hit) -> bool:
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return shared > (max(one.end, other.end) - min(one.start, other.start)) / 2
+
+
 class _Spans:
     """Stretches of one video, merged where they overlap."""
 
@@ -175,42 +167,3 @@ class _Spans:
     def add(self, start: float, end: float) -> None:
         first, stop = bisect.bisect_left(self._edges, start), bisect.bisect(self._edges, end)
         self._edges[first:stop] = [start] * (first % 2 == 0) + [end] * (stop % 2 == 0)
-
-
-def _asked_sources(said: str | None, text: str | None) -> list[tuple[Source, Sequence[float]]]:
-    sources: list[tuple[Source, Sequence[float]]] = []
-    if said is not None:
-        phrase = Phrase.asked(said)
-        sources.append((Speech(phrase), _speech_scores(phrase, *_SAID_SCORES)))
-    if text is not None:
-        sources.append((Text(Phrase.asked(text)), _SHOWN_SCORES))
-    return sources
-
-
-def _plain_sources(text: str) -> Iterator[tuple[Source, Sequence[float]]]:
-    def scores(table: Sequence[Sequence[float]], phrase: Phrase) -> list[float]:
-        return [row[min(max(1, phrase.weight), len(row)) - 1] for row in table]
-
-    def tells(phrase: Phrase) -> bool:
-        is_long = len(phrase.terms) > 1 or len("".join(phrase.terms)) >= _LEAST_LETTERS
-        return (
-            is_long and len(phrase.terms) <= MOST_TERMS and bool(phrase.weight or phrase.terms[2:])
-        )
-
-    if tells(phrase := Phrase.parse(text)):
-        is_one_word = phrase.weight < 2
-        yield Text(phrase, shown.NOT_LOGOS, _SMALL_PRINT * is_one_word), scores(_PLAIN_TEXT, phrase)
-        yield Speech(phrase), _speech_scores(phrase, *scores(_PLAIN_SPEECH, phrase))
-        if len("".join(phrase.terms)) <= LOGO_LETTERS:
-            yield Text(phrase, shown.LOGOS), [_PLAIN_LOGO] * (1 if is_one_word else 2)
-    if tells((names := Names.of(text)).phrase):
-        yield names, scores(_PLAIN_NAMES, names.phrase)
-
-
-def _speech_scores(phrase: Phrase, exact: float, near: float) -> list[float]:
-    """Each word in between lowers the score towards the default cut-off."""
-    between = range(phrase.last_rank if near else 0)
-    return [
-        exact,
-        *(DEFAULT_MIN_SCORE + (near - DEFAULT_MIN_SCORE) * 0.9**count for count in between),
-    ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from vindex.media import lines as geometry
 from vindex.media.lines import GAP_SECONDS, TextLine
@@ -44,6 +44,10 @@ class Shown:
 
 
 _ROWS = select(shown.c.id, shown.c.content, shown.c.logo, shown.c.lines)
+_ENDING = _ROWS.where(
+    shown.c.content == bindparam("content"),
+    shown.c.end.between(bindparam("first"), bindparam("last")),
+)
 INDEX = FullText(
     "shown_letters", _ROWS, shown.c.letters, among(shown.c.content, IDS), lambda row: Shown(*row)
 )
@@ -59,6 +63,12 @@ def folded(text: str) -> str:
 def letters(words: Iterable[str]) -> str:
     """As the index holds terms. A character that is a word by itself fills a run of three."""
     return _CHARACTER.sub(lambda match: 3 * match[0], folded(" ".join(words)))
+
+
+def ending(snapshot: Snapshot, content: int, one: float, other: float) -> list[Shown]:
+    """The lines that leave the screen between two times."""
+    values = {"content": content, "first": min(one, other), "last": max(one, other)}
+    return [Shown(*row) for row in snapshot.sql.execute(_ENDING, values)]
 
 
 def unread(snapshot: Snapshot, content: int) -> tuple[float, float] | None:

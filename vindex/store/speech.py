@@ -1,10 +1,9 @@
-"""What is said, in FTS5. A phrase is found whole, also across cues and in unspaced scripts."""
+"""What is said, in overlapping passages, so that a phrase is found whole, also across cues."""
 
-import bisect
 import functools
 import itertools
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,49 +12,24 @@ from sqlalchemy import (
     Integer,
     Select,
     bindparam,
-    column,
     func,
     select,
-    table,
 )
 
-from vindex.errors import VindexError
 from vindex.media.tracks import Subtitles
 from vindex.media.video import Cue
 from vindex.store.full_text import FullText
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import assets, contents, passages
-from vindex.store.sets import IDS, among, encoded
-from vindex.store.terms import terms as terms
+from vindex.store.sets import IDS, among
+from vindex.store.terms import terms
 
 TRANSCRIBED = "transcribed"  # begins the name of a track whose cues are single words
 FORCED = "forced"  # and of one that only translates signs and foreign speech
 MOST_TERMS = 48
 _LEAST_SUBTITLED = 0.05  # of a video. Sparser subtitles are taken to be forced ones.
 _PASSAGE_TERMS = 192
-_LONGEST_PAUSE = 10.0  # Words further apart than this are no phrase.
-_INDEX = table("passage_terms", column("rowid"), column("passage_terms"))
 _HOLDER = select(assets.c.content).where(assets.c.number == passages.c.asset).scalar_subquery()
-_ROWS = select(
-    func.coalesce(passages.c.content, _HOLDER).label("content"),
-    passages.c.asset,
-    passages.c.own,
-    passages.c.cues,
-    passages.c.terms,
-)
-# Built once, since a search may run it for hundreds of videos.
-_ROWS_IN = _ROWS.where(
-    among(passages.c.content, IDS)
-    | passages.c.asset.in_(select(assets.c.number).where(among(assets.c.content, IDS))),
-    func.instr(passages.c.terms, bindparam("phrase")) > 0,
-).order_by(passages.c.id)
-
-
-@dataclass(frozen=True)
-class Spoken:
-    content: int
-    asset: int | None  # if the words come from a subtitle file beside one copy
-    cue: Cue
 
 
 @dataclass(frozen=True)
@@ -120,15 +94,6 @@ def _beside(owner: str, step: int) -> Select[*tuple[Any, ...]]:
         if step > 0
         else track.where(key < given).order_by(key.desc())
     )
-
-
-def phrase_terms(words: str) -> list[str]:
-    found = terms(words)
-    if not 0 < len(found) <= MOST_TERMS:
-        raise VindexError(
-            f"Spoken words to look for must be 1 to {MOST_TERMS} words, not {len(found)}."
-        )
-    return found
 
 
 def add(
@@ -235,54 +200,9 @@ def tracks(snapshot: Snapshot, content: int, asset: int) -> dict[str, list[Cue]]
     return found
 
 
-def is_rare(snapshot: Snapshot, words: str, most_passages: int) -> bool:
-    beyond = select(_INDEX.c.rowid).where(_matches(words)).offset(most_passages).limit(1)
-    return snapshot.sql.scalar(beyond) is None
-
-
-def find(snapshot: Snapshot, words: str) -> Iterator[Spoken]:
-    """Everywhere, lazily, in the order of indexing."""
-    statement = _ROWS.join(_INDEX, _INDEX.c.rowid == passages.c.id).where(_matches(words))
-    return _occurrences(snapshot, statement.order_by(_INDEX.c.rowid), words)
-
-
-def find_in(snapshot: Snapshot, words: str, ids: Collection[int]) -> Iterator[Spoken]:
-    """In a few contents, by reading through them, with the subtitle files of all their copies."""
-    values = {"ids": encoded(ids), "phrase": " ".join(phrase_terms(words))}
-    return _occurrences(snapshot, _ROWS_IN, words, values)
-
-
 def _of(content: int, asset: int) -> ColumnElement[bool]:
     return (passages.c.content == content) | (passages.c.asset == asset)
 
 
-def _matches(words: str) -> ColumnElement[bool]:
-    # Terms hold no quotes or operators, so inside these quotes they are only text.
-    return _INDEX.c.passage_terms.match(f'"{" ".join(phrase_terms(words))}"')
-
-
 def _cues(row: Any) -> list[Cue]:
     return [Cue(start, end, text) for start, end, text, _ in json.loads(row.cues)]
-
-
-def _occurrences(
-    snapshot: Snapshot, statement: Select[*tuple[Any, ...]], words: str, values: Any = None
-) -> Iterator[Spoken]:
-    phrase = phrase_terms(words)
-    with snapshot.sql.execute(statement, values) as rows:
-        for row in rows:
-            for cue in _phrase_in(row, phrase) if row.content else ():
-                yield Spoken(row.content, row.asset, cue)
-
-
-def _phrase_in(row: Any, phrase: list[str]) -> Iterator[Cue]:
-    """The cues that hold it, joined, wherever it begins in the passage's own."""
-    stored, said = json.loads(row.cues), row.terms.split()
-    ends = list(itertools.accumulate(count for *_, count in stored))
-    for at in (at for at, term in enumerate(said) if term == phrase[0]):
-        first, last = (bisect.bisect(ends, term) for term in (at, at + len(phrase) - 1))
-        if first < row.own and said[at : at + len(phrase)] == phrase:
-            run = [Cue(start, end, text) for start, end, text, _ in stored[first : last + 1]]
-            if all(b.start - a.end < _LONGEST_PAUSE for a, b in itertools.pairwise(run)):
-                text = " ".join(cue.text for cue in run)
-                yield Cue(run[0].start, max(cue.end for cue in run), text)

@@ -152,7 +152,15 @@ class _Screen:
 
 
 def _outside(areas: list[Area], boxes: list[Corners], share: float = _SAME_BOX) -> list[Corners]:
-    return [box for box in boxes if _covered(_area(box), areas) < share]
+    """The boxes that these areas leave mostly free, or free at the end, where a word was added."""
+
+    def is_free(rows: slice, columns: slice) -> bool:
+        end = slice(max(columns.start, columns.stop - (rows.stop - rows.start)), columns.stop)
+        return (
+            _covered((rows, columns), areas) < share or _covered((rows, end), areas) < 2 / 3 * share
+        )
+
+    return [box for box in boxes if is_free(*_area(box))]
 
 
 def _area(box: Corners) -> Area:

@@ -6,6 +6,7 @@ import { openPlayer, searchFor, searchLike } from "./player.js";
 import { addSelect } from "./selects.js";
 
 const PAGE = 24;
+const MATCHED = { speech: "in speech", text: "in text on screen", name: "in its name or metadata" };
 const EXAMPLES = ["a person walks into a room", "a car seen from above", "close-up of a face"];
 
 export async function showWelcome(signal) {
@@ -21,7 +22,7 @@ export async function showWelcome(signal) {
   return [
     notice(
       "Find the moment",
-      faint(`Describe what you would see, to search ${plural(videos, "video")}. Or drop a picture anywhere.`),
+      faint(`Describe what you would see, or type words that you remember, to search ${plural(videos, "video")}. Or drop a picture anywhere.`),
       element("div", { className: "row" }, ...examples),
       faint("Keys: / searches, arrows move, Enter plays, S adds to selects, M finds more like it."),
     ),
@@ -61,7 +62,7 @@ export async function showResults(parameters, picture, signal) {
 
 function ask(parameters, picture, offset, signal) {
   const { like, start, end, where, folder, ...rest } = Object.fromEntries(parameters);
-  const names = ["query", "said", "recorded_from", "recorded_before", "min_duration", "max_duration"];
+  const names = ["query", "said", "shown", "recorded_from", "recorded_before", "min_duration", "max_duration"];
   const search = { k: PAGE, offset, ...Object.fromEntries(names.filter((name) => name in rest).map((name) => [name, rest[name]])) };
   if (folder) search.folder = [folder];
   if (where) {
@@ -94,8 +95,8 @@ function cardOf(moment, query) {
       element("b", { className: "ellipsis" }, nameOf(moment)),
       element("span", { className: "offline" }, moment.offline && "offline"),
       element("span", { className: "faint" }, range(moment)),
-      element("span", { className: "faint" }, moment.said ? "in speech" : `score ${moment.score.toFixed(2)}`),
-      moment.said && element("span", { className: "said" }, `“${moment.said}”`),
+      element("span", { className: "faint" }, MATCHED[moment.matched] ?? `score ${moment.score.toFixed(2)}`),
+      moment.words && element("span", { className: "words" }, `“${moment.words}”`),
     ),
   );
   open.onkeydown = (event) => {
