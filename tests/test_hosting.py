@@ -9,9 +9,15 @@ import numpy as np
 import pytest
 
 import vindex
-from tests.support import programs
+from tests.support import programs, quick
 from vindex.indexer.editing import merged
+from vindex.models.backbone import CLIP_MODEL
 from vindex.store.database import Database
+
+
+@pytest.fixture
+def library(library):
+    return quick.with_small_model(library)
 
 
 def test_each_item_of_a_bulk_add_is_reported_and_a_bad_one_leaves_nothing(library, root, shots):
@@ -50,7 +56,9 @@ def test_the_command_line_adds_filters_by_range_and_backs_up(root, tmp_path):
         {"path": str(root / "cat.mp4"), "asset_id": name, "metadata": {"stars": 4}},
         {"path": str(root / "gone.mp4")},
     )
-    [report] = programs.rows(programs.vindex("add", file, "--json", status=3))
+    [report] = programs.rows(
+        programs.vindex("add", file, "--json", "--model", CLIP_MODEL, status=3)
+    )
     assert [item["asset_id"] for item in report["items"]] == [name, None]
     programs.vindex("backup", tmp_path / "copy")
     western = os.environ | {"PYTHONIOENCODING": "cp1252", "VINDEX_INDEX": str(tmp_path / "copy")}

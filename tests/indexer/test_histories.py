@@ -7,11 +7,12 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 import vindex
+from tests.support import quick
 
 picks = st.integers(0, 11)
 orders = st.sampled_from(["together", "forwards", "backwards"])
@@ -30,7 +31,7 @@ class Drives(RuleBasedStateMachine):
     def __init__(self, folder, clips):
         super().__init__()
         top, self.clips = Path(tempfile.mkdtemp(dir=folder)), clips
-        self.library = vindex.Library(top / "index")
+        self.library = quick.with_small_model(vindex.Library(top / "index"))
         self.roots, self.unplugged = [top / "one", top / "two"], set()
         self.assets, self.deleted, self.names = {}, [], itertools.count()
         self.clock = itertools.count(1)
@@ -203,5 +204,6 @@ class Drives(RuleBasedStateMachine):
 
 def test_no_history_loses_an_id_or_gives_it_to_another_video(tmp_path, clips, quick_builds):
     run_state_machine_as_test(
-        lambda: Drives(tmp_path, clips), settings=settings(max_examples=8, stateful_step_count=25)
+        lambda: Drives(tmp_path, clips),
+        settings=settings(max_examples=8, stateful_step_count=25, phases=[Phase.generate]),
     )

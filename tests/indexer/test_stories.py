@@ -7,11 +7,17 @@ import time
 import pytest
 
 import vindex
+from tests.support import quick
 from tests.support.programs import ffmpeg, in_own_mounts
 from vindex.system import limits
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 KINDS = ["own id", "plain"]
+
+
+@pytest.fixture
+def library(library):
+    return quick.with_small_model(library)
 
 
 def put(path, data):

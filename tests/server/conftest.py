@@ -28,7 +28,7 @@ def serving(index, *options, **environment):
                 yield client
         finally:
             server.terminate()
-        client.log = server.communicate(timeout=20)[1]
+        client.log = server.stderr.read()
         assert "Traceback" not in client.log
 
 

@@ -17,10 +17,16 @@ from prometheus_client.parser import text_string_to_metric_families
 from starlette.exceptions import HTTPException
 
 import vindex
+from tests.support import quick
 from tests.support.programs import wait_for
 from vindex.server import load
 
 MAIN = "the main token of this server"
+
+
+@pytest.fixture
+def library(library):
+    return quick.with_small_model(library)
 
 
 @contextlib.contextmanager
@@ -52,7 +58,7 @@ def ended(client, job):
     return now()
 
 
-def test_a_host_adds_in_bulk_merges_moves_and_reads_vectors(serve, root, tmp_path):
+def test_a_host_adds_in_bulk_merges_moves_and_reads_vectors(serve, library, root, tmp_path):
     (tmp_path / "index/jobs").mkdir(parents=True)
     (tmp_path / "index/jobs/empty.json").touch()
     items = [
@@ -144,7 +150,7 @@ def test_readiness_logs_and_metrics_follow_a_copy_that_is_replaced(serve, librar
     assert token not in client.log
 
 
-def test_a_webhook_is_signed_tried_again_and_survives_a_restart(serve, root, tmp_path):
+def test_a_webhook_is_signed_tried_again_and_survives_a_restart(serve, library, root, tmp_path):
     with receiver() as host:
         options = "--root", root, "--webhook", f"http://127.0.0.1:{host.server_port}/done"
         with serve(tmp_path / "index", *options, VINDEX_WEBHOOK_SECRET="key") as client:

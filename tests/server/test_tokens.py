@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import vindex
+from tests.support import quick
 from tests.support.programs import wait_for
 from vindex.server.tokens import Tokens
 
@@ -41,7 +42,7 @@ def guarded(tmp_path_factory, serve, shots):
         (f"{SECRET}/other", shutil.copy(shots["rocket"], hidden), SECRET),
     ]
     with vindex.Library(top / "index") as library:
-        library.add_many(
+        quick.with_small_model(library).add_many(
             {"asset_id": name, "path": path, "metadata": {"team": team}}
             for name, path, team in items
         )
@@ -77,7 +78,12 @@ def every_request(client, asset_id, job_id):
                 picture = client.get("/api/thumbnails/open", headers=bearer(MAIN)).content
                 yield method, template, options | {"content": picture}
             elif "said" in wanted:
-                for subject in ({"query": "a cat"}, {"query": SECRET}, {"said": "a cat"}):
+                for subject in (
+                    {"query": "a cat"},
+                    {"query": SECRET},
+                    {"said": "a cat"},
+                    {"shown": "a cat"},
+                ):
                     yield method, template, options | {"params": options["params"] | subject}
             else:
                 yield method, template, options

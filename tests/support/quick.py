@@ -2,10 +2,12 @@
 
 import contextlib
 import itertools
+import tempfile
 from unittest import mock
 
 from tests.support.programs import ffmpeg
 from vindex.indexer import build
+from vindex.models.backbone import CLIP_MODEL
 
 
 class Clips:
@@ -20,6 +22,13 @@ class Clips:
 
     def new(self, longer=False):
         return self._films[longer].read_bytes() + b"\0\0\0\x10free%08d" % next(self._count)
+
+
+def with_small_model(library):
+    """Makes its index, which is empty, with a model that costs a fifth of the default one."""
+    with tempfile.TemporaryDirectory() as nothing:
+        library.build(nothing, model=CLIP_MODEL)
+    return library
 
 
 @contextlib.contextmanager

@@ -24,14 +24,18 @@ from vindex.system import arguments, json_lines
 if TYPE_CHECKING:
     from vindex.library import Library
 
-_SUBJECTS = ("query", "said")
+_SUBJECTS = ("query", "said", "shown")
 _LINE_KEYS = (*_SUBJECTS, *Filters.__annotations__)
+_LABELS = {"text": "shown", "name": "named"}
 _search_options = stacked(
     click.argument("words", metavar="[TEXT]", nargs=-1),
     with_library,
     click.option("--image", metavar="FILE", help="Search for what this picture shows."),
     click.option(
         "--said", metavar="WORDS", help="Where these words are said. May be joined with TEXT."
+    ),
+    click.option(
+        "--shown", metavar="WORDS", help="Where these words are in the picture. Needs build --text."
     ),
     click.option("-k", type=int, default=10, show_default=True, help="How many moments, at most."),
     click.option("--offset", type=int, default=0, help="Skip this many, to page."),
@@ -143,9 +147,11 @@ def demo(folder: str) -> None:
 
 def _request(library: "Library", words: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
     if bool(words) + bool(options["image"]) > 1 or not (
-        words or options["image"] or options["said"] is not None
+        words or options["image"] or options["said"] is not None or options["shown"] is not None
     ):
-        raise click.UsageError("Say what to look for: TEXT or --image FILE, or --said WORDS.")
+        raise click.UsageError(
+            "Say what to look for: TEXT or --image FILE, or --said or --shown WORDS."
+        )
     return options | {
         "text": " ".join(words) if words else None,
         "within": known_names(library, options["within"]) or None,
@@ -168,7 +174,7 @@ def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
 
 
 def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> None:
-    query = request["text"] or request["image"] or request["said"]
+    query = request["text"] or request["image"] or request["said"] or request["shown"]
     if as_json:
         print_json({"query": query, "hits": hits, "guesses": hits.guesses})
         return
@@ -190,6 +196,7 @@ def _describe(moment: Moment) -> str:
         f"{moment.score:.2f}  {times:>19}  "
         f"{click.style(short_path(moment.path or moment.asset_id), fg='cyan')}"
     )
-    notes = [f'said: "{printable(moment.said)}"'] if moment.said else []
+    label, words = _LABELS.get(moment.matched, "said"), moment.said or moment.words
+    notes = [f'{"said" if moment.said else label}: "{printable(words)}"'] if words else []
     notes += [f"also at {short_path(path)}" for path in moment.other_paths]
     return f"\n{'':32}".join([line + "  (offline)" * moment.offline, *notes])

@@ -106,6 +106,7 @@ def build(
 @with_library
 @_new_index_options
 @click.option("--speech", is_flag=True, help="Transcribe videos that have no subtitles.")
+@click.option("--text", is_flag=True, help="Read the text in the picture.")
 @device_option
 @json_option
 def add(library: "Library", file: str, as_json: bool, **options: Any) -> None:

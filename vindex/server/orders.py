@@ -31,6 +31,7 @@ class Order(Description):
     path: str | None = None
     items: list[OrderItem] | None = pydantic.Field(None, min_length=1)
     speech: bool = False
+    text: bool = False
     retry_failed: bool = False
 
     @pydantic.model_validator(mode="after")

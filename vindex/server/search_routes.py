@@ -31,6 +31,7 @@ class Span(pydantic.BaseModel):
 class Search(Strict):
     query: str | None = None
     said: str | None = None
+    shown: str | None = None
     k: int = 10
     offset: int = 0
     min_score: float = DEFAULT_MIN_SCORE
@@ -55,13 +56,13 @@ class Answer:
 
 @router.get("/search", responses=returns(Answer))
 async def search_by_url(shared: Shared, search: Annotated[SearchInUrl, Query()]) -> Json:
-    """Search by text or spoken words."""
+    """Search by text, or by words that are said or shown."""
     return await _answer(shared, search)
 
 
 @router.post("/search", responses=returns(Answer))
 async def search_by_body(shared: Shared, search: SearchInBody) -> Json:
-    """Search by text, spoken words, a picture or an indexed moment."""
+    """Search by text, words said or shown, a picture or an indexed moment."""
     return await _answer(shared, search, search.image, search.like)
 
 

@@ -37,6 +37,8 @@ class Service:
 
     def close(self) -> None:
         self.jobs.stop()
+        if self._warming.is_alive():  # A process that ends while a model is loading aborts.
+            self._warming.join(self.config.grace)
         self.library.close()
         self._scratch.cleanup()
 

@@ -1,6 +1,7 @@
 """Where each asset's file was last seen, in the form that a build compares with the disk."""
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -143,7 +144,8 @@ def _under(snapshot: Snapshot, statement: str, root: str) -> dict[str, Any]:
         f"{statement} path = ? UNION ALL {statement} path >= ? AND path < ?",
         tuple(map(os.fsencode, bounds_of(root))),
     )
-    return {os.fsdecode(row[0]): row[1:] for row in rows}
+    codec = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # as `os.fsdecode`, faster
+    return {row[0].decode(*codec): row[1:] for row in rows}
 
 
 def ignore(transaction: Transaction, path: str, stamp: str) -> None:

@@ -22,7 +22,7 @@ async function render() {
   try {
     let nodes;
     if (parameters.get("view") === "library") nodes = await showLibrary(signal);
-    else if (dropped || ["query", "said", "like"].some((name) => parameters.has(name)))
+    else if (dropped || ["query", "said", "shown", "like"].some((name) => parameters.has(name)))
       nodes = await showResults(parameters, dropped, signal);
     else nodes = await showWelcome(signal);
     if (!signal.aborted) view.replaceChildren(...nodes);
