@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import itertools
 import math
 import os
@@ -382,7 +383,10 @@ class Library:
 
     def status(self) -> Status:
         with self._reading() as (snapshot, _):
-            return overview.status(snapshot, self.folder)
+            status = overview.status(snapshot, self.folder)
+        if self._database.allowed is None:
+            return status
+        return dataclasses.replace(status, disk_bytes=0, attention=[])  # They tell of all assets.
 
     def check(self) -> list[str]:
         """Read the whole index, and describe whatever is wrong with it."""

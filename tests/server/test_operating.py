@@ -15,11 +15,15 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.exceptions import HTTPException
+from starlette.testclient import TestClient
 
 import vindex
 from tests.support import quick
 from tests.support.programs import wait_for
 from vindex.server import load
+from vindex.server.app import create_app
+from vindex.server.config import Config
+from vindex.server.service import Service
 
 MAIN = "the main token of this server"
 
@@ -129,7 +133,7 @@ def test_readiness_logs_and_metrics_follow_a_copy_that_is_replaced(serve, librar
         assert (ready(), search().json()["hits"]) == ((200, None), [])
         library.build(root)
         library.backup(copy)
-        assert len(search().json()["hits"]) == 1
+        assert search().json()["hits"][0]["path"] == str(root / "cat.mp4")
         token = client.post("/api/tokens", json={}, headers=headers).json()["token"]
         client.get("/api/assets", params={"token": token}).raise_for_status()
 
@@ -214,6 +218,19 @@ def test_searches_past_the_queue_are_refused_at_once(monkeypatch):
 
     anyio.run(crowd)
     assert (done, gate.searches) == (list(range(33)), 0)
+
+
+def test_large_bodies_past_the_budget_are_refused_and_free_it_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(load, "MOST_BODY_BYTES", 100_000)
+    with contextlib.closing(Service(Config(str(tmp_path / "none")))) as service:
+        client = TestClient(create_app(service), "http://localhost")
+        for ids, status in ((20_000, 429), (10_000, 200)):
+            answer = client.post("/api/search", json={"query": "a", "within": ["abc"] * ids})
+            assert answer.status_code == status
+        monkeypatch.setattr(load, "MOST_REQUESTS", 0)
+        assert client.get("/api/assets").headers["Retry-After"] == "1"
+        assert client.get("/api/health").status_code == 200
+        assert (service.load.requests, service.load.body_bytes) == (0, 0)
 
 
 def test_a_backup_during_a_build_is_whole_and_can_be_restored(library, root, shots, tmp_path):

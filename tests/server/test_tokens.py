@@ -108,11 +108,10 @@ def test_no_route_shows_a_forbidden_asset_or_changes_anything(guarded, kind):
         assert status < 300 or (may_refuse and status in (403, 404)), (route, text)
     for name in (f"{SECRET}/copy", f"{SECRET}/other"):
         forbidden = answers(guarded, headers, name, guarded.job)
-        absent = answers(guarded, headers, "no/one", "no/one".replace("/", ""))
+        absent = answers(guarded, headers, "no/one", "noone")
         for (route, status, text, _), (_, *expected, _) in zip(forbidden, absent, strict=True):
-            if route[1] != "/api/status":  # The index's size on disk may change by itself.
-                plain = text.replace(name, "no/one").replace(guarded.job, "noone")
-                assert [status, plain] == expected, route
+            plain = text.replace(name, "no/one").replace(guarded.job, "noone")
+            assert [status, plain] == expected, route
     assert before == [
         guarded.get(f"/api/{it}", headers=bearer(MAIN)).text for it in ("assets", "jobs")
     ]
@@ -134,8 +133,9 @@ def test_totals_and_hits_are_those_of_the_allowed_assets(guarded):
     headers = bearer(token(guarded, where={"team": "news"}))
     status = guarded.get("/api/status", headers=headers).json()
     assert (status["index"]["assets"], status["index"]["seconds"]) == ({"indexed": 1}, 2)
-    [hit] = guarded.get("/api/search?query=a cat", headers=headers).json()["hits"]
-    assert (hit["asset_id"], hit["other_paths"]) == ("open", [])
+    assert (status["index"]["disk_bytes"], status["roots"]) == (0, [])
+    hits = guarded.get("/api/search?query=a cat", headers=headers).json()["hits"]
+    assert {(hit["asset_id"], *hit["other_paths"]) for hit in hits} == {("open",)}
     wider = {"query": "a rocket", "where": {"team": SECRET}, "min_score": 0}
     assert guarded.post("/api/search", json=wider, headers=headers).json()["hits"] == []
 

@@ -43,7 +43,7 @@ export async function showLibrary(signal) {
     const [status, all] = await Promise.all([get("api/status", { signal }), get("api/jobs", { signal })]);
     const { index } = status;
     totals.textContent = index
-      ? `${clock(index.seconds).slice(0, -2)} of footage  ·  ${(index.disk_bytes / 1e6).toFixed(1)} MB  ·  ${index.model}`
+      ? [`${clock(index.seconds).slice(0, -2)} of footage`, index.disk_bytes && `${(index.disk_bytes / 1e6).toFixed(1)} MB`, index.model].filter(Boolean).join("  ·  ")
       : "Nothing is indexed yet.";
     ifChanged("roots", status.roots, (paths) => roots.replaceChildren(...paths.map(rootOf)));
     ifChanged("jobs", all.slice(0, 5), (recent) => jobs.replaceChildren(...recent.map(jobOf)));
