@@ -5,9 +5,11 @@ import threading
 import av
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image, ImageDraw, ImageFont
 
 import vindex
+from vindex.cli import main
 from vindex.indexer import reading
 from vindex.media import STILLS
 from vindex.media.survey import survey
@@ -68,6 +70,10 @@ def test_text_is_added_to_an_index_and_resumes_with_each_line_once(library, talk
     for start, end, text, *_ in LINES:
         assert spans(library, text) == [(start, end)], text
     assert library.build(talk, text=True).read == 0
+    asked = ["search", "--index", str(library.folder), "--shown", "quarterly resolts"]
+    assert 'shown: "Quarterly results"' in CliRunner().invoke(main, asked).output
+    [hit] = library.search("a rocket on a launch pad", shown="launch")
+    assert (hit.start, hit.matched, hit.words) == (9, "text", "The launch was delayed")
 
 
 def test_what_has_not_changed_is_not_read_again(talk, monkeypatch):

@@ -1,12 +1,14 @@
 """Finds a phrase in the text of the picture, which OCR may have misread."""
 
 import bisect
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
+from rapidfuzz.fuzz import partial_ratio
 
 from vindex.media.video import Cue
 from vindex.query.phrase import Phrase, stem
@@ -19,7 +21,7 @@ from vindex.store.terms import UNSPACED, terms
 _LETTERS_FOR_MISREADS = (6, 20, 40)  # From each of these on, one more is forgiven.
 _BRIEF_SECONDS = 1.5
 # A look-up costs by the letter, and these few already leave little to read.
-_WORDS_LOOKED_UP, _LETTERS_LOOKED_UP = 4, 4
+_WORDS_LOOKED_UP, _LETTERS_LOOKED_UP = 5, 5
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,20 @@ class Text(Source):
 
     def lookups(self) -> list[Lookup]:
         words = self.phrase.terms
-        exact = _all(f'" {shown.letters([word])} "' for word in _longest(words))
+        exact = _all(f'" {shown.letters([word])} "' for word in _longest(self._telling))
         ends = ([shown.BREAK, words[0]], [words[-1], shown.BREAK])
         whole = Lookup(_all([exact, *(f'"{shown.letters(end)}"' for end in ends)]))
         if not self.phrase.needed:
             return [whole, Lookup(exact)]
-        misread, roots = self._misread_lookup(), self._roots_lookup()
+        misread, roots = self._misread_lookup(), _all(f'"{one}"' for one in _longest(self._roots))
         return [whole, Lookup(exact), Lookup(misread), Lookup(f"({misread}) OR ({roots})")]
+
+    def may_hold(self, row: shown.Shown) -> bool:
+        letters, least = self._signs
+        if all(root in row.letters for root in self._roots):
+            return True
+        read = row.letters.replace(" ", "").replace(shown.BREAK, "")
+        return partial_ratio(letters, read, score_cutoff=least) > 0
 
     def places(self, row: shown.Shown) -> Iterator[Place]:
         if self.least_height and row.height < self.least_height:
@@ -77,12 +86,14 @@ class Text(Source):
         return Cue(further(place.cue.start, -1), further(place.cue.end, 1), place.cue.text)
 
     def _misread_lookup(self) -> str:
-        """A misread letter leaves half of a long word whole, and one end of a shorter one."""
+        """A misread letter leaves two thirds of a long word whole, and one end of a shorter one."""
         firm, short = list[str](), list[tuple[str, str]]()
-        for word in _longest(self.phrase.terms):
-            whole, half = shown.letters([word]), min(len(word) // 2, _LETTERS_LOOKED_UP)
+        for word in _longest(self._telling):
+            whole, third = shown.letters([word]), len(word) // 3
             if len(word) >= 6:
-                firm.append(f'("{whole[:half]}" OR "{whole[-half:]}")')
+                head, tail = whole[:-third][:_LETTERS_LOOKED_UP], whole[third:][:_LETTERS_LOOKED_UP]
+                ends = f'" {whole[:2]}" AND "{whole[-third:][-3:]} "'
+                firm.append(f'("{head}" OR "{tail}" OR ({ends}))')
             elif _is_firm(word) or len(self.phrase.terms) == 1:
                 ends = f'(" {whole} " OR " {whole}" OR "{whole} ")'
                 firm.append(f'"{whole}"' if whole[2:] else ends)
@@ -94,22 +105,37 @@ class Text(Source):
         ]
         return _all([*firm, *([f"({' OR '.join(choices)})"] if choices else [])])
 
-    def _roots_lookup(self) -> str:
+    @property
+    def _telling(self) -> Sequence[str]:
+        """Small words are in most rows, and so are slow to look up and rule out little."""
+        return self.phrase.telling if self.phrase.weight > 1 else self.phrase.terms
+
+    @functools.cached_property
+    def _roots(self) -> list[str]:
         """How each needed word begins, in any of its forms."""
 
         def root(word: str) -> str:
             length = max(2, min(map(len, stem(word).split())) - word.endswith("y"))
-            return shown.letters([word[: min(length, _LETTERS_LOOKED_UP)]]).ljust(2)
+            return f" {shown.letters([word[: min(length, _LETTERS_LOOKED_UP)]]).ljust(2)}"
 
-        words = _longest(word for part in self.phrase.needed for word in part.terms)
-        return _all(f'" {root(word)}"' for word in words)
+        return [root(word) for part in self.phrase.needed for word in part.terms]
+
+    @functools.cached_property
+    def _signs(self) -> tuple[str, float]:
+        """The phrase's letters, and the percentage of them that a misreading keeps."""
+        letters = shown.letters(self.phrase.terms).replace(" ", "")
+        return letters, 99.9 * (1 - self._most_misread / len("".join(self.phrase.terms)))
+
+    @property
+    def _most_misread(self) -> int:
+        return bisect.bisect(_LETTERS_FOR_MISREADS, len("".join(self.phrase.terms)))
 
     def _misread(self, words: Sequence[str], own: int) -> Iterator[tuple[int, int]]:
         """Runs of words with nearly the phrase's letters, wherever their spaces are."""
         if not self.phrase.needed or any(part.is_quoted for part in self.phrase.needed):
             return
         wanted = "".join(self.phrase.terms)
-        most, alike = bisect.bisect(_LETTERS_FOR_MISREADS, len(wanted)), shown.folded(wanted)
+        most, alike = self._most_misread, shown.folded(wanted)
         # Take 12 is not take 13, nor take 125.
         is_firm = [
             letter.isdigit() or _is_firm(word) for word in self.phrase.terms for letter in word

@@ -39,6 +39,10 @@ class Source(Protocol):
     def lookups(self) -> list[Lookup]:
         """For each rank, one that finds its rows. The last finds those of every rank."""
 
+    def may_hold(self, row: Any) -> bool:
+        """A quick test of a row that a look-up found."""
+        return True
+
     def places(self, row: Any) -> Iterator[Place]: ...
 
     def span(self, snapshot: Snapshot, row: Any, place: Place) -> Cue:

@@ -129,6 +129,7 @@ class Words:
             ):
                 rows = [row for row in page if row.content and row.key not in read]
                 read.update(row.key for row in rows)
+                rows = list(filter(source.may_hold, rows))
                 self._find_holders({row.content for row in rows})
                 for row in filter(self._holders_of, rows):
                     for place in source.places(row):

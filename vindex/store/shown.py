@@ -31,6 +31,7 @@ class Shown:
     content: int
     is_logo: bool
     stored: str
+    letters: str
     asset = None
 
     @property
@@ -43,7 +44,7 @@ class Shown:
         return bottom - top
 
 
-_ROWS = select(shown.c.id, shown.c.content, shown.c.logo, shown.c.lines)
+_ROWS = select(shown.c.id, shown.c.content, shown.c.logo, shown.c.lines, shown.c.letters)
 _ENDING = _ROWS.where(
     shown.c.content == bindparam("content"),
     shown.c.end.between(bindparam("first"), bindparam("last")),
@@ -94,7 +95,7 @@ def extend(
     if rows := [_row(content, run) for run in geometry.runs(lines)]:
         sql.execute(shown.insert(), rows)
     if end >= duration:
-        every = {key: _own_line(stored) for key, *_, stored in sql.execute(_ROWS.where(own))}
+        every = {row.id: _own_line(row.lines) for row in sql.execute(_ROWS.where(own))}
         logos = geometry.logos(list(every.values()), duration)
         keys = [key for key, line in every.items() if line in logos]
         sql.execute(shown.update().where(among(shown.c.id, keys)).values(logo=True))
