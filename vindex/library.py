@@ -219,7 +219,7 @@ class Library:
         with self._database.editor() as access, access.transaction() as transaction:
             entry = assets.require(transaction, name)
             if path is not None:
-                editing.relocate(transaction, entry, arguments.path(path))
+                editing.relocate(transaction, entry, arguments.footage(path))
             if patch is not None:
                 old = entry.asset.metadata if metadata is None else metadata
                 details = items.details(editing.merged(old, patch), master, timecode)
@@ -403,7 +403,7 @@ class Library:
 
     def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
         arguments.known(options, Building.__annotations__)
-        roots = [arguments.path(path) for path in arguments.several("paths", paths)]
+        roots = [arguments.footage(path) for path in arguments.several("paths", paths)]
         chosen = options_of(options, settle_seconds)
         if not roots:
             raise VindexError("Give at least one file or folder to index.")

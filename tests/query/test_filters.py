@@ -130,3 +130,4 @@ def test_a_name_matches_however_its_accents_are_stored_or_its_folders_parted(lib
     is_case_ignored = (root / stored.upper()).exists()
     assert library.assets(folder=root / typed.upper()) == [rocket] * is_case_ignored
     assert library.remove(root / typed) == 1
+    assert library.add(root / typed / "rocket.mp4").path == rocket.path

@@ -117,11 +117,13 @@ def test_a_file_is_not_served_by_its_path(site):
 
 def test_jobs_index_only_under_the_roots_and_assets_can_be_changed(serve, root, shots, tmp_path):
     (root / "out").symlink_to(shots["coffee"].parent)
+    (root / "cafe\u0301").symlink_to(shots["coffee"].parent)
     with serve(tmp_path / "index", "--root", root) as client:
         assert client.get("/api/search?query=a cat").json()["hits"] == []
         for path in (
             shots["coffee"],
             root / "out",
+            root / "caf\u00e9/coffee.mp4",
             root / "space/../..",
             "footage",
             f"{root}-2",

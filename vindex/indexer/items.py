@@ -31,7 +31,7 @@ def claim(item: Mapping[str, Any]) -> Claim:
         raise VindexError("An item needs a path.")
     name = item.get("asset_id")
     return Claim(
-        arguments.path(item["path"]),
+        arguments.footage(item["path"]),
         None if name is None else arguments.asset_id(name),
         details(item.get("metadata"), item.get("master"), item.get("timecode")),
     )

@@ -12,6 +12,7 @@ from vindex.errors import NotFoundError
 from vindex.library import Library
 from vindex.records import Item, Report
 from vindex.server.strict import Strict
+from vindex.system import names
 
 
 class Description(Strict):
@@ -51,7 +52,11 @@ def require_under_roots(path: str, roots: tuple[str, ...]) -> None:
         )
     real = None
     with contextlib.suppress(ValueError):  # not a possible path
-        real = Path(os.path.realpath(path)) if os.path.isabs(path) else None
+        real = (
+            Path(os.path.realpath(names.on_disk(os.path.normpath(path))))
+            if os.path.isabs(path)
+            else None
+        )
     # `..` after a link leads one way on the disk and another as text, so it is not allowed.
     if (
         not real
@@ -68,7 +73,7 @@ def check(order: Order, roots: tuple[str, ...]) -> None:
         require_under_roots(item.path, roots)
     if order.path is not None:
         require_under_roots(order.path, roots)
-        if not os.path.exists(order.path):
+        if not os.path.exists(names.on_disk(os.path.normpath(order.path))):
             raise NotFoundError(f"There is no file or folder at {order.path}.")
 
 

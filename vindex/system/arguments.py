@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from vindex.errors import VindexError
-from vindex.system import limits
+from vindex.system import limits, names
 
 
 def wrong(name: str, should: str, value: object) -> VindexError:
@@ -61,6 +61,11 @@ def name(value: object) -> str:
 
 def path(value: object) -> str:
     return os.path.abspath(os.path.expanduser(name(value)))
+
+
+def footage(value: object) -> str:
+    """A path that is to be opened, which may have been typed on another system."""
+    return names.on_disk(path(value))
 
 
 def several(label: str, values: Any) -> list[Any]:

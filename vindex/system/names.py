@@ -1,5 +1,6 @@
 """Names that look the same and are not the same bytes. Macs store "é" as "e" and an accent."""
 
+import contextlib
 import os
 import unicodedata
 
@@ -14,6 +15,19 @@ def composed(name: str) -> str:
 def folded(name: str) -> str:
     """Equal for names that differ only in composition and case. For comparing, never to open."""
     return composed(unicodedata.normalize("NFD", name).casefold())
+
+
+def on_disk(path: str) -> str:
+    """An absolute path as its disk composes it, if it exists in no other way."""
+    folder, name = os.path.split(path)
+    if path.isascii() or not name or os.path.lexists(path):
+        return path
+    folder = on_disk(folder)
+    with contextlib.suppress(OSError, ValueError):
+        found = [one for one in os.listdir(folder) if composed(one) == composed(name)]
+        if len(found) == 1 or name in found:
+            return os.path.join(folder, name if name in found else found[0])
+    return path
 
 
 def ignores_case(path: str) -> bool:
