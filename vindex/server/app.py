@@ -1,5 +1,6 @@
 """Puts the application together."""
 
+import mimetypes
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +43,8 @@ def create_app(shared: Service) -> FastAPI:
         app.include_router(routes.router)
     app.include_router(admin_routes.metrics_router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    # Windows' registry may call scripts plain text, and a browser then refuses to run them.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (VindexError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
