@@ -117,6 +117,13 @@ def under_load(bench):
     root = bench.kit / "data/reels/videos"
     with serving(shutil.copytree(large.index(bench, 100), bench.fresh("index")), root) as client:
         job = client.post("/api/jobs", json={"path": str(root)}).json()
+        [asset] = client.get("/api/assets?limit=1").json()
+        url, changes = f"/api/assets/{asset['asset_id']}", []
+        for turn in range(20):
+            time.sleep(0.25)
+            changes.append(client.patch(url, json={"metadata": {"turn": turn}}))
+        longest = max(one.raise_for_status().elapsed.total_seconds() for one in changes)
+        show("the slowest of 20 changes during a build", f"{longest:.2f} s")
         answers, seconds = _crowd(client, queries, CLIENTS, LOAD_SECONDS)
         job = client.get(f"/api/jobs/{job['id']}").json()
         done = (job["progress"] or job["report"] or {}).get

@@ -101,6 +101,11 @@ def test_a_host_adds_in_bulk_merges_moves_and_reads_vectors(serve, library, root
         assert patch({"path": str(moved)}).json()["path"] == str(moved)
         vectors = np.load(io.BytesIO(client.get("/api/features/A").content))
         assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 1])
+
+        folder_as_id = {"path": str(shutil.copy(moved, root / "copy.mp4")), "asset_id": str(root)}
+        ended(client, client.post("/api/jobs", json=folder_as_id))
+        assert client.delete(f"/api/assets/{root}").status_code == 204
+        assert len(client.get("/api/assets").json()) == 2
     assert "empty.json" in client.log
 
 
@@ -243,7 +248,10 @@ def test_a_backup_during_a_build_is_whole_and_can_be_restored(library, root, sho
             with vindex.Library(library.backup(copy)) as opened:
                 assert (len(opened.assets()), opened.check()) == (number, [])
 
+    copy.mkdir()
+    (copy / "not ours.faiss").touch()
     library.build(root, progress=back_up)
+    assert (copy / "not ours.faiss").exists()
     assert sizes == {1, 2}
     with vindex.Library(copy) as restored:
         assert restored.search("a cat", where={"team": "news"})[0].asset_id == "A"

@@ -13,7 +13,7 @@ from vindex.store.database import FILE, Database
 from vindex.store.handles import Snapshot
 from vindex.system import atomic
 
-_VECTOR_FILES = "*.faiss"
+_VECTOR_FILES = "events-*.faiss"
 _HEADER, _WITHOUT_LOG = b"SQLite format 3\0", b"\1\1"  # The latter is at byte 18.
 
 
