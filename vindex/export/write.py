@@ -1,10 +1,11 @@
 """Chooses the format from the target's name, and writes it."""
 
 import contextlib
+import errno
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from vindex.errors import NotFoundError, UnreadableError, VindexError
+from vindex.errors import NotFoundError, UnavailableError, UnreadableError, VindexError
 from vindex.export import caveats, edl, fcpxml, otio, paths, table, xmeml
 from vindex.export.clips import write_clips
 from vindex.export.edit import Clip, plain
@@ -90,4 +91,5 @@ def _plain_errors(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise VindexError(f"Cannot write {target}: {error.strerror}.") from None
+        kind = UnavailableError if error.errno in (errno.ENOSPC, errno.EDQUOT) else VindexError
+        raise kind(f"Cannot write {target}: {error.strerror}.") from None
