@@ -17,6 +17,7 @@ SECTIONS = (
     "serving",
     "speech",
     "text",
+    "words",
     "cluster",
     "quality",
     "scenes",

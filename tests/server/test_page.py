@@ -173,3 +173,12 @@ def test_a_link_with_a_restricted_token_opens_the_page_for_that_user(page, serve
         expect(page.locator("tbody tr")).to_have_text([re.compile("dnxhr.mxf")])
         assert "token" not in page.url
         page.goto("about:blank")
+
+
+def test_a_hit_says_where_its_words_were_found(page):
+    page.goto("/?query=quarterly+results")
+    expect(page.locator(".card", has_text="in speech")).to_contain_text("<b>quarterly results")
+    page.goto("/?query=spring")
+    expect(page.locator(".card", has_text="in its name or metadata")).to_contain_text("spring")
+    page.goto("/?shown=quarterly")
+    expect(page.locator("h1")).to_have_text("No match")

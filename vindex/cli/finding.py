@@ -186,6 +186,8 @@ def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> 
         say("No match. The nearest misses:")
         for moment in hits.guesses:
             click.echo(f"  ?  {_describe(moment)}", err=True)
+    elif not hits and request.get("shown") and not request.get("offset"):
+        say("No match. --shown looks only in videos that were built with --text.")
     elif not hits:
         say("No more matches." if request.get("offset") else "No match.")
 

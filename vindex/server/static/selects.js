@@ -6,12 +6,12 @@ import { $, button, element, faint, nameOf, range, toast } from "./dom.js";
 const KEY = "vindex-selects";
 const read = () => JSON.parse(localStorage.getItem(KEY) ?? "[]");
 
-export function addSelect({ asset_id, path, start, end, score, said, byHand }) {
+export function addSelect({ asset_id, path, start, end, score, said, matched, byHand }) {
   const selects = read();
   if (selects.some((one) => one.asset_id === asset_id && one.start === start && one.end === end))
     return toast("That is in your selects already.");
-  // Points set by hand stay where they are. The others move onto their cuts when exported.
-  save([...selects, { asset_id, path, start, end, score, said, exact: !byHand }]);
+  // Points set by hand stay where they are, as do a text's. A picture's move onto cuts when exported.
+  save([...selects, { asset_id, path, start, end, score, said, exact: !byHand && !["text", "name"].includes(matched) }]);
   toast("Added to selects.");
 }
 
