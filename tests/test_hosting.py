@@ -67,7 +67,7 @@ def test_the_command_line_adds_filters_by_range_and_backs_up(root, tmp_path):
     assert "the signs are" in programs.vindex("list", "--where", "stars!=4", status=2).stderr
     file = lines({"query": "a cat", "where": {"stars": 3}}, {"query": "a cat"})
     answers = programs.rows(programs.vindex("search", "--queries", file, "--json"))
-    assert [len(answer["hits"]) for answer in answers] == [0, 1]
+    assert [{hit["asset_id"] for hit in one["hits"]} for one in answers] == [set(), {name}]
     file = lines({"query": "a cat", "whithin": []})
     assert (
         "line 1: There is no key" in programs.vindex("search", "--queries", file, status=1).stderr
