@@ -7,12 +7,14 @@ from pathlib import Path
 
 import vindex
 from benchmarks.measure import Bench
+from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL
 
 SECTIONS = (
     "indexing",
     "upkeep",
     "searching",
     "archive",
+    "shortlist",
     "commands",
     "serving",
     "speech",
@@ -34,7 +36,7 @@ parser.add_argument(
     "--work",
     type=Path,
     default=Path(tempfile.gettempdir(), "vindex-benchmarks"),
-    help="about 20 GB, and 35 more for `archive`",
+    help="about 20 GB, and 35 more for `archive` or `shortlist`",
 )
 parser.add_argument("--rounds", type=int, default=1, help="how often each long run is repeated")
 options = parser.parse_args()
@@ -43,7 +45,8 @@ if unknown := set(options.sections) - set(SECTIONS):
 options.work.mkdir(parents=True, exist_ok=True)
 if options.sections != ["gpu"]:  # which downloads nothing
     with vindex.Library(options.work / "unused") as library:
-        library.fetch()  # A first download is no part of any figure.
+        for model in (DEFAULT_MODEL, CLIP_MODEL):  # A first download is no part of any figure.
+            library.fetch(model)
 for section in options.sections or SECTIONS:
     print(f"\n== {section}", flush=True)
     importlib.import_module(f"benchmarks.{section}").main(

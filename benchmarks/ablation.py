@@ -9,9 +9,9 @@ from multiprocessing import get_context
 import numpy as np
 
 import vindex
-from benchmarks.measure import show
-from benchmarks.quality import charades_index, overlap
-from vindex.models.backbone import DEFAULT_MODEL
+from benchmarks.measure import overlap, show
+from benchmarks.quality import charades_index
+from vindex.models.backbone import CLIP_MODEL
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 from vindex.system.cores import usable_cores
@@ -69,7 +69,7 @@ def main(bench):
 
 
 def _lay_out(bench, folder):
-    backbone = Backbone(DEFAULT_MODEL, ModelFolder.default())
+    backbone = Backbone(CLIP_MODEL, ModelFolder.default())
     for qid, row in enumerate(bench.lines("charades/queries.jsonl")):
         frames = np.load(bench.kit / "data/charades/features" / f"{row['video']}.npy")
         if row["spans"][0][0] >= min(len(frames), row["spans"][0][1]):
@@ -112,5 +112,5 @@ def _search(index, data):
     with vindex.Library(index) as library:
         for row in map(json.loads, (data / "test.jsonl").read_text().splitlines()):
             [hit] = library.search(row["query"], k=1, min_score=0, within=[row["video"]])
-            overlaps.append(overlap(hit.start, hit.end, row["spans"]))
+            overlaps.append(max(overlap(hit, *span) for span in row["spans"]))
     return [100 * np.mean(np.array(overlaps) >= iou) for iou in (0.5, 0.7)]

@@ -12,7 +12,7 @@ from vindex.store import nearest
 
 
 def main(bench):
-    folders = {1000: large.index(bench, 1000), 10_000: large.grown_index(bench, 10_000)}
+    folders = {1000: large.grown_index(bench, 1000), 10_000: large.grown_index(bench, 10_000)}
     video = shutil.copy(bench.kit / "data/footage/big_buck_bunny.mp4", bench.work)
     queries, some = sample_queries(bench), [f"v{number:05}" for number in range(0, 6000, 2)]
     with contextlib.ExitStack() as stack:
@@ -49,6 +49,6 @@ def main(bench):
             range(5),
         )
         with mock.patch.object(nearest, "_SCANNED_PER_ROOT", 10**9):
-            deep = first_ten(libraries[10_000], queries, k=200)
+            deep = first_ten(libraries[10_000], queries)
         found = first_ten(libraries[10_000], queries)
-        show("first ten against a deep search, 10,000 h", agreement(found, deep))
+        show("first ten against every event, 10,000 h", agreement(found, deep))

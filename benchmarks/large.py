@@ -9,13 +9,13 @@ import vindex
 from benchmarks.measure import run, show, timed
 from vindex.models.vectors import unit
 
-_VIDEOS_PER_HOUR, _VIDEO_SECONDS = 6, 600
-_INSTALMENT_HOURS = 500
+VIDEOS_PER_HOUR, _VIDEO_SECONDS = 6, 600
+_INSTALMENT_HOURS = 1000
 
 
 def features(bench, hours):
     def make(folder):
-        _write_videos(bench, folder, range(hours * _VIDEOS_PER_HOUR), seed=hours)
+        _write_videos(bench, folder, range(hours * VIDEOS_PER_HOUR), seed=hours)
 
     return bench.made(f"features-{hours}h", make)
 
@@ -25,7 +25,7 @@ def index(bench, hours):
         with vindex.Library(folder) as library:
             seconds = timed(lambda: library.import_features(source, fps=1))
             show(f"import, {hours:,} h", f"{hours / seconds:.1f} h of footage a second")
-            for number in range(hours * _VIDEOS_PER_HOUR):
+            for number in range(hours * VIDEOS_PER_HOUR):
                 metadata = {"half": number % 2, "project": number % 100}
                 library.update(f"v{number:05}", metadata=metadata)
 
@@ -34,25 +34,30 @@ def index(bench, hours):
 
 
 def grown_index(bench, hours):
-    """Imported in instalments, as an archive grows. Each is deleted, to spare the disk."""
+    """Of home videos alone."""
 
     def make(folder):
-        size = _INSTALMENT_HOURS * _VIDEOS_PER_HOUR
         with vindex.Library(folder) as library:
-            for first in range(0, hours * _VIDEOS_PER_HOUR, size):
-                source = bench.fresh("instalment")
-                source.mkdir()
-                _write_videos(bench, source, range(first, first + size), seed=[hours, first])
-                library.import_features(source, fps=1)
-                shutil.rmtree(source)
+            grow(bench, library, range(hours * VIDEOS_PER_HOUR), "charades")
 
     return bench.made(f"grown-{hours}h", make)
 
 
-def _write_videos(bench, folder, numbers, seed):
+def grow(bench, library, numbers, kind):
+    """In instalments, as an archive grows. Each is deleted, to spare the disk."""
+    size = _INSTALMENT_HOURS * VIDEOS_PER_HOUR
+    for at in range(0, len(numbers), size):
+        source = bench.fresh("instalment")
+        source.mkdir()
+        _write_videos(bench, source, numbers[at : at + size], numbers[at], kind)
+        library.import_features(source, fps=1)
+        shutil.rmtree(source)
+
+
+def _write_videos(bench, folder, numbers, seed, kind="*"):
     """No two of their shots are the same."""
     random = np.random.default_rng(seed)
-    paths = bench.kit.glob("data/*/features/*.npy")
+    paths = bench.kit.glob(f"data/{kind}/features/*.npy")
     shots = [np.load(path).astype(np.float32) for path in sorted(paths)]
     looks = np.stack([shot.mean(axis=0) for shot in shots])
     looks -= looks.mean(axis=0)

@@ -84,6 +84,11 @@ def alternating(contenders, inputs):
     return {name: statistics.median(values) for name, values in times.items()}
 
 
+def overlap(hit, start, end):
+    shared = max(0, min(hit.end, end) - max(hit.start, start))
+    return shared / (max(hit.end, end) - min(hit.start, start))
+
+
 def show(label, text):
     print(f"{label:46} {text}", flush=True)
 

@@ -1,89 +1,147 @@
-"""Search quality through the command line, and what the decoder adds to the stored events."""
+"""Search quality through the command line, and what the decoder and its slots add to a rule."""
 
+import contextlib
+import importlib
 import json
-import shlex
+import statistics
 import subprocess
-import zlib
+import sys
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import vindex
 from benchmarks.measure import VINDEX, run, show
-from vindex.models.grounder.runtime import event_dimension
-from vindex.store import assets, contents, events, packing, settings
-from vindex.store.filters import Filter
+from benchmarks.rule import by_rule
+from vindex.models.backbone.runtime import Backbone
+
+_SEEDS = range(5)
+_RULE_SHARES = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def charades_index(bench):
-    run(
-        *VINDEX,
-        "import",
-        bench.kit / "data/charades/features",
-        "--fps",
-        1,
-        "--index",
-        bench.fresh("charades"),
-    )
+    features = bench.kit / "data/charades/features"
+    run(*VINDEX, "import", features, "--fps", 1, "--index", bench.fresh("charades"))
     return bench.work / "charades"
 
 
-def overlap(start, end, spans):
-    return max(
-        max(0, min(end, b) - max(start, a)) / (max(end, b) - min(start, a)) for a, b in spans
-    )
-
-
 def main(bench):
-    run(*VINDEX, "build", bench.kit / "data/reels/videos", "--index", bench.fresh("reels"))
-    for name, index in (("reels", bench.work / "reels"), ("charades", charades_index(bench))):
-        rows = bench.lines(f"{name}/queries.jsonl")
-        show(name, _score(bench, index, rows))
-        if name == "charades":
-            unseen = [row for row in rows if zlib.crc32(row["video"].encode()) % 2]
-            show("  the half that shaped nothing", _score(bench, index, unseen))
-        show("  the best stored event alone", json.dumps(_events_alone(index, rows)))
+    indexes = _indexes(bench)
+    with _scorers(bench) as (timed, sightings):
+        real = [row for row in bench.lines("real/queries.jsonl") if row["kind"] != "text"]
+        show("real", sightings.score(VINDEX, str(indexes["real"]), real))
+        words = bench.lines("reels/words.jsonl")
+        show("reels, words", sightings.score(VINDEX, str(indexes["reels"]), words))
+        for name in ("reels", "charades"):
+            rows = bench.lines(f"{name}/queries.jsonl")
+            show(name, timed.score(VINDEX, str(indexes[name]), rows))
+    show("cuts", _cuts(bench, indexes["real"]))
+
+    # The rest differ only in how a moment is placed, and are scored in this process.
+    with _scorers(bench) as scorers, _in_process(*scorers):
+        show("the decoder", _placing(bench, indexes, *scorers))
+        for share in _RULE_SHARES:
+            with by_rule(share):
+                show(f"the rule, at {share:.0%}", _placing(bench, indexes, *scorers))
+        if (slotless := bench.work / "without-slots").exists():
+            for index in indexes.values():
+                with vindex.Library(index) as library:
+                    library.upgrade(model=library.status().model, grounder=slotless)
+            show("the decoder without slots", _placing(bench, indexes, *scorers))
 
 
-def _score(bench, index, rows):
-    queries = bench.work / "queries.jsonl"
-    queries.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-    command = [*bench.tool("score"), index, queries, "--command", shlex.join(VINDEX)]
-    return subprocess.check_output(command, text=True).strip()
+def _indexes(bench):
+    folders = {name: bench.kit / "data" / name for name in ("real", "reels")}
+    for seed in _SEEDS:
+        command = [*bench.tool("make_fast_cuts"), folders["real"], "--seed", seed]
+        folders[seed] = bench.made(f"fast-cuts-{seed}", lambda out, c=command: run(*c, out))
+    indexes = {name: bench.fresh(f"index-{name}") for name in folders}
+    for name, folder in folders.items():
+        run(*VINDEX, "build", folder / "videos", "--index", indexes[name])
+    return indexes | {"charades": charades_index(bench)}
 
 
-def _events_alone(index, rows):
-    with vindex.Library(index) as library, library._database.snapshot() as snapshot:
-        current = settings.read(snapshot)
-        rows = [row for row in rows if row["video"]]
-        grounder = library._models.grounder(snapshot, current.generation)
-        stored = events.read(
-            snapshot, contents.all_ids(snapshot), event_dimension(current.dimension)
+@contextlib.contextmanager
+def _scorers(bench):
+    with mock.patch.object(sys, "path", [str(bench.kit / "tools"), *sys.path]):
+        yield [importlib.import_module(name) for name in ("score", "score_sightings")]
+
+
+@contextlib.contextmanager
+def _in_process(*scorers):
+    """Each text is embedded once."""
+    embed, known = Backbone.embed_texts, {}
+
+    def remembered(backbone, texts):
+        if (key := (backbone.name, *texts)) not in known:
+            known[key] = embed(backbone, texts)
+        return known[key].copy()
+
+    def listed(command):
+        with vindex.Library(command[-2]) as library:
+            return list(map(vars, library.assets()))
+
+    def search(_, index, requests, k, flags=True):
+        with vindex.Library(index) as library:
+            options = {"k": k, "min_score": 0 if flags else 0.5}
+            answers = (
+                library.search(one["query"], within=one.get("within"), **options)
+                for one in requests
+            )
+            return [list(map(vars, hits)) for hits in answers]
+
+    with contextlib.ExitStack() as patches:
+        patches.enter_context(mock.patch.object(Backbone, "embed_texts", remembered))
+        for scorer in scorers:
+            patches.enter_context(mock.patch.multiple(scorer, run=listed, search=search))
+        yield
+
+
+def _placing(bench, indexes, timed, sightings):
+    def first(name, rows, within):
+        """The overlap of each query's first hit with its answer."""
+        listed = timed.run([indexes[name], ""])
+        ids = {Path(one["path"] or one["asset_id"]).stem: one["asset_id"] for one in listed}
+        truths = [row | {"asset_id": ids[row["video"]]} for row in rows if row["video"]]
+        asked = [
+            {"query": row["query"], "within": [row["asset_id"]] if within else None}
+            for row in truths
+        ]
+        answers = timed.search([], indexes[name], asked, 1)
+        return np.array(
+            [timed.overlap(hits[0], row) for hits, row in zip(answers, truths, strict=True)]
         )
-        owners = events.content_of(stored.ids)
-        (firsts, stops) = events.frames_of(stored.ids)
-        vectors = packing.unpack(stored.vectors)
-        videos = {
-            (entry.asset.path or entry.asset.asset_id)
-            .rpartition("/")[2]
-            .removesuffix(".mp4"): entry.content
-            for entry in assets.listing(snapshot, Filter())
-        }
-        texts = library._models.backbone(current.model).embed_texts([row["query"] for row in rows])
-        overlaps = {"video": [], "corpus": []}
-        for row, probes in zip(rows, grounder.reference.sentence_probes(texts), strict=True):
-            scores = grounder.event_logits(vectors @ grounder.event_probe(probes), stops - firsts)
-            is_right = owners == videos[row["video"]]
-            for scope, best in (
-                ("video", np.where(is_right, scores, -np.inf).argmax()),
-                ("corpus", scores.argmax()),
-            ):
-                times = (
-                    contents.read_edge(snapshot, int(owners[best]), int(frames[best]))
-                    for frames in (firsts, stops)
-                )
-                overlaps[scope].append(overlap(*times, row["spans"]) * is_right[best])
-    return {
-        f"{scope}_r1_{iou}": round(100 * float(np.mean(np.array(values) >= iou / 100)), 1)
-        for scope, values in overlaps.items()
-        for iou in (50, 70)
+
+    def fast(seed):
+        lines = (bench.work / f"fast-cuts-{seed}/queries.jsonl").read_text().splitlines()
+        return np.mean(first(seed, map(json.loads, lines), within=True) >= 0.7)
+
+    real = [
+        row for row in bench.lines("real/queries.jsonl") if row["kind"] in ("sentence", "action")
+    ]
+    words = sightings.score([], indexes["reels"], bench.lines("reels/words.jsonl"))
+    figures = {
+        "real, tight": sightings.score([], indexes["real"], real)["first_tight"],
+        "fast cuts, 0.7": 100 * statistics.mean(map(fast, _SEEDS)),
+        "words, tight": words["first_tight"],
+        "reels, 0.5": 100
+        * np.mean(first("reels", bench.lines("reels/queries.jsonl"), False) >= 0.5),
+        "charades, 0.5": 100
+        * np.mean(first("charades", bench.lines("charades/queries.jsonl"), True) >= 0.5),
     }
+    return {name: round(float(value), 1) for name, value in figures.items()}
+
+
+def _cuts(bench, index):
+    """Within 0.5 s. Recall is of the cuts that lie 1.2 s or more from any other."""
+    recalled, right = [], []
+    for name, cuts in json.loads((bench.kit / "data/real/cuts.json").read_text()).items():
+        command = [*VINDEX, "shots", bench.kit / f"data/real/videos/{name}.mp4", "--index", index]
+        lines = subprocess.check_output([*command, "--json"], text=True).splitlines()
+        errors = np.abs(np.subtract.outer(cuts, [json.loads(line)["start"] for line in lines[1:]]))
+        gaps = np.diff(cuts, prepend=-np.inf, append=np.inf)
+        recalled += list(errors.min(axis=1)[np.minimum(gaps[:-1], gaps[1:]) >= 1.2] <= 0.5)
+        right += list(errors.min(axis=0) <= 0.5)
+    shares = {"recall": recalled, "precision": right}
+    return ", ".join(f"{name} {np.mean(one):.1%} of {len(one)}" for name, one in shares.items())

@@ -11,7 +11,7 @@ from unittest import mock
 import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, run, show
-from vindex.query import shortlist
+from vindex.store import nearest
 
 
 def main(bench):
@@ -32,8 +32,8 @@ def sample_queries(bench):
     return [row["query"] for row in bench.lines("reels/queries.jsonl")[5::17]]
 
 
-def first_ten(library, queries, k=10, **options):
-    return [library.search(query, k, min_score=0, **options)[:10] for query in queries]
+def first_ten(library, queries):
+    return [library.search(query, min_score=0) for query in queries]
 
 
 def agreement(found, truth):
@@ -119,15 +119,11 @@ def _warm(bench, libraries, queries):
 
 
 def _agreement(libraries, queries):
-    for hours, count in ((10, 30), (100, 10)):
-        found = first_ten(libraries[hours], queries[:count])
-        truth = first_ten(libraries[hours], queries[:count], exhaustive=True)
-        show(f"first ten against every window, {hours} h", agreement(found, truth))
-    # Every window of 1,000 hours takes minutes. This scans every event and asks for 200 hits.
-    with mock.patch.object(shortlist, "_EXACT_EVENTS", 10**9):
-        deep = first_ten(libraries[1000], queries, k=200, min_duration=0)
-    found = first_ten(libraries[1000], queries)
-    show("first ten against a deep search, 1,000 h", agreement(found, deep))
+    for hours in (100, 1000):
+        with mock.patch.object(nearest, "_SCANNED_PER_ROOT", 10**9):
+            truth = first_ten(libraries[hours], queries)
+        found = first_ten(libraries[hours], queries)
+        show(f"first ten against every event, {hours:,} h", agreement(found, truth))
 
 
 def _writes(bench, libraries):

@@ -33,13 +33,14 @@ def test_a_long_scene_is_one_hit_whatever_windows_it_crosses(indexed, seconds, b
     assert spans(library.search(QUERIES["rocket"])) == [(before, before + seconds)]
 
 
-def test_visits_stay_apart_although_the_empty_setting_fits_nearly_as_well(library, footage):
-    setting = footage.scene("cat", 150, still=True) + 0.5 * footage.looks["bricks"][0]
+def test_visits_stay_apart_although_the_empty_setting_is_a_match_too(library, footage):
+    setting = footage.scene("cat", 150, still=True) + 2 * footage.looks["bricks"][0]
     visits = [(start, start + 12) for start in range(10, 140, 19)]
     for start, end in visits:
-        setting[start:end] += 0.3 * footage.scene("cat", 12) - 0.2 * footage.looks["bricks"][0]
+        setting[start:end] += 0.6 * footage.scene("cat", 12) - 1.7 * footage.looks["bricks"][0]
     np.save(footage.folder / "feed.npy", setting)
     library.import_features(footage.folder, fps=1)
+    assert min(e for _, e in library.relevance("feed", "a cat")) > 2
     found = spans(library.search("a cat", k=3))
     assert (len(found), set(found) - set(visits)) == (3, set())
 

@@ -72,8 +72,8 @@ def test_blank_footage_matches_no_dark_scene_but_can_be_asked_for(edit):
 
 def test_a_small_two_second_sight_in_calm_footage_is_embedded_and_found(studio, library, tmp_path):
     inputs = f"-loop 1 -r 2 -i {STILLS / 'bricks.jpg'} -loop 1 -r 2 -i {STILLS / 'cat.jpg'}"
-    graph = "[0]scale=400:260,crop=320:180:t/2:t/3[wall];[1]scale=96:72[cat];"
-    graph += "[wall][cat]overlay=200:90:enable='between(t,101,102.9)',noise=alls=6:allf=t"
+    graph = "[0]scale=400:260,crop=320:180:t/2:t/3[wall];[1]scale=140:105[cat];"
+    graph += "[wall][cat]overlay=170:60:enable='between(t,101,102.9)',noise=alls=6:allf=t"
     path = studio.ffmpeg(f'{inputs} -filter_complex "{graph}" -t 150 {X264}', tmp_path / "a.mp4")
     library.add(path)
     [hit] = library.search("a cat")

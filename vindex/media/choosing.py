@@ -13,7 +13,7 @@ MOST = 32  # frames that are weighed together
 _LONGEST_RUN = 8
 # What one more picture must save in squared distances: this many times that of the usual step, so
 # that a brief sight in calm footage is embedded, but within bounds.
-_STEPS_WORTH_A_PICTURE, _LEAST_WORTH, _MOST_WORTH = 3.0, 0.004, 0.3
+_STEPS_WORTH_A_PICTURE, _LEAST_WORTH, _MOST_WORTH = 3.0, 0.025, 0.3
 _GRID = 28
 _FLAT_CONTRAST = 8.0  # levels
 _NOISE_LEVELS = 7

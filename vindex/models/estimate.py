@@ -10,7 +10,7 @@ import numpy as np
 from vindex.models import compiled
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
-from vindex.models.reference import Calibration, Reference, Texts, vocabulary
+from vindex.models.reference import Calibration, Reference, Texts, language_axes, vocabulary
 
 _FILE = "reference.safetensors"
 # What the photographs gave against the training clips, as the mean of the two shipped backbones:
@@ -31,7 +31,9 @@ def estimated(backbone: Backbone) -> Reference:
     pictures = backbone.embed_pictures(stills.views(*backbone.size, crops=8))
     blanks = backbone.embed_pictures(stills.blanks(*backbone.size))
     texts = Texts.of(vocabulary(), backbone.embed_texts)
-    rough = Reference.of_footage(pictures, texts.vectors, blanks)
+    rough = Reference.of_footage(
+        pictures, texts.vectors, language_axes(backbone.embed_texts), blanks
+    )
     directions = np.stack([query.direction for query in rough.queries(texts)])
     evidence = directions @ rough.standardised(pictures).T
     words, sentences = (evidence[texts.fullness == kind] for kind in (0, 1))

@@ -15,20 +15,22 @@ from vindex.store.packing import Packed
 
 # An event is seen together with the frames around it that resemble it, since one frame's vector is
 # noisy and a real scene is seen in several.
-_CONTEXT_SHARE, _CONTEXT_FRAMES, _REACH_FRAMES = 0.8, 8, 24
+_CONTEXT_SHARE, _CONTEXT_FRAMES, _REACH_FRAMES = 0.5, 8, 24
 # A frame lends its look as far as it varies itself, so calm footage does not swamp a brief sight.
 _LIKENESS_PER_VARIETY, _LEAST_LIKENESS, _MOST_LIKENESS = 3, 0.02, 0.33
 _VARIETY_FRAMES = 8
-_PER_LOG_SUPPORT, _FULL_SUPPORT = 0.22, 12  # A look that lasts is less often a fluke.
+# For a word, a look is less often a fluke if it lasts, or if it breaks a calm. A sentence may well
+# name a brief action.
+_PER_LOG_SUPPORT, _FULL_SUPPORT, _CALM = 0.35, 12, 0.05
 _BATCH_FRAMES = 128
-_BIAS_STEP = 0.125  # of evidence
+_BIAS_STEP, _PLACES = 0.1, 7  # in evidence; for each of the two biases
 _RANGE_DEVIATIONS = 14  # of an average dimension; backbones have a few that vary far more
 
 
 def pool(
     features: Packed, bounds: NDArray[np.int64], reference: Reference
 ) -> tuple[Vectors, Vectors]:
-    """Each event's centred look, and the evidence that it has or lacks for any query."""
+    """Each event's centred look, and its biases: for a word, and for a sentence."""
     looks, biases = [], []
     _, batches = np.unique(bounds[:-1] // _BATCH_FRAMES, return_index=True)
     for at, until in zip(batches, [*batches[1:], len(bounds) - 1], strict=True):
@@ -38,18 +40,19 @@ def pool(
         own = unit(np.add.reduceat(frames[: edges[-1]], edges[:-1]))
         numbers = np.arange(len(frames))
         gaps = np.maximum(edges[:-1, None] - numbers, numbers - edges[1:, None] + 1).clip(0)
-        likeness = (_LIKENESS_PER_VARIETY * _variety(frames, reference)).clip(
-            _LEAST_LIKENESS, _MOST_LIKENESS
-        )
-        apart = (1 - own @ frames.T) / reference.spread / likeness + gaps / _CONTEXT_FRAMES
-        weights = np.exp(-apart, dtype=np.float32) * (gaps <= _REACH_FRAMES)
+        variety = _variety(frames, reference)
+        likeness = (_LIKENESS_PER_VARIETY * variety).clip(_LEAST_LIKENESS, _MOST_LIKENESS)
+        near = np.exp(-gaps / _CONTEXT_FRAMES, dtype=np.float32) * (gaps <= _REACH_FRAMES)
+        weights = near * np.exp((own @ frames.T - 1) / reference.spread / likeness)
         context = unit(weights @ frames + 1e-6 * own)
         look = reference.standardised((1 - _CONTEXT_SHARE) * own + _CONTEXT_SHARE * context)
-        support = weights.sum(axis=1).clip(1, _FULL_SUPPORT) / _FULL_SUPPORT
-        looks.append(look - reference.centre)
-        biases.append(
-            _PER_LOG_SUPPORT * np.log(support) - reference.blank_penalty * reference.are_blank(own)
+        support = (
+            np.maximum(weights, near * (variety < _CALM)).sum(axis=1).clip(1, _FULL_SUPPORT)
+            / _FULL_SUPPORT
         )
+        looks.append(look - reference.centre)
+        blank = -reference.blank_penalty * reference.are_blank(own)
+        biases.append(np.stack([blank + _PER_LOG_SUPPORT * np.log(support), blank], axis=1))
     return np.concatenate(looks), np.concatenate(biases, dtype=np.float32)
 
 
@@ -61,14 +64,19 @@ def _variety(frames: Vectors, reference: Reference) -> Vectors:
     return np.sort(distances, axis=1)[:, round(1.4 * _VARIETY_FRAMES)]
 
 
+def bias_weights(query: Query) -> Vectors:
+    return np.array([1 - query.fullness, query.fullness], np.float32)
+
+
 def event_vectors(
     looks: Vectors, biases: Vectors, reference: Reference, dimension: int
 ) -> NDArray[np.int8]:
-    """The places after the look share the bias, which gives it finer steps than one byte has."""
-    places = dimension - looks.shape[1]
-    shares = np.floor(biases[:, None] / _BIAS_STEP + (np.arange(places) + 0.5) / places)
-    whole = np.concatenate([np.rint(looks / _look_step(reference)), shares], axis=1)
-    return np.asarray(whole.clip(-127, 127), np.int8)
+    """Several places share each bias, which gives it finer steps than one byte has."""
+    shares = np.floor(biases[..., None] / _BIAS_STEP + (np.arange(_PLACES) + 0.5) / _PLACES)
+    whole = np.concatenate(
+        [np.rint(looks / _look_step(reference)), shares.reshape(len(looks), -1)], axis=1
+    )
+    return np.pad(whole.clip(-127, 127).astype(np.int8), ((0, 0), (0, dimension - whole.shape[1])))
 
 
 @dataclass(frozen=True)
@@ -78,12 +86,10 @@ class EventQuery:
 
     @classmethod
     def of(cls, query: Query, reference: Reference, dimension: int) -> "EventQuery":
-        places = dimension - len(query.direction)
-        for_looks = query.direction * _look_step(reference)
-        per_place = max(1, int(127 * _BIAS_STEP / places / np.abs(for_looks).max()))
-        step = _BIAS_STEP / places / min(127, per_place)
-        vector = np.append(for_looks, np.full(places, _BIAS_STEP / places))
-        return cls(np.rint(vector / step).astype(np.float32), step)
+        for_biases = np.repeat(bias_weights(query) * _BIAS_STEP / _PLACES, _PLACES)
+        vector = np.append(query.direction * _look_step(reference), for_biases)
+        step = float(np.abs(vector).max()) / 127
+        return cls(np.pad(np.rint(vector / step), (0, dimension - len(vector))), step)
 
 
 def _look_step(reference: Reference) -> float:

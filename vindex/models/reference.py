@@ -22,9 +22,12 @@ from vindex.models.vectors import Vectors, unit
 # Pictures are standardised over the vocabulary only halfway: in full, a picture that fits nothing
 # well would still match the words that it fits best.
 _STANDARDISED = 0.5
+# A language leaves a mark on a text's vector, which some pictures match whatever the text says.
+# A marked text also fits its own pictures less well, so past English's mark less is asked of it.
+_LANGUAGE_REMOVED, _ENGLISH_MARK, _RELIEF_PER_MARK = 0.7, 0.12, 2.5
 _RANK = 128  # axes that are kept of a covariance
 _OWN_DEVIATION = 0.75  # how far a query's own deviation is trusted over the usual one
-_PICTURE_EVIDENCE, _PICTURE_CUT_OFF = 6.0, 2.7  # of a picture against itself; of its like
+_PICTURE_EVIDENCE, _PICTURE_CUT_OFF = 6.0, 3.3  # of a picture against itself; of its like
 _BLANK_DISTANCE = 0.25  # from a blank picture, where 1 lies between unrelated frames
 _PROMPT = "a photo of {}"  # A word or two are read alone and in this, as captions use them.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u9fff]+")
@@ -41,6 +44,14 @@ Embed = Callable[[Sequence[str]], Vectors]
 def vocabulary() -> list[str]:
     """General words, phrases and sentences, which stand for all that might be asked."""
     return Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8").splitlines()
+
+
+def language_axes(embed: Embed) -> Vectors:
+    """The directions in which the same texts move when they are translated from English."""
+    lines = Path(__file__).with_name("translations.tsv").read_text(encoding="utf-8").splitlines()
+    columns = zip(*(line.split("\t") for line in lines), strict=True)
+    english, *others = (Texts.of(texts, embed).vectors.mean(axis=0) for texts in columns)
+    return np.asarray(np.linalg.qr(np.subtract(others, english).T).Q.T, np.float32)
 
 
 @dataclass(frozen=True)
@@ -98,6 +109,7 @@ class Reference:
     footage_axes: Vectors  # their products with a direction have the length of its deviation
     mean_text: Vectors
     text_axes: Vectors  # likewise for the vocabulary, scaled to give 1 for a usual picture
+    languages: Vectors  # from `language_axes`
     blanks: Vectors  # pictures of nothing
     blank_penalty: float  # the evidence that they lose, so that no scene matches them
     spread: float  # one minus the similarity of two unrelated frames
@@ -105,21 +117,26 @@ class Reference:
     calibration: Calibration
 
     @classmethod
-    def of_footage(cls, frames: Vectors, texts: Vectors, blanks: Vectors) -> "Reference":
+    def of_footage(
+        cls, frames: Vectors, texts: Vectors, languages: Vectors, blanks: Vectors
+    ) -> "Reference":
         """Not yet calibrated. `texts` is the vocabulary."""
-        text_axes = _axes(texts)
+        mean_text, text_axes = texts.mean(axis=0), _axes(texts)
         text_axes /= np.linalg.norm(frames @ text_axes.T, axis=1).mean()
-        spread, none = float(frames.var(axis=0).sum()), Calibration(1, 0, 0, 0, 0)
-        mean_text = texts.mean(axis=0)
-        rough = cls(mean_text, text_axes, mean_text, text_axes, blanks, 0, spread, 1, none)
-        standard = rough.standardised(frames)
-        rough = dataclasses.replace(rough, centre=standard.mean(axis=0))
-        return rough.varying_as(_axes(standard), texts)
-
-    def varying_as(self, footage_axes: Vectors, texts: Vectors) -> "Reference":
-        directions = texts - _STANDARDISED * self.mean_text
-        usual = float(np.linalg.norm(directions @ footage_axes.T, axis=1).mean())
-        return dataclasses.replace(self, footage_axes=footage_axes, usual_deviation=usual)
+        standard = _standardised(frames, text_axes)
+        footage_axes, directions = _axes(standard), texts - _STANDARDISED * mean_text
+        return cls(
+            centre=standard.mean(axis=0),
+            footage_axes=footage_axes,
+            mean_text=mean_text,
+            text_axes=text_axes,
+            languages=languages,
+            blanks=blanks,
+            blank_penalty=0,
+            spread=float(frames.var(axis=0).sum()),
+            usual_deviation=float(np.linalg.norm(directions @ footage_axes.T, axis=1).mean()),
+            calibration=Calibration(1, 0, 0, 0, 0),
+        )
 
     def calibrated(self, calibration: Calibration, embed: Embed) -> "Reference":
         done = dataclasses.replace(self, calibration=calibration)
@@ -131,10 +148,7 @@ class Reference:
         return dataclasses.replace(done, blank_penalty=max(0.0, float(max(margins))) + 1)
 
     def standardised(self, pictures: Vectors) -> Vectors:
-        """Shortens those whose similarities vary much over the vocabulary, which match too much."""
-        pictures = unit(pictures)
-        deviations = np.linalg.norm(pictures @ self.text_axes.T, axis=-1, keepdims=True)
-        return np.asarray(pictures / deviations.clip(0.25) ** _STANDARDISED, np.float32)
+        return _standardised(pictures, self.text_axes)
 
     def are_blank(self, pictures: Vectors) -> NDArray[np.bool_]:
         nearest = (unit(pictures) @ self.blanks.T).max(axis=1)
@@ -146,7 +160,8 @@ class Reference:
         return np.asarray((1 - frames @ frames.swapaxes(-1, -2)) / self.spread, np.float32)
 
     def queries(self, texts: Texts) -> list[Query]:
-        centred = texts.vectors - _STANDARDISED * self.mean_text
+        marks = (texts.vectors - self.mean_text) @ self.languages.T @ self.languages
+        centred = unit(texts.vectors - _LANGUAGE_REMOVED * marks) - _STANDARDISED * self.mean_text
         directions = np.asarray(centred / self.usual_deviation, np.float32)
         # For one query, `@` would wake BLAS threads that then spin for longer than a search takes.
         deviations = np.linalg.norm(np.vecdot(directions[:, None], self.footage_axes), axis=1)
@@ -157,6 +172,7 @@ class Reference:
             + fitted.per_log_deviation * np.log(deviations)
         )
         cut_offs = texts.fullness * as_sentences + (1 - texts.fullness) * (fitted.word - unrelated)
+        cut_offs -= _RELIEF_PER_MARK * (np.linalg.norm(marks, axis=1) - _ENGLISH_MARK).clip(0)
         numbers = np.stack([unrelated, deviations, cut_offs, texts.fullness], axis=1).tolist()
         return [Query(directions[at], *own) for at, own in enumerate(numbers)]
 
@@ -186,6 +202,13 @@ class Reference:
         }
         numbers = np.frombuffer(json.dumps(values).encode(), np.uint8)
         return safetensors.numpy.save({**arrays, "numbers": numbers})
+
+
+def _standardised(pictures: Vectors, text_axes: Vectors) -> Vectors:
+    """Shortens those whose similarities vary much over the vocabulary, which match too much."""
+    pictures = unit(pictures)
+    deviations = np.linalg.norm(pictures @ text_axes.T, axis=-1, keepdims=True)
+    return np.asarray(pictures / deviations.clip(0.25) ** _STANDARDISED, np.float32)
 
 
 def _axes(vectors: Vectors) -> Vectors:

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from vindex.media.video import window_count
-from vindex.models.grounder.runtime import SPAN_FIRSTS, SPAN_STOPS, evidence_of
-from vindex.models.grounder.segmentation import LONGEST_ALIKE_FRAMES
+from vindex.models.grounder.runtime import SPAN_EDGES, Flags, evidence_of
+from vindex.models.pooling import EventQuery
 from vindex.models.reference import Query
 from vindex.models.space import Space
 from vindex.models.vectors import Vectors
 from vindex.query.records import Candidate, Hit
 from vindex.query.tuning import Tuning
-from vindex.store import Snapshot, events, frames
+from vindex.store import Snapshot, events, frames, packing
 from vindex.store.embeddings import Embedding
 from vindex.store.frames import Window
 
@@ -34,10 +34,14 @@ class _Span:
     def __and__(self, other: "_Span") -> "_Span":
         return _Span(max(self.first, other.first), min(self.stop, other.stop))
 
+    def __or__(self, other: "_Span") -> "_Span":
+        return _Span(min(self.first, other.first), max(self.stop, other.stop))
+
 
 @dataclass(frozen=True)
 class _Decoded:
     window: Window
+    span: _Span
     evidence: Vectors
     probabilities: Vectors
 
@@ -80,25 +84,34 @@ class _Decoder:
 
     def __init__(self, snapshot: Snapshot, space: Space, query: Query, tuning: Tuning) -> None:
         self._snapshot, self._space, self._query, self._tuning = snapshot, space, query, tuning
+        self._for_events = EventQuery.of(query, space.reference, space.stored.event_dimension)
         self._decoded = functools.lru_cache(maxsize=256)(self._decode)
 
     def moment(self, video: Embedding, event: _Span, room: _Span) -> tuple[_Span, float]:
         """The moment at an event or, if it fits better, near it; and how likely there is one."""
-        middle = (event.first + event.stop) // 2
-        span, probability, seen = self._best(video, event, room, middle, may_move=True)
+        scene = self._scene(video, event, room)
+        decoded = self._around(video, (event.first + event.stop) // 2)
+        seen, event = decoded.span, event & decoded.span
+        anchors = np.zeros(len(seen), bool)
+        anchors[event.first - seen.first : event.stop - seen.first] = True
+        anchors |= decoded.evidence > decoded.evidence[anchors].max()
+        counts = np.append(0, anchors.cumsum())[SPAN_EDGES.clip(max=len(seen))]
+        span, probability = self._best(
+            decoded, room, counts[1] > counts[0], event, self._tuning.event_prior
+        )
+        if scene:
+            return span | scene if span & scene else span, 1
         # One that reaches the edge of its window is followed into the next, and the one after.
         while True:
-            span = self._over_stills(video, span) & room
             if room.stop > span.stop >= seen.stop:
-                last = _Span(span.stop - 1, span.stop)
-                more, _, sight = self._best(video, last, room, span.stop)
-                span, seen = _Span(span.first, more.stop), _Span(seen.first, sight.stop)
+                decoded = self._around(video, span.stop)
             elif room.first < span.first <= seen.first:
-                first = _Span(span.first, span.first + 1)
-                more, _, sight = self._best(video, first, room, span.first)
-                span, seen = _Span(more.first, span.stop), _Span(sight.first, seen.stop)
+                decoded = self._around(video, span.first)
             else:
                 return span, probability
+            known, (firsts, stops) = span & decoded.span, SPAN_EDGES + decoded.span.first
+            holds = (firsts <= known.first) & (stops >= known.stop)
+            span, seen = span | self._best(decoded, room, holds, known, 0)[0], seen | decoded.span
 
     def edge(self, video: Embedding, frame: int) -> float:
         """The second at which a frame begins or, one past the last, at which the video ends."""
@@ -113,45 +126,54 @@ class _Decoder:
         return bool(window.frames.cuts[frame - 1 - window.first_frame])
 
     def _best(
-        self, video: Embedding, event: _Span, room: _Span, middle: int, may_move: bool = False
-    ) -> tuple[_Span, float, _Span]:
-        """In one window: the span of best expected overlap, its probability, and the window.
+        self, decoded: _Decoded, room: _Span, among: Flags, fallback: _Span, prior: float
+    ) -> tuple[_Span, float]:
+        """Of some of a window's spans, the one of best expected overlap, and its probability.
 
         Where edges are vague, that is the span which is least often wrong.
         """
-        decoded = self._around(video, middle)
-        base, length = decoded.window.first_frame, len(decoded.evidence)
-        seen = _Span(base, base + length)
-        event, room = event & seen, room & seen
-        anchors = np.zeros(length, bool)
-        anchors[event.first - base : event.stop - base] = True
-        if may_move:
-            anchors |= decoded.evidence > decoded.evidence[anchors].max()
-        anchored = np.append(0, anchors.cumsum())
-        fits = np.flatnonzero((room.first - base <= SPAN_FIRSTS) & (room.stop - base >= SPAN_STOPS))
-        fits = fits[anchored[SPAN_STOPS[fits]] > anchored[SPAN_FIRSTS[fits]]]
+        firsts, stops = SPAN_EDGES + decoded.span.first
+        room &= decoded.span
+        fits = np.flatnonzero(among & (firsts >= room.first) & (stops <= room.stop))
         fits = fits[np.argsort(-decoded.probabilities[fits])[: self._tuning.spans_compared]]
-        firsts = np.append(SPAN_FIRSTS[fits] + base, event.first)
-        stops = np.append(SPAN_STOPS[fits] + base, event.stop)
-        weights = np.append(decoded.probabilities[fits], self._tuning.event_prior)
+        firsts, stops = (
+            np.append(fallback.first, firsts[fits]),
+            np.append(fallback.stop, stops[fits]),
+        )
+        weights = np.append(prior, decoded.probabilities[fits])
         shared = (np.minimum.outer(stops, stops) - np.maximum.outer(firsts, firsts)).clip(0)
         iou = shared / (np.add.outer(stops - firsts, stops - firsts) - shared)
         # Under 0.3 an answer is wrong, and from 0.8 it is right; but exactly right is better still.
         worth = 0.75 * ((iou - 0.3) / 0.5).clip(0, 1) + 0.25 * np.square(np.square(iou))
         best = int(np.vecdot(worth, weights).argmax())
-        probability = float(weights[shared[best] > 0].sum())
-        return _Span(int(firsts[best]), int(stops[best])), probability, seen
+        return _Span(int(firsts[best]), int(stops[best])), float(weights[shared[best] > 0].sum())
 
-    def _over_stills(self, video: Embedding, span: _Span) -> _Span:
-        """A picture that does not change is in a moment whole, however many windows it fills."""
-        if len(span) < LONGEST_ALIKE_FRAMES:
-            return span
-        ends = ((video.id, frame, frame + 1) for frame in (span.first, span.stop - 1))
-        found = events.read_touching(self._snapshot, self._space.stored, ends)
-        for event in map(_Span, *(one.tolist() for one in events.frames_of(found.ids))):
-            if len(event) > self._space.stored.definition.window_frames:
-                span = _Span(min(span.first, event.first), max(span.stop, event.stop))
-        return span
+    def _scene(self, video: Embedding, event: _Span, room: _Span) -> _Span | None:
+        """The run of events around one that all fit about as well, if it outlasts a window.
+
+        The decoder sees one window, so it cannot tell a long sight from a stretch within it.
+        """
+        stored, slack = (
+            self._space.stored,
+            self._tuning.scene_slack / self._query.own_scale(np.float32(1)),
+        )
+        reach = window = stored.definition.window_frames
+        while len(room) > window:
+            near = _Span(event.first - reach, event.stop + reach) & room
+            found = events.read_touching(
+                self._snapshot, stored, [(video.id, near.first, near.stop)]
+            )
+            firsts, stops = events.frames_of(found.ids)
+            evidence = self._for_events.step * packing.products(
+                found.vectors, self._for_events.vector
+            )
+            is_worse = evidence < evidence[np.searchsorted(stops, event.first, "right")] - slack
+            first = stops[is_worse & (firsts < event.first)].max(initial=near.first)
+            stop = firsts[is_worse & (stops > event.stop)].min(initial=near.stop)
+            if not (room.first < near.first == first or room.stop > near.stop == stop):
+                return _Span(int(first), int(stop)) if stop - first > window else None
+            reach *= 8
+        return None
 
     def _around(self, video: Embedding, frame: int) -> _Decoded:
         """The window in whose middle half a frame lies."""
@@ -164,4 +186,6 @@ class _Decoder:
         window = frames.read_window(self._snapshot, space.stored, video, number)
         evidence = query.own_scale(evidence_of(window.frames.features, query))
         found = space.grounder.span_probabilities(window, evidence, query, space.reference.spread)
-        return _Decoded(window, evidence, found)
+        return _Decoded(
+            window, _Span(window.first_frame, window.first_frame + len(evidence)), evidence, found
+        )

@@ -16,6 +16,8 @@ class Tuning:
     event_prior: float = 0.03
     # A span this unlikely that runs on from a better moment, with no cut between, is more of it.
     least_separate: float = 0.3
+    # How many deviations worse than its best event a long scene may fit in places.
+    scene_slack: float = 0.6
     # The likeliest spans hold nearly all of the probability, so only those are compared.
     spans_compared: int = 96
     # Shown in place of hits, when there is no match.

@@ -60,7 +60,7 @@ class StoredSpace:
 
     @property
     def event_dimension(self) -> int:
-        """A look, and then a bias. With FAISS's one more place, it suits vector instructions."""
+        """A look, and then biases. With FAISS's one more place, it suits vector instructions."""
         return (-(-self.definition.dimension // 16) + 1) * 16 - 1
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from vindex.models.pooling import pool
-from vindex.models.reference import Calibration, Reference
+from vindex.models.pooling import bias_weights, pool
+from vindex.models.reference import Calibration, Query, Reference
 from vindex.store import packing
 from vindex.training.simulate import Asked
 from vindex.training.timelines import Clip, Timeline
@@ -15,7 +15,9 @@ from vindex.training.timelines import Clip, Timeline
 _LIBRARIES, _LIBRARY_SHARE = 20, 0.4
 _EVENT_FRAMES = 5
 # Of right first hits, these shares score 0.5 or more.
-_KEPT_WORDS, _KEPT_SENTENCES = 0.96, 0.95
+_KEPT_WORDS, _KEPT_SENTENCES = 0.92, 0.95
+# Web captions repeat a few generic sentences, so they overstate what to ask of a common one.
+_TRUSTED = 0.7
 
 Array = NDArray[np.float64]
 
@@ -25,7 +27,7 @@ def calibrate(
 ) -> Calibration:
     random = np.random.default_rng(seed)
     queries = [one.query for one in asked]
-    evidence = _best_evidence(clips, np.stack([q.direction for q in queries]), reference, random)
+    evidence = _best_evidence(clips, queries, reference, random)
     shown, mentioned = np.zeros((2, *evidence.shape), bool)
     for row, one in enumerate(asked):
         shown[row, list(one.clips)] = mentioned[row, list(one.clips | one.unsure)] = True
@@ -45,7 +47,10 @@ def calibrate(
 
     terms = np.stack([best, unrelated, np.log(deviation)], axis=1)
     gain, *others = _logistic(terms[fullness == 1], is_right[fullness == 1])
-    slopes = -np.array(others) / gain
+    raw = np.array(
+        [-1, 0]
+    )  # These slopes would ask a sentence for its raw similarity, as a word is.
+    slopes = raw + _TRUSTED * (-np.array(others) / gain - raw)
     beyond = (best - terms[:, 1:] @ slopes)[is_right & (fullness == 1)]
     return Calibration(
         gain=float(gain),
@@ -57,7 +62,10 @@ def calibrate(
 
 
 def _best_evidence(
-    clips: Sequence[Clip], directions: Array, reference: Reference, random: np.random.Generator
+    clips: Sequence[Clip],
+    queries: Sequence[Query],
+    reference: Reference,
+    random: np.random.Generator,
 ) -> Array:
     """(query, clip): that of the clip's best event, with other clips on either side of it."""
     order = random.permutation(len(clips))
@@ -66,7 +74,8 @@ def _best_evidence(
     features = packing.pack(reference.standardised(reel.frames))
     looks, biases = pool(features, np.append(firsts, len(features)), reference)
     starts = np.searchsorted(firsts, [first for _, first, _ in reel.appearances])
-    best: Array = np.maximum.reduceat(directions @ looks.T + biases, starts, axis=1)
+    weights = np.stack([np.append(query.direction, bias_weights(query)) for query in queries])
+    best: Array = np.maximum.reduceat(weights @ np.hstack([looks, biases]).T, starts, axis=1)
     return best[:, np.argsort(order)]
 
 

@@ -15,7 +15,7 @@ from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL, stills
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 from vindex.models.grounder.segmentation import likely_cuts, steps_between
-from vindex.models.reference import Embed, Reference, Texts, vocabulary
+from vindex.models.reference import Embed, Reference, Texts, language_axes, vocabulary
 from vindex.models.vectors import Vectors, unit
 from vindex.store import packing
 from vindex.system import json_lines
@@ -129,7 +129,9 @@ def prepare(
         ]
 
     frames = np.concatenate([clip.frames for clip in clips])
-    rough = Reference.of_footage(frames, Texts.of(vocabulary(), embed).vectors, blanks)
+    rough = Reference.of_footage(
+        frames, Texts.of(vocabulary(), embed).vectors, language_axes(embed), blanks
+    )
     reference = rough.calibrated(calibrate(clips, asked(rough), rough, seed), embed)
     return Simulator(clips, asked(reference), reference, indexed), reference
 

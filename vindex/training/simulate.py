@@ -21,7 +21,10 @@ from vindex.training.windows import LabelledWindow, Span
 
 _KINDS = ("edit", "brief shots", "scene", "sustained", "take", "visits")
 # Features that were imported are often of single takes; the indexer's, of footage with real cuts.
-_SHARES = {True: (0.36, 0.16, 0.27, 0.09, 0.05, 0.07), False: (0.25, 0.1, 0.09, 0.09, 0.37, 0.1)}
+_SHARES = {
+    True: (0.4, 0.12, 0.22, 0.18, 0.01, 0.07),
+    False: (0.24, 0.09, 0.06, 0.09, 0.43, 0.09),
+}
 _SIMILAR_CLIPS = 8
 _WORD_SHARE, _ABSENT_SHARE = 0.3, 0.06
 _PLAIN_EVIDENCE = 4.5  # Under it, a sentence that fits a whole take is about some action in it.
@@ -57,7 +60,7 @@ class Simulator:
         timeline = self.timeline(kind, length, random)
         shown = [clip for clip, _, _ in timeline.appearances]
         words, sentences = self._about[random.choice(shown)]
-        word_share = {"sustained": 0.6, "scene": 0.15, "take": 0.05}.get(kind, _WORD_SHARE)
+        word_share = {"sustained": 0.3, "scene": 0.1, "take": 0.05}.get(kind, _WORD_SHARE)
         among = (words if random.random() < word_share else sentences) or sentences or words
         if random.random() < _ABSENT_SHARE:
             among = [self._asked[int(random.integers(len(self._asked)))]]
@@ -65,15 +68,15 @@ class Simulator:
         window = self._labelled(timeline, asked, random)
         if not window.moments or kind in ("take", "visits"):
             return window
-        if kind == "scene" or (kind == "brief shots" and random.random() < 0.4):
-            return self._narrowed(window, timeline, random)
-        is_uncut = length > 12 and not timeline.cuts[:-1].any()
+        is_sentence = random.random() < asked.query.fullness
+        narrowed = {"scene": 1, "brief shots": 0.4, "sustained": 0.3 * is_sentence}.get(kind, 0)
+        if random.random() < narrowed:
+            return self._narrowed(window, timeline, is_sentence, random)
+        is_uncut = length > 6 and not timeline.cuts[:-1].any()
+        if is_sentence and is_uncut and self._indexed:
+            return _at_peaks(window, random)
         is_moving = np.diagonal(window.distances, 1).sum() > 0.01 * length
-        if (
-            is_uncut
-            and is_moving
-            and window.evidence.mean() < _PLAIN_EVIDENCE * asked.query.fullness
-        ):
+        if is_sentence and is_uncut and is_moving and window.evidence.mean() < _PLAIN_EVIDENCE:
             return self.window(random)
         return _without_cutaways(window, timeline, random)
 
@@ -86,6 +89,9 @@ class Simulator:
         on_topic = random.random() < {"scene": 0.8, "brief shots": 0.5}.get(kind, 0.1)
         returns, stills = random.random() < 0.3, random.random() < 0.08
         order, parts = list[int](), list[Timeline]()
+        if kind == "sustained" and random.random() < 0.5:  # The whole video is one take.
+            shot = self._clips[topic].shot(length, random)
+            return Clip(topic, shot.frames, np.zeros_like(shot.cuts)).played(length, random)
         while sum(len(part.cuts) for part in parts) < skipped + length:
             number = (
                 random.choice(self._similar[topic])
@@ -107,7 +113,7 @@ class Simulator:
         if kind == "sustained" and random.random() < 0.7:
             shot = clip.shot(seconds, random)
             clip = Clip(clip.number, shot.frames, np.zeros_like(shot.cuts))
-            return clip.played(int(random.integers(6, 110)), random)
+            return clip.played(int(random.triangular(6, 20, 120)), random)
         return clip.played(seconds if kind == "sustained" else min(seconds, len(clip.cuts)), random)
 
     def _labelled(
@@ -128,7 +134,11 @@ class Simulator:
         return LabelledWindow(distances, cuts, query.own_scale(evidence), query, _runs(shown))
 
     def _narrowed(
-        self, window: LabelledWindow, timeline: Timeline, random: np.random.Generator
+        self,
+        window: LabelledWindow,
+        timeline: Timeline,
+        may_be_action: bool,
+        random: np.random.Generator,
     ) -> LabelledWindow:
         """The query now names one shot of a moment, a few, or an action within one."""
         first, stop = window.moments[random.integers(len(window.moments))]
@@ -137,11 +147,14 @@ class Simulator:
         ]
         at = int(random.integers(len(shots)))
         first, stop = shots[at][0], shots[at:][: random.choice(3, p=(0.8, 0.12, 0.08)) + 1][-1][1]
-        gain = random.uniform(1, 5)
-        if (stop - first) > random.lognormal(np.log(8), 0.6):
-            length = min(stop - first, int(random.lognormal(np.log(4), 0.6)) + 1)
-            first += int(random.integers(stop - first - length + 1))
-            stop, gain = first + length, random.uniform(0.5, 3.5)
+        gain = random.uniform(1.5, 6)
+        if may_be_action and stop - first > random.lognormal(np.log(6), 0.6):
+            # An action changes the picture, so it is likelier to have been given its own vector.
+            length = min(stop - first, int(random.lognormal(np.log(2.8), 0.55)) + 1)
+            starts = np.arange(first, stop - length + 1)
+            steps = window.distances[starts, (starts - 1).clip(first)] + 0.02
+            first = int(random.choice(starts, p=steps / steps.sum()))
+            stop, gain = first + length, random.uniform(0.7, 3)
         inside = np.zeros(len(window.cuts), np.float32)
         inside[first:stop] = 1
         # Frames that share a vector share its evidence, and ones that look alike get some of it.
@@ -160,12 +173,20 @@ class Simulator:
         return replace(window, evidence=evidence.astype(np.float32), moments=moments)
 
 
+def _at_peaks(window: LabelledWindow, random: np.random.Generator) -> LabelledWindow:
+    """In a single take, a sentence that fits a few frames far better than most is about those."""
+    peak, usual = window.evidence.max(), np.median(window.evidence)
+    if peak - usual < random.lognormal(np.log(0.2 + 0.12 * max(usual, 2)), 0.35):
+        return window
+    return replace(window, moments=_runs(window.evidence > peak - 0.4 * (peak - usual)))
+
+
 def _without_cutaways(
     window: LabelledWindow, timeline: Timeline, random: np.random.Generator
 ) -> LabelledWindow:
     """A clip's caption covers all of it, but a shot that fits far worse than another is not it."""
     shown, shots = np.zeros(len(window.cuts), bool), timeline.shots()
-    worst_gap = random.lognormal(np.log(4), 0.4)
+    worst_gap = random.lognormal(np.log(6.5), 0.3)
     for first, stop in window.moments:
         fits: Vectors = window.evidence.copy()
         for a, b in shots:

@@ -25,7 +25,10 @@ class Takes:
         flicker = [
             step[(size > 0.03) & (size < 0.3)] for step, size in zip(steps, sizes, strict=True)
         ]
-        self._flicker = unit(np.concatenate(flicker)) * np.float32(spread**0.5)
+        usual = np.concatenate(flicker)
+        self._flicker = unit(usual if len(usual) else np.concatenate(steps)) * np.float32(
+            spread**0.5
+        )
         self._shots = [
             clip
             for clip, size in zip(clips, sizes, strict=True)

@@ -16,8 +16,8 @@ from vindex.store.packing import Packed
 
 Flags = NDArray[np.bool_]
 
-# Every run of frames in a window, in the order of the decoder's probabilities.
-SPAN_FIRSTS, SPAN_STOPS = np.triu_indices(WINDOW_FRAMES + 1, 1)
+# The first frames and the stops of all spans in a window, in the order of their probabilities.
+SPAN_EDGES = np.array(np.triu_indices(WINDOW_FRAMES + 1, 1))
 
 
 def padded(values: NDArray[Any], length: int, axes: int | None = None) -> NDArray[Any]:
@@ -56,7 +56,7 @@ class Grounder:
     def span_probabilities(
         self, window: Window, evidence: Vectors, query: Query, spread: float
     ) -> Vectors:
-        """For each of SPAN_FIRSTS and SPAN_STOPS: how likely it is to be one of the moments."""
+        """For each of SPAN_EDGES: how likely it is to be one of the moments."""
         graph, features = self._graph("moments"), window.frames.features
         by_frame = {
             "stored": features["values"],

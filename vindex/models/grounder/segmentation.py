@@ -22,7 +22,7 @@ _STRIDE = WINDOW_FRAMES // 2
 _SAME, _ALIKE, _CUT = 0.03, 0.2, 0.45
 _SUDDEN, _SUDDEN_RATIO = 0.04, 4  # In quiet footage, a small step is a boundary too.
 _LEAST_CUT, _CUT_RATIO, _SURE_CUT = 0.25, 3, 0.7
-LONGEST_ALIKE_FRAMES, _LONGEST_FRAMES = 12, 600  # A longer event is of one unchanging picture.
+_LONGEST_ALIKE_FRAMES, _LONGEST_FRAMES = 12, 600  # A longer event is of one unchanging picture.
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class _Joiner:
         stop, last = self.bounds[-1] + length, self._total
         if last is not None and (joined := stop - self.bounds[-2]) <= _LONGEST_FRAMES:
             cosine = float(last @ total) / float(last @ last * (total @ total)) ** 0.5
-            most = _SAME if is_sudden or joined > LONGEST_ALIKE_FRAMES else _ALIKE
+            most = _SAME if is_sudden or joined > _LONGEST_ALIKE_FRAMES else _ALIKE
             if (1 - cosine) / self._spread < most:
                 self._total, self.bounds[-1] = last + total, stop
                 return
