@@ -17,6 +17,7 @@ _FLAT_CONTRAST = 12.0  # levels; it keeps noise in a blank picture from counting
 _RATIO, _LEAST_MOTION = 2.0, 0.05
 _UNRELATED = 0.62  # Across a long gap, pictures this different are two shots whatever the motion.
 _LONG_GAP_SECONDS = 0.3
+_HELD_SECONDS = 2.0  # No samples are further apart, so the picture stood still, as a screen's does.
 
 Item = TypeVar("Item")
 
@@ -84,6 +85,7 @@ def _is_cut(past: deque[Glimpse], now: Glimpse, ahead: list[Glimpse], lag: float
         return False
     earlier = next((one for one in reversed(past) if one.time <= last.time - lag), past[0])
     later = next((one for one in ahead if one.time >= now.time + lag), ahead[-1] if ahead else now)
+    later = now if later.time - now.time > _HELD_SECONDS else later
     if now.time - last.time < _LONG_GAP_SECONDS:  # After a flash, the same picture comes back.
         change = min(change, last.change(later), earlier.change(now), earlier.change(later))
     elif change > _UNRELATED:

@@ -100,14 +100,18 @@ def _costs(
 ) -> NDArray[np.float32]:
     """A cut is expensive to encode, so it shows in the packet sizes without any decoding.
 
-    A keyframe costs 1: it is the likeliest place where no packet stands out.
+    A keyframe costs 1: it is the likeliest place where no packet stands out. It costs a little
+    more the more its size differs from the last one's.
     """
     sizes, keyframe = packets.sizes[shown], packets.keyframe[shown]
     all_keyframes = keyframe.all()
     cost = np.abs(np.diff(sizes, prepend=sizes[0])) if all_keyframes else sizes * ~keyframe
     peaks = [cost[a:b].max() for a, b in itertools.pairwise((ranks + 1).tolist()) if b > a]
     costs = np.zeros(len(packets.sizes), np.float32)
-    costs[shown] = cost / max(1, _CUT_COST * np.median(peaks or 0)) + (keyframe & ~all_keyframes)
+    costs[shown] = cost / max(1, _CUT_COST * np.median(peaks or 0))
+    if not all_keyframes:
+        logs = np.log1p(sizes[keyframe])
+        costs[shown[keyframe]] = 1 + 0.1 * np.abs(np.diff(logs, prepend=logs[:1]))
     return costs
 
 
