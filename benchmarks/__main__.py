@@ -22,7 +22,6 @@ SECTIONS = (
     "words",
     "cluster",
     "quality",
-    "scenes",
     "ablation",
     "gpu",
 )
@@ -39,6 +38,7 @@ parser.add_argument(
     help="about 20 GB, and 35 more for `archive` or `shortlist`",
 )
 parser.add_argument("--rounds", type=int, default=1, help="how often each long run is repeated")
+parser.add_argument("--against", type=Path, help="for `indexing`: a checkout of another commit")
 options = parser.parse_args()
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"no such section: {', '.join(unknown)}")
@@ -50,5 +50,5 @@ if options.sections != ["gpu"]:  # which downloads nothing
 for section in options.sections or SECTIONS:
     print(f"\n== {section}", flush=True)
     importlib.import_module(f"benchmarks.{section}").main(
-        Bench(options.kit.resolve(), options.work.resolve(), options.rounds)
+        Bench(options.kit.resolve(), options.work.resolve(), options.rounds, options.against)
     )

@@ -12,7 +12,7 @@ import torch
 import vindex
 from benchmarks.indexing import speed_library
 from benchmarks.measure import VINDEX, ffmpeg, run, show
-from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL
 
 # The baseline, unchanged but for where its model comes from and where it runs.
 PLAIN = """
@@ -31,7 +31,8 @@ def main(bench):
         show("skipped", "there is no CUDA device")
         return
     # Speed does not depend on the weights, and with random ones nothing needs downloading.
-    name, ratios = f"local-dir:{bench.made('random-clip', _random_weights)}", []
+    clip, name = (_with_random_weights(bench, model) for model in (CLIP_MODEL, DEFAULT_MODEL))
+    ratios = []
     with vindex.Library(bench.fresh("index")) as library:
         library.fetch(name)
 
@@ -39,7 +40,7 @@ def main(bench):
         options = ["--model", name, "--device", "cuda", "--index", bench.fresh("index")]
         return [*VINDEX, "build", folder, *options]
 
-    baseline = [sys.executable, "-c", PLAIN, bench.tool("plain_pipeline")[-1], name]
+    baseline = [sys.executable, "-c", PLAIN, bench.tool("plain_pipeline")[-1], clip]
     for kind in sorted(speed_library(bench).iterdir()):
         plain = run(*baseline, "build", kind, "--index", bench.fresh("index"))
         ours = run(*build(kind))
@@ -59,10 +60,14 @@ def _loop(library, folder):
     ffmpeg("-stream_loop", 17, "-i", library / "web_h264/film.mp4", "-c", "copy", folder / "a.mp4")
 
 
-def _random_weights(folder):
-    (folder / "open_clip_config.json").write_text(
-        json.dumps({"model_cfg": open_clip.get_model_config(DEFAULT_MODEL)})
-    )
-    safetensors.torch.save_file(
-        open_clip.create_model(DEFAULT_MODEL).state_dict(), folder / "open_clip_model.safetensors"
-    )
+def _with_random_weights(bench, model):
+    """With CLIP's text tower, whose tokenizer comes with open_clip. A build does not use it."""
+    config = open_clip.get_model_config(model)
+    config["text_cfg"] = open_clip.get_model_config(CLIP_MODEL)["text_cfg"]
+
+    def make(folder):
+        (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+        weights = open_clip.create_model(f"local-dir:{folder}", load_weights=False).state_dict()
+        safetensors.torch.save_file(weights, folder / "open_clip_model.safetensors")
+
+    return f"local-dir:{bench.made(f'random-{model}', make)}"

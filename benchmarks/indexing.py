@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from benchmarks.measure import VINDEX, run, show
-from vindex.media.decode import samples
+from vindex.media.shots import runs
 from vindex.media.survey import survey
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.runtime import Backbone
@@ -23,52 +23,49 @@ def speed_library(bench):
 
 
 def main(bench):
-    ratios = []
-    for kind in sorted(speed_library(bench).iterdir()):
-        limit = _limit(kind)  # It also brings the files into the cache, for both alike.
-        costs = [
-            run(*command, "build", kind, "--index", bench.fresh("index"), memory_every=0.5)
-            for _ in range(bench.rounds)
-            for command in (bench.tool("plain_pipeline"), VINDEX)
-        ]
-        plain, ours = (min(costs[side::2], key=lambda cost: cost.seconds) for side in (0, 1))
-        ratios.append(plain.seconds / ours.seconds)
-        speed = (
-            f"{ratios[-1]:.1f}x ({plain.seconds:.0f} s, {ours.seconds:.1f} s; limit {limit:.1f} s)"
-        )
-        show(
-            kind.name,
-            f"{speed}  memory {ours.megabytes / plain.megabytes:.2f}x ({plain.megabytes:.0f} "
-            f"MB, {ours.megabytes:.0f} MB)",
-        )
-    show("geometric mean", f"{statistics.geometric_mean(ratios):.1f}x")
+    sides = {"the baseline": bench.tool("plain_pipeline"), "vindex": VINDEX}
+    if bench.against:
+        sides["the other checkout"] = ["env", "-C", bench.against, *VINDEX]
+        run(*sides["the other checkout"], "fetch")
+    # Four kinds of the speed library loop one excerpt. vindex remembers only its last picture.
+    ratios = [_compare(bench, sides, kind) for kind in sorted(speed_library(bench).iterdir())]
+    for name in ratios[0]:
+        mean = statistics.geometric_mean(one[name] for one in ratios)
+        show("geometric mean", f"{mean:.2f}x as fast as {name}")
+    _compare(bench, sides, bench.kit / "data/real/videos")
 
 
-def _limit(kind):
-    """Decoding alone plus the image tower alone, from a sample, spread perfectly over the cores."""
+def _compare(bench, sides, folder):
+    decoding, embedding = _limit(folder)  # It also brings the files into the cache, for all alike.
+    show(folder.name, f"limit: {decoding:.1f} s to decode, {embedding:.1f} s to embed")
+    costs = {name: [] for name in sides}
+    for _ in range(bench.rounds):
+        for name, command in sides.items():
+            index = bench.fresh("index")
+            costs[name].append(run(*command, "build", folder, "--index", index, memory_every=0.5))
+    best = {name: min(some, key=lambda cost: cost.seconds) for name, some in costs.items()}
+    ratios = {name: cost.seconds / best["vindex"].seconds for name, cost in best.items()}
+    for name, cost in best.items():
+        show(f"  {name}", f"{cost.seconds:.1f} s ({ratios[name]:.2f}x), {cost.megabytes:.0f} MB")
+    del ratios["vindex"]
+    return ratios
+
+
+def _limit(folder):
+    """Decoding alone and the image tower alone, from a sample, spread perfectly over the cores."""
     backbone = Backbone(DEFAULT_MODEL, ModelFolder.default())
     plans = [
         (str(path), segment)
-        for path in sorted(kind.iterdir())
+        for path in sorted(folder.iterdir())
         for segment in next(filter(None, survey(str(path)))).segments
     ]
     began = time.process_time()
-    decoded = [
-        sample
-        for path, segment in plans[::4]
-        for sample in samples(path, segment, backbone.size)
-        if sample
-    ]
+    decoded = [one for plan in plans[::4] for one in runs(*plan, backbone.size, "adaptive") if one]
     decoding = time.process_time() - began
-    views = np.concatenate([sample.views for sample in decoded if sample.views is not None])
-    backbone.embed_views(views[:4])
+    views = np.concatenate([one.views for one in decoded if one.views is not None])
+    backbone.embed_views(views[:2])
     began = time.process_time()
-    for at in range(0, 32, 4):
-        backbone.embed_views(views[at : at + 4])
-    embedding = (time.process_time() - began) * len(views) / 32
-    return (
-        (decoding + embedding)
-        / len(decoded)
-        * sum(len(segment.wanted) for _, segment in plans)
-        / usable_cores()
-    )
+    backbone.embed_views(views[:8])
+    embedding = (time.process_time() - began) * len(views) / len(views[:8])
+    whole, sampled = (sum(len(one.wanted) for _, one in some) for some in (plans, plans[::4]))
+    return (seconds * whole / sampled / usable_cores() for seconds in (decoding, embedding))

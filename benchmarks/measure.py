@@ -20,6 +20,7 @@ class Bench:
     kit: Path  # holds data/ and tools/
     work: Path  # Inputs that are slow to make stay here between runs.
     rounds: int
+    against: Path | None  # a checkout of another commit
 
     def tool(self, name):
         return [sys.executable, self.kit / "tools" / f"{name}.py"]

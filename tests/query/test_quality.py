@@ -70,7 +70,9 @@ def test_blank_footage_matches_no_dark_scene_but_can_be_asked_for(edit):
     assert edit.search("a black screen")[0].path in map(str, blank)
 
 
-def test_a_small_two_second_sight_in_calm_footage_is_embedded_and_comes_first(studio, library, tmp_path):
+def test_a_small_two_second_sight_in_calm_footage_is_embedded_and_comes_first(
+    studio, library, tmp_path
+):
     inputs = f"-loop 1 -r 2 -i {STILLS / 'bricks.jpg'} -loop 1 -r 2 -i {STILLS / 'cat.jpg'}"
     graph = "[0]scale=400:260,crop=320:180:t/2:t/3[wall];[1]scale=140:105[cat];"
     graph += "[wall][cat]overlay=170:60:enable='between(t,101,102.9)',noise=alls=6:allf=t"

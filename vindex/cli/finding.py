@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 _SUBJECTS = ("query", "said", "shown")
 _LINE_KEYS = (*_SUBJECTS, *Filters.__annotations__)
 _LABELS = {"text": "shown", "name": "named"}
+_ADVICE = (
+    "Name what the camera sees, such as a thing or a place, or try other words. "
+    "--min-score 0 lists more near misses, and --said searches speech."
+)
 _search_options = stacked(
     click.argument("words", metavar="[TEXT]", nargs=-1),
     with_library,
@@ -186,6 +190,8 @@ def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> 
         say("No match. The nearest misses:")
         for moment in hits.guesses:
             click.echo(f"  ?  {_describe(moment)}", err=True)
+        if request["text"]:
+            say(_ADVICE)
     elif not hits and request.get("shown") and not request.get("offset"):
         say("No match. --shown looks only in videos that were built with --text.")
     elif not hits:
