@@ -140,7 +140,7 @@ class _Decoder:
             np.append(fallback.first, firsts[fits]),
             np.append(fallback.stop, stops[fits]),
         )
-        weights = np.append(prior, decoded.probabilities[fits])
+        weights = np.append(np.float32(prior), decoded.probabilities[fits])
         shared = (np.minimum.outer(stops, stops) - np.maximum.outer(firsts, firsts)).clip(0)
         iou = shared / (np.add.outer(stops - firsts, stops - firsts) - shared)
         # Under 0.3 an answer is wrong, and from 0.8 it is right; but exactly right is better still.

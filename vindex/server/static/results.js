@@ -36,7 +36,7 @@ export async function showResults(parameters, picture, signal) {
   const grid = element("div", { className: "grid", onkeydown: moveFocus }, ...(hits.length ? hits : guesses).map(card));
   if (!hits.length) {
     grid.classList.add("guesses");
-    const advice = "Try describing what the camera sees in a few plain English words, or use fewer filters.";
+    const advice = "Try describing what the camera sees in a few plain words, or use fewer filters.";
     return [notice("No match", faint(advice)), guesses.length ? faint("The nearest misses") : "", grid];
   }
   const summary = faint();
