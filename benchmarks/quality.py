@@ -17,7 +17,7 @@ from benchmarks.rule import by_rule
 from vindex.models.backbone.runtime import Backbone
 
 _SEEDS = range(5)
-_RULE_SHARES = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9)
+_RULE_SHARES = (0.3, 0.5, 0.7, 0.85)
 
 
 def charades_index(bench):
