@@ -31,6 +31,9 @@ def main(bench):
     with _scorers(bench) as (timed, sightings):
         real = [row for row in bench.lines("real/queries.jsonl") if row["kind"] != "text"]
         show("real", sightings.score(VINDEX, str(indexes["real"]), real))
+        plain, videos = bench.tool("plain_pipeline"), bench.kit / "data/real/videos"
+        run(*plain, "build", videos, "--index", (windows := bench.fresh("index")))
+        show("real, the baseline", sightings.score(list(map(str, plain)), str(windows), real))
         words = bench.lines("reels/words.jsonl")
         show("reels, words", sightings.score(VINDEX, str(indexes["reels"]), words))
         for name in ("reels", "charades"):

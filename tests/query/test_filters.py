@@ -101,7 +101,7 @@ def test_ranges_of_numbers_and_dates(library, footage):
         ({"crew": [{"camera": "Li"}]}, "a"),
     ]:
         assert ids(library.assets(where=where)) == set(expected), where
-        assert ids(library.search("a cat", where=where, min_score=0)) == set(expected), where
+        assert ids(library.search("a cat", where=where)) == set(expected), where
     for bounds, cause in [
         ({"at least": 4}, "There are: gt, gte, lt, lte"),
         ({}, "numbers or dates"),

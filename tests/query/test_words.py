@@ -217,6 +217,8 @@ def test_words_are_merged_by_score_and_a_name_adds_nothing_to_a_better_hit(index
     index.say((1, 2, "I once had a cat."))
     [name, said] = index.find(plain="cat")
     assert (name.matched, name.end, said.matched, said.score) == ("name", HOUR, "speech", 0.5)
+    whole = [Hit(name.holders, 0, HOUR, 0.55)]
+    assert [hit.matched for hit in index.find(plain="cat", seen=whole)] == ["name", "speech"]
     seen = [Hit(name.holders, 0, 1, score) for score in (0.9, 0.55, 0.1)]
     assert index.find(plain="cat", seen=seen) == [*seen[:2], said, seen[2]]
 

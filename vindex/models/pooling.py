@@ -32,6 +32,7 @@ def pool(
 ) -> tuple[Vectors, Vectors]:
     """Each event's centred look, and its biases: for a word, and for a sentence."""
     looks, biases = [], []
+    full = min(_FULL_SUPPORT, len(features))  # A look that fills a brief clip has all there is.
     _, batches = np.unique(bounds[:-1] // _BATCH_FRAMES, return_index=True)
     for at, until in zip(batches, [*batches[1:], len(bounds) - 1], strict=True):
         first = max(0, bounds[at] - _REACH_FRAMES)
@@ -46,10 +47,7 @@ def pool(
         weights = near * np.exp((own @ frames.T - 1) / reference.spread / likeness)
         context = unit(weights @ frames + 1e-6 * own)
         look = reference.standardised((1 - _CONTEXT_SHARE) * own + _CONTEXT_SHARE * context)
-        support = (
-            np.maximum(weights, near * (variety < _CALM)).sum(axis=1).clip(1, _FULL_SUPPORT)
-            / _FULL_SUPPORT
-        )
+        support = np.maximum(weights, near * (variety < _CALM)).sum(axis=1).clip(1, full) / full
         looks.append(look - reference.centre)
         blank = -reference.blank_penalty * reference.are_blank(own)
         biases.append(np.stack([blank + _PER_LOG_SUPPORT * np.log(support), blank], axis=1))

@@ -59,7 +59,7 @@ class Words:
         """A plain search: hits by the picture, best first, with those by words among them.
 
         Words that would score under `least` are not looked for. A name gives no hit for an asset
-        that has had a better one, nor the picture for a moment that its text has given.
+        that has had a better one, nor the picture for a moment that its text or name has given.
         """
         runs: list[Iterable[Any]] = [seen]
         for source, scores in word_scores.plain(text):
@@ -74,7 +74,7 @@ class Words:
                 continue
             if hit.matched == "picture" and any(_is_same(hit, one) for one in lines[first.content]):
                 continue
-            if hit.matched == "text":
+            if hit.matched in ("text", "name"):
                 lines[first.content].append(hit)
             given.update(entry.number for entry in hit.holders)
             yield hit

@@ -175,7 +175,7 @@ class Simulator:
 
 def _at_peaks(window: LabelledWindow, random: np.random.Generator) -> LabelledWindow:
     """In a single take, a sentence that fits a few frames far better than most is about those."""
-    peak, usual = window.evidence.max(), np.median(window.evidence)
+    peak, usual = float(window.evidence.max()), float(np.median(window.evidence))
     if peak - usual < random.lognormal(np.log(0.2 + 0.12 * max(usual, 2)), 0.35):
         return window
     return replace(window, moments=_runs(window.evidence > peak - 0.4 * (peak - usual)))
