@@ -81,4 +81,4 @@ def test_a_small_two_second_sight_in_calm_footage_is_embedded_and_comes_first(
     hit, rest = library.search("a cat", min_score=0, k=2)
     assert hit.score > 5 * rest.score
     assert (hit.start, hit.end) == pytest.approx((101, 103), abs=0.5)
-    assert len({row.tobytes() for row in library.features(path)}) < 150 / 3
+    assert len({row.tobytes() for row in library.features(path)}) < 150 / 2

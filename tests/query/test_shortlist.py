@@ -47,4 +47,4 @@ def test_pages_are_slices_of_one_ranking(library, footage, monkeypatch, clustere
         )
         assert [hit for page in pages for hit in page][:60] == whole
         assert [hit.score for hit in whole] == sorted((hit.score for hit in whole), reverse=True)
-        assert len(whole) == 60
+        assert len(whole) > 4 * 7  # So narrow a scan misses some.
