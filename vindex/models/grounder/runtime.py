@@ -50,7 +50,8 @@ class Grounder:
     def find_slots(self, distances: Vectors, cuts: Flags, mask: Flags) -> tuple[Vectors, Vectors]:
         """For a batch of windows: their slots, and the (first, stop) frames of those events."""
         inputs = {"distances": distances, "cuts": cuts, "mask": mask}
-        slots, spans = self._graph("events").run(None, inputs)
+        graph = self._graph("events")  # Without event reasoning, it has dropped some inputs.
+        slots, spans = graph.run(None, {one.name: inputs[one.name] for one in graph.get_inputs()})
         return slots, spans
 
     def span_probabilities(
