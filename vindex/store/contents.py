@@ -44,7 +44,3 @@ def add(
 def read_landmarks(snapshot: Snapshot, content: int) -> Landmarks:
     data = snapshot.sql.scalar(select(landmarks.c.data).where(landmarks.c.content == content))
     return np.frombuffer(data or b"", LANDMARK)
-
-
-def all_ids(snapshot: Snapshot) -> list[int]:
-    return list(snapshot.sql.scalars(select(contents.c.id)))
