@@ -5,48 +5,18 @@ import re
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import vindex
 from tests.support.forms import VPX
-from tests.support.programs import program
 from vindex.media import STILLS
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
 DROP = """data => {
     const dataTransfer = new DataTransfer();
     const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
     dataTransfer.items.add(new File([bytes], "dropped.jpg"));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def page(browser, site):
-    page, faults = browser.new_page(base_url=str(site.base_url)), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on(
-        "request",
-        lambda request: (
-            re.match(r"(blob:)?http://127\.0\.0\.1:|data:", request.url)
-            or faults.append(request.url)
-        ),
-    )
-    yield page
-    page.close()
-    assert faults == []
 
 
 def test_from_a_sentence_to_a_timeline_by_keyboard(page):
