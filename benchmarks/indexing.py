@@ -7,6 +7,7 @@ import time
 import numpy as np
 
 from benchmarks.measure import VINDEX, run, show
+from vindex.media.records import Run
 from vindex.media.shots import runs
 from vindex.media.survey import survey
 from vindex.models.backbone import DEFAULT_MODEL
@@ -60,9 +61,10 @@ def _limit(folder):
         for segment in next(filter(None, survey(str(path)))).segments
     ]
     began = time.process_time()
-    decoded = [one for plan in plans[::4] for one in runs(*plan, backbone.size, "adaptive") if one]
+    decoded = [one for plan in plans[::4] for one in runs(*plan, backbone.size, "adaptive")]
     decoding = time.process_time() - began
-    views = np.concatenate([one.views for one in decoded if one.views is not None])
+    chosen = (one.views for one in decoded if isinstance(one, Run))
+    views = np.concatenate([one for one in chosen if one is not None])
     backbone.embed_views(views[:2])
     began = time.process_time()
     backbone.embed_views(views[:8])

@@ -53,7 +53,7 @@ from vindex.records import (
     Upgrading,
     Writing,
 )
-from vindex.store import Snapshot, assets, backup, compaction, contents, retired, spaces
+from vindex.store import Snapshot, assets, backup, compaction, contents, pictures, retired, spaces
 from vindex.store.assets import Entry
 from vindex.store.database import Database, View
 from vindex.store.nearest import Nearest
@@ -340,6 +340,14 @@ class Library:
         with self._entry(asset) as (_, entry):
             content_of(entry)
             return Path(entry.file_as_indexed())
+
+    def picture(self, asset: PathLike, time: float = 0.0) -> bytes:
+        """The small WebP that the index keeps of the shot at `time`. No footage is read."""
+        with self._entry(asset) as (snapshot, entry):
+            at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
+            if picture := pictures.at(snapshot, content_of(entry), at):
+                return picture
+        raise NotFoundError(f"The index has no picture of {entry.asset.asset_id} at {at:g} s.")
 
     def thumbnail(self, asset: PathLike, time: float, size: int = 480) -> bytes:
         """A JPEG of the frame on screen at `time`, at most `size` pixels on its longer side."""

@@ -20,7 +20,8 @@ class Sampled:
 def sampled(path, size=96, detail="full", gpu=None):
     found = Sampled([], [0.0], [], [], [])
     for segment in next(filter(None, survey(str(path)))).segments:
-        for run in filter(None, runs(str(path), segment, (size, size), detail, gpu)):
+        *tiling, _album = filter(None, runs(str(path), segment, (size, size), detail, gpu))
+        for run in tiling:
             found.embedded += [len(found.pictures)] * (run.views is not None)
             picture = found.pictures[-1] if run.views is None else run.views.astype(int)
             found.pictures += [picture] * len(run.ends)

@@ -13,6 +13,7 @@ from vindex.indexer.claims import Claim, ClaimLedger
 from vindex.indexer.filling import fill
 from vindex.indexer.ledger import Ledger
 from vindex.indexer.old_facts import complete_facts
+from vindex.indexer.old_pictures import complete_pictures
 from vindex.indexer.opening import free_retired
 from vindex.indexer.options import Options
 from vindex.indexer.pipeline import Pipeline, extractor_for
@@ -106,6 +107,7 @@ def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Optio
     free_retired(writer)
     fill(writer, report, options, set(paths))
     writer.compact()
+    complete_pictures(writer, set(paths))
     transcribe(writer, report, paths, options)
     if options.text:
         read_text(writer, report, paths, options.device)

@@ -126,7 +126,11 @@ class LocalExtractor:
         pool = self._decoders if gpu is None else self._nvdec[gpu]
         size, vectors = self._backbone.size, list[Future[Vectors]]()
         lengths, edges, cuts, damaged_at = [], [float(segment.edges[0])], [], None
+        album = b""
         for run in pool.stream(tasks.shots.runs, path, segment, size, self._detail, gpu):
+            if isinstance(run, bytes):
+                album = run
+                continue
             vectors.append(vectors[-1] if run.views is None else self._batcher.submit(run.views))
             lengths.append(len(run.ends))
             edges += run.ends
@@ -134,4 +138,4 @@ class LocalExtractor:
             damaged_at = run.damaged_at if damaged_at is None else damaged_at
         packed = np.concatenate([packing.pack(self._batcher.result(one)[None]) for one in vectors])
         frames = Frames(np.repeat(packed, lengths), np.array(edges), np.array(cuts))
-        return Piece(segment.number, frames, damaged_at)
+        return Piece(segment.number, frames, album, damaged_at)

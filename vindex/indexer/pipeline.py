@@ -18,7 +18,7 @@ from vindex.indexer.scan import File, current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.records import Segment, Survey
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction, contents, pieces, retired, speech
+from vindex.store import Transaction, contents, pictures, pieces, retired, speech
 from vindex.store.frames import Frames
 from vindex.store.pieces import Piece
 
@@ -177,6 +177,8 @@ class Pipeline:
                 content = contents.add(transaction, survey.digest, footage, survey.landmarks)
                 for track in survey.cues:
                     speech.add_subtitles(transaction, track, content=content)
+            albums = {float(piece.frames.edges[0]): piece.album for piece in parts}
+            pictures.replace(transaction, content, albums)
             writer.publish(transaction, content, analysis)
             pieces.discard(transaction, writer.space.stored, survey.digest)
             for file in job.files:

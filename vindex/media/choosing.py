@@ -25,8 +25,8 @@ class Chooser:
         self._detail = detail
         self._embedded: NDArray[np.float32] | None = None
 
-    def choose(self, frames: Sequence[Views]) -> Iterator[tuple[slice, Views | None]]:
-        """Runs, each with the picture to embed: none if the last one looks the same."""
+    def choose(self, frames: Sequence[Views]) -> Iterator[tuple[slice, int, bool]]:
+        """Runs, each with its most typical frame, and whether that looks unlike the last one."""
         grids = np.stack([_grid(views) for views in frames])
         runs = (
             [(slice(at, at + 1), at) for at in range(len(frames))]
@@ -36,7 +36,7 @@ class Chooser:
         for run, chosen in runs:
             is_same = self._embedded is not None and _look_alike(grids[chosen], self._embedded)
             self._embedded = self._embedded if is_same else grids[chosen]
-            yield run, None if is_same else frames[chosen]
+            yield run, chosen, not is_same
 
 
 def best_runs(squares: NDArray[np.float32]) -> list[tuple[slice, int]]:

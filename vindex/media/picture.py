@@ -110,7 +110,11 @@ class Painter:
 
     def views(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         """(view, height, width, rgb): the picture without its black bars."""
-        whole = self.rgb(frame, width, height)
+        return self.divided(frame, self.rgb(frame, width, height))
+
+    def divided(self, frame: av.VideoFrame, whole: Pixels) -> Pixels:
+        """The views of a frame that has been squeezed whole into the size of one."""
+        height, width, _ = whole.shape
         bar_y, bar_x = _bar(whole), _bar(whole.swapaxes(0, 1))
         aspect = np.divide(*self.size(frame)) * (1 - 2 * bar_x) / (1 - 2 * bar_y)
         count = min(_MOST_VIEWS, int(np.ceil(max(aspect, 1 / aspect) / _WIDEST_VIEW - 0.02)))

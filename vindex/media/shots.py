@@ -14,20 +14,29 @@ import av
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
-from vindex.media import choosing
+from vindex.media import choosing, miniatures
 from vindex.media.cuts import GLIMPSE_SIZE, SHORTEST_SHOT_SECONDS, Glimpse, mark_cuts
 from vindex.media.decode import Decoded, decoded
+from vindex.media.miniatures import Miniature
 from vindex.media.picture import Painter, Pixels
 from vindex.media.records import Run, Segment
 from vindex.media.source import Source
 from vindex.records import Detail
 
 _SETTLED_SECONDS = 0.1  # The first frame after a cut may be a blend of both shots.
+_SECONDS_BETWEEN_PICTURES = 6  # within a shot
+
+
+@dataclass(frozen=True)
+class _Painting:
+    views: Pixels
+    whole: Pixels
+    small_size: tuple[int, int]
 
 
 @dataclass(frozen=True)
 class _Frame:
-    views: Pixels
+    painting: _Painting
     end: float
     ends_at_cut: bool = False
     damaged_at: float | None = None
@@ -35,29 +44,48 @@ class _Frame:
 
 def runs(
     path: str, segment: Segment, size: tuple[int, int], detail: Detail, gpu: int | None = None
-) -> Iterator[Run | None]:
-    """Worker task. Yields runs that tile the segment. `size` is the tower's width and height."""
+) -> Iterator[Run | bytes | None]:
+    """Worker task. Yields runs that tile the segment, and then its album of pictures.
+
+    `size` is the tower's width and height.
+    """
+    kept, start, is_new_shot = list[Miniature](), float(segment.edges[0]), True
+    chooser, reported = choosing.Chooser(detail), time.monotonic()
     with Source(path, gpu) as source:
         painter = Painter(source.stream.sample_aspect_ratio)
         marked = mark_cuts(_glimpsed(decoded(source, segment)))
-        chooser, held, reported = choosing.Chooser(detail), list[_Frame](), time.monotonic()
-        for frame in _frames(marked, segment, painter, size):
-            if frame:
-                held.append(frame)
-                if frame.ends_at_cut or len(held) == choosing.MOST:
-                    yield from _chosen(chooser, held)
-                    held = []
+        for frames in _grouped(_frames(marked, segment, painter, size)):
+            for run, shown in _chosen(chooser, frames) if frames else ():
+                is_due = bool(kept) and start >= kept[-1].start + _SECONDS_BETWEEN_PICTURES
+                if is_new_shot or (is_due and run.views is not None):
+                    kept.append(Miniature(start, shown.whole, shown.small_size))
+                start, is_new_shot = run.ends[-1], run.ends_at_cut
+                yield run
             if time.monotonic() > reported + 1:
                 reported = time.monotonic()
                 yield None
-        yield from _chosen(chooser, held) if held else ()
+    yield miniatures.encoded(kept, float(np.ptp(segment.edges)))
 
 
-def _chosen(chooser: choosing.Chooser, frames: list[_Frame]) -> Iterator[Run]:
-    for run, views in chooser.choose([one.views for one in frames]):
+def _grouped(frames: Iterable[_Frame | None]) -> Iterator[list[_Frame]]:
+    """The frames that are weighed together. An empty list says only that work goes on."""
+    held = list[_Frame]()
+    for frame in frames:
+        held += [frame] if frame else []
+        if frame and (frame.ends_at_cut or len(held) == choosing.MOST):
+            yield held
+            held = []
+        else:
+            yield []
+    yield held
+
+
+def _chosen(chooser: choosing.Chooser, frames: list[_Frame]) -> Iterator[tuple[Run, _Painting]]:
+    for run, chosen, is_new in chooser.choose([one.painting.views for one in frames]):
         damage = (one.damaged_at for one in frames[run] if one.damaged_at is not None)
-        ends = tuple(one.end for one in frames[run])
-        yield Run(views, ends, frames[run][-1].ends_at_cut, next(damage, None))
+        ends, shown = tuple(one.end for one in frames[run]), frames[chosen].painting
+        views = shown.views if is_new else None
+        yield Run(views, ends, frames[run][-1].ends_at_cut, next(damage, None)), shown
 
 
 def _glimpsed(frames: Iterable[Decoded]) -> Iterator[tuple[Glimpse, Decoded]]:
@@ -81,9 +109,12 @@ def _frames(
 ) -> Iterator[_Frame | None]:
     """None says only that work goes on."""
 
-    def views(frame: av.VideoFrame | None) -> Pixels:
-        blank = np.zeros((1, size[1], size[0], 3), np.uint8)
-        return blank if frame is None else painter.views(frame, *size)
+    def painted(frame: av.VideoFrame | None) -> _Painting:
+        if frame is None:
+            blank = np.zeros((size[1], size[0], 3), np.uint8)
+            return _Painting(blank[None], blank, (2, 2))
+        whole, small_size = painter.rgb(frame, *size), painter.fitted(frame, miniatures.LONGER_SIDE)
+        return _Painting(painter.divided(frame, whole), whole, small_size)
 
     edges, before = segment.edges.tolist(), -np.inf
     last: _Frame | None = None  # Its end is open until the next sample.
@@ -94,7 +125,7 @@ def _frames(
             last, spare = dataclasses.replace(last, end=cut, ends_at_cut=True), None
         elif last and cut and spare and last.end < cut:
             yield last
-            start, last, spare = last.end, _Frame(views(spare), cut, ends_at_cut=True), None
+            start, last, spare = last.end, _Frame(painted(spare), cut, ends_at_cut=True), None
         if one.sample is None:
             if last and last.ends_at_cut and not spare and one.time >= last.end + _SETTLED_SECONDS:
                 spare = one.frame
@@ -105,10 +136,10 @@ def _frames(
             return
         start, spare = last.end if last else start, None
         end = max(edges[one.sample + 1], np.nextafter(start, np.inf))
-        last = _Frame(views(one.frame), end, damaged_at=start if one.damaged else None)
+        last = _Frame(painted(one.frame), end, damaged_at=start if one.damaged else None)
     if last and last.ends_at_cut and spare and edges[-1] - last.end >= SHORTEST_SHOT_SECONDS:
         yield last
-        last = _Frame(views(spare), edges[-1])
+        last = _Frame(painted(spare), edges[-1])
     yield last and dataclasses.replace(last, end=edges[-1], ends_at_cut=False)
 
 

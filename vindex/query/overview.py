@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from vindex.errors import NotFoundError
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.devices import best_guess
@@ -83,8 +81,7 @@ def events(snapshot: Snapshot, space: StoredSpace, entry: Entry) -> list[Event]:
 
 
 def shots(snapshot: Snapshot, space: StoredSpace, entry: Entry) -> list[Shot]:
-    edges, cuts = frames.read_times(snapshot, embedding_of(snapshot, space, entry))
-    edges = edges[[0, *np.flatnonzero(cuts[:-1]) + 1, -1]].round(3)
+    edges = frames.shot_edges(snapshot, embedding_of(snapshot, space, entry)).round(3)
     return [Shot(start, end) for start, end in itertools.pairwise(edges.tolist())]
 
 

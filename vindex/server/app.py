@@ -13,7 +13,14 @@ from starlette.staticfiles import StaticFiles
 
 from vindex import __version__
 from vindex.errors import VindexError
-from vindex.server import admin_routes, asset_routes, export_routes, media_routes, search_routes
+from vindex.server import (
+    admin_routes,
+    asset_routes,
+    export_routes,
+    media_routes,
+    picture_routes,
+    search_routes,
+)
 from vindex.server.guard import Guard
 from vindex.server.observer import REQUEST_ID, Observer
 from vindex.server.responses import Json, failure, status_of
@@ -39,7 +46,14 @@ def create_app(shared: Service) -> FastAPI:
         dependencies=[Depends(only_known_parameters)],
     )
     app.state.service = shared
-    for routes in (search_routes, asset_routes, media_routes, export_routes, admin_routes):
+    for routes in (
+        search_routes,
+        asset_routes,
+        media_routes,
+        picture_routes,
+        export_routes,
+        admin_routes,
+    ):
         app.include_router(routes.router)
     app.include_router(admin_routes.metrics_router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)

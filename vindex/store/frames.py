@@ -118,6 +118,12 @@ def read_times(
     return np.append(0, table["end"]), table["cut"]
 
 
+def shot_edges(snapshot: Snapshot, embedding: Embedding) -> NDArray[np.float64]:
+    """A video's start, its cuts and its end."""
+    edges, cuts = read_times(snapshot, embedding)
+    return edges[np.concatenate([[True], cuts[:-1], [True]], dtype=bool)]
+
+
 def _blocks(snapshot: Snapshot, embedding: int, first: int, stop: int) -> list[Any]:
     rows = snapshot.driver.execute(_BLOCKS, (embedding, first, stop)).fetchall()
     if len(rows) != stop - first or any(row[1] != packing.checksum(*row[2:]) for row in rows):

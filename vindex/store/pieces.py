@@ -14,10 +14,11 @@ from vindex.store.spaces import StoredSpace
 
 @dataclass(frozen=True)
 class Piece:
-    """The frames of one segment."""
+    """The frames of one segment, and its pictures."""
 
     number: int
     frames: Frames
+    album: bytes
     damaged_at: float | None = None
 
 
@@ -26,9 +27,8 @@ def stage(
 ) -> None:
     place = {"digest": digest, "space": space.id, "number": piece.number, "path": path}
     blobs = {name: values.tobytes() for name, values in vars(piece.frames).items()}
-    transaction.sql.execute(
-        pieces.insert().prefix_with("OR REPLACE"), place | blobs | {"damaged_at": piece.damaged_at}
-    )
+    rest = {"album": piece.album, "damaged_at": piece.damaged_at}
+    transaction.sql.execute(pieces.insert().prefix_with("OR REPLACE"), place | blobs | rest)
 
 
 def staged(snapshot: Snapshot, space: StoredSpace, digest: str) -> list[Piece]:
@@ -37,7 +37,7 @@ def staged(snapshot: Snapshot, space: StoredSpace, digest: str) -> list[Piece]:
     for row in snapshot.sql.execute(statement):
         features, edges = np.frombuffer(row.features, layout), np.frombuffer(row.edges)
         frames = Frames(features, edges, np.frombuffer(row.cuts, bool))
-        found.append(Piece(row.number, frames, row.damaged_at))
+        found.append(Piece(row.number, frames, row.album, row.damaged_at))
     return found
 
 

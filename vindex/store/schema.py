@@ -78,6 +78,15 @@ landmarks = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
+# Small pictures of a stretch of a video, as `media.album` packs them.
+pictures = Table(
+    "pictures",
+    metadata,
+    _owner("content", "contents.id", primary_key=True),
+    Column("start", Float, primary_key=True),  # seconds
+    Column("album", LargeBinary, nullable=False),
+)
+
 # A video in a space. A row exists only once it is whole, so ids rise in the order of publication,
 # and they are never reused.
 embeddings = Table(
@@ -130,6 +139,7 @@ pieces = Table(
     Column("edges", LargeBinary, nullable=False),
     Column("cuts", LargeBinary, nullable=False),
     Column("features", LargeBinary, nullable=False),
+    Column("album", LargeBinary, nullable=False),
 )
 
 # The files of one root, mount point or linked folder. If all vanish at once, it is unplugged.

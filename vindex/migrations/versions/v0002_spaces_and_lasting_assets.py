@@ -18,6 +18,7 @@ down_revision = "0001"
 def upgrade() -> None:
     _spaces()
     _specs()
+    _pictures()
     _lasting_assets()
     _name_keys()
     _ranges()
@@ -78,7 +79,7 @@ def _spaces() -> None:
         *columns(sa.Integer, "number", primary_key=True),
         *columns(sa.LargeBinary, "path"),
         *columns(sa.Float, "damaged_at", nullable=True),
-        *columns(sa.LargeBinary, "edges cuts features"),
+        *columns(sa.LargeBinary, "edges cuts features album"),
     )
     run = op.get_bind().exec_driver_sql
     if settings := {name: value for name, value in run("SELECT name, value FROM settings")}:
@@ -114,6 +115,17 @@ def _block(old: Any) -> tuple[Any, ...]:
 def _specs() -> None:
     """Left empty: the next build or export reads them from each file."""
     op.add_column("contents", sa.Column("specs", sa.Text))
+
+
+def _pictures() -> None:
+    """Left empty: the next build makes them."""
+    op.create_table(
+        "pictures",
+        sa.Column("content", sa.Integer, primary_key=True),
+        sa.Column("start", sa.Float, primary_key=True),
+        sa.Column("album", sa.LargeBinary, nullable=False),
+        sa.ForeignKeyConstraint(["content"], ["contents.id"], ondelete="CASCADE"),
+    )
 
 
 def _lasting_assets() -> None:
