@@ -6,7 +6,7 @@
 
 import contextlib
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Depends, Request
 
@@ -26,6 +26,12 @@ class Access:
         self.library = service.library
         if grant.filters is not None:
             self.library = service.library.restricted(**grant.filters)
+
+    @property
+    def kind(self) -> Literal["open", "main", "restricted"]:
+        if not self._service.tokens:
+            return "open"
+        return "main" if self.is_operator else "restricted"
 
     def asset(self, asset_id: str) -> Asset:
         """By id alone. `Library` would also take a path, which clients have no business probing."""

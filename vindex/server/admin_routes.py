@@ -1,19 +1,20 @@
-"""The server itself: health, status, tokens, and indexing jobs."""
+"""The server itself: health, status, tokens, signing in, and indexing jobs."""
 
+import math
 import time
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import prometheus_client
 import pydantic
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from vindex import __version__
 from vindex.errors import ForbiddenError, NotFoundError, VindexError
 from vindex.records import Status
 from vindex.server import filters
 from vindex.server.access import Operator, Shared
-from vindex.server.guard import COOKIE
-from vindex.server.jobs import Job
+from vindex.server.jobs import Job, JobState
 from vindex.server.orders import Order
 from vindex.server.responses import Json, failure, returns, returns_file
 from vindex.server.service import Service
@@ -29,6 +30,7 @@ _TOKEN_CHARACTERS, _COOKIE_CHARACTERS = 30_000, 4_000
 class Overview:
     index: Status | None
     roots: tuple[str, ...]
+    access: Literal["open", "main", "restricted"]  # No token is needed, or which kind was sent.
 
 
 class TokenOrder(filters.InBody):
@@ -73,9 +75,9 @@ def metrics(service: Operator) -> Response:
 @router.get("/status", responses=returns(Overview))
 def status(shared: Shared) -> Json:
     try:
-        return Json(Overview(shared.library.status(), shared.roots))
+        return Json(Overview(shared.library.status(), shared.roots, shared.kind))
     except NotFoundError:
-        return Json(Overview(None, shared.roots))
+        return Json(Overview(None, shared.roots, shared.kind))
 
 
 @router.post("/tokens", responses=returns(Token))
@@ -93,12 +95,29 @@ def make_token(service: Operator, order: TokenOrder) -> Json:
 @router.post("/session", status_code=204)
 def sign_in(shared: Shared, request: Request) -> Response:
     """Trades a token for a cookie, which a page's pictures and videos can carry."""
-    response, grant = Response(status_code=204), shared.grant
+    if not (tokens := request.app.state.service.tokens):
+        return Response(status_code=204)
+    now = time.time()
+    value, expires = tokens.cookie(shared.grant, now)
+    if len(value) > _COOKIE_CHARACTERS:
+        raise VindexError("This token is too long for a cookie. Use `where` in place of ids.")
+    return _with_cookie(request, value, math.ceil(expires - now))
+
+
+@router.delete("/session", status_code=204)
+def sign_out(request: Request) -> Response:
+    """Takes the cookie from this browser."""
+    return _with_cookie(request, "", 0)
+
+
+def _with_cookie(request: Request, value: str, seconds: int) -> Response:
+    response = Response(status_code=204)
     if tokens := request.app.state.service.tokens:
-        if len(value := grant.token or tokens.cookie) > _COOKIE_CHARACTERS:
-            raise VindexError("This token is too long for a cookie. Use `where` in place of ids.")
+        name = tokens.cookie_name(request.headers.get("host", ""))
         is_secure = request.url.scheme == "https"
-        response.set_cookie(COOKIE, value, httponly=True, samesite="strict", secure=is_secure)
+        response.set_cookie(
+            name, value, seconds, httponly=True, samesite="strict", secure=is_secure
+        )
     return response
 
 
@@ -109,9 +128,11 @@ def submit_job(service: Operator, order: Order) -> Json:
 
 
 @router.get("/jobs", responses=returns(list[Job]))
-def list_jobs(shared: Shared) -> Json:
+def list_jobs(
+    shared: Shared, state: JobState | None = None, limit: Annotated[int | None, Query(ge=0)] = None
+) -> Json:
     """Newest first, each with at most 100 of its items and ids."""
-    return Json(shared.jobs())
+    return Json([job for job in shared.jobs() if state in (None, job.state)][:limit])
 
 
 @router.get("/jobs/{job_id}", responses=returns(Job))

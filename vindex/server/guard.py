@@ -13,13 +13,14 @@ from vindex.server.responses import Json, failure
 from vindex.server.service import Service
 from vindex.server.tokens import Grant
 
-COOKIE = "vindex"
 _BODY_BYTES, _PICTURE_BYTES = 8 * 2**20, 32 * 2**20
 _SMALL_BODY_BYTES = 2**14  # Ordinary searches go on while others send too much.
 _PROBES = ("/api/health", "/api/ready")
 _PAGES = ("/", "/openapi.json")  # With /static and the probes, all that needs no token.
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob:; media-src 'self' blob:; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
@@ -65,6 +66,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
                 headers.add_vary_header("Authorization, Cookie")
+                if not _is_api(scope["path"]):  # or an upgrade would mix old scripts with new
+                    headers["Cache-Control"] = "no-cache"
             await send(message)
 
         try:
@@ -85,12 +88,13 @@ class Guard:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self._tokens.from_header(token)
-        return self._tokens.from_cookie(request.cookies.get(COOKIE, ""))
+        name = self._tokens.cookie_name(request.headers.get("host", ""))
+        return self._tokens.from_cookie(request.cookies.get(name, ""))
 
     def _refusal(self, request: HTTPConnection) -> Json | None:
         config, headers, path = self._config, request.headers, request.scope["path"]
         host, origin = headers.get("host", ""), headers.get("origin")
-        is_api = path not in _PAGES and not path.startswith("/static/")
+        is_api = _is_api(path)
         in_url = _take_token(request.scope) if self._tokens else None
         # A page elsewhere can point its own name at 127.0.0.1, but it cannot change that name.
         named = {_part(allowed, "hostname") for allowed in config.origins}
@@ -112,6 +116,10 @@ class Guard:
             busy = load.too_busy(f"{load.MOST_REQUESTS} requests are under way already.")
             return failure(busy.status_code, busy.detail, busy.headers)
         return None
+
+
+def _is_api(path: str) -> bool:
+    return path not in _PAGES and not path.startswith("/static/")
 
 
 def _take_token(scope: Scope) -> str | None:

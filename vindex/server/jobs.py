@@ -106,6 +106,10 @@ class Jobs:
     def submit(self, order: Order) -> Job:
         orders.check(order, self._roots)
         with self._changed:
+            # One that has not begun will find all that a second would. Lists are kept abridged.
+            for job in self._jobs.values() if order.path else ():
+                if job.state == "queued" and job.order == order:
+                    return job
             if sum(job.is_open for job in self._jobs.values()) >= _MOST_WAITING:
                 raise too_busy(f"{_MOST_WAITING:,} jobs are waiting already.", 60)
             job = Job(f"{time.time_ns():x}{uuid.uuid4().hex[:4]}", order, created=_now())

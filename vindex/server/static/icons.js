@@ -1,0 +1,39 @@
+// Line drawings on a square of 24.
+
+import { html } from "./ui.js";
+
+const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
+const FRAME = "M5 5h14a2 2 0 0 1 2 2v10a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2V7a2 2 0 0 1 2-2z";
+const PATHS = {
+  search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l5 5",
+  browse: "M4 4h6.5v6.5H4zM13.5 4H20v6.5h-6.5zM4 13.5h6.5V20H4zM13.5 13.5H20V20h-6.5z",
+  collection: "M7 3.5h10a1 1 0 0 1 1 1V21l-6-4.5L6 21V4.5a1 1 0 0 1 1-1z",
+  library: "M4 4.5h16v6H4zM4 13.5h16v6H4zM7.5 7.5h1M7.5 16.5h1",
+  picture: `${FRAME}M3 16l5-5 5 5 3-3 5 4M15.5 9h.01`,
+  film: `${FRAME}M7 5v14M17 5v14M3 12h4M17 12h4`,
+  text: `${FRAME}M8.5 9h7M12 9v6.5`,
+  speech: "M5 5h14a1 1 0 0 1 1 1v9a1 1 0 0 1-1 1h-8l-4 4v-4H5a1 1 0 0 1-1-1V6a1 1 0 0 1 1-1z",
+  tag: "M4 4h7.5l9 9-7.5 7.5-9-9zM8.5 8.5h.01",
+  filter: "M4 7h16M7 12h10M10 17h4",
+  folder: "M3 6a1 1 0 0 1 1-1h5l2 2.5h9a1 1 0 0 1 1 1V18a1 1 0 0 1-1 1H4a1 1 0 0 1-1-1z",
+  date: "M4 6h16v14H4zM4 10.5h16M8 3.5V7M16 3.5V7",
+  clock: `${RING}M12 7v5l3 2`,
+  alike: "M9 9h12v11H9zM15 5.5V4H3v11h2.5",
+  warning: "M12 4l9.5 16h-19zM12 10v4.5M12 17.3v.01",
+  close: "M6 6l12 12M18 6L6 18",
+  plus: "M12 5v14M5 12h14",
+  check: "M5 12.5l4.5 4.5L19 7.5",
+  up: "M6 15l6-6 6 6",
+  down: "M6 9l6 6 6-6",
+  left: "M15 6l-6 6 6 6",
+  right: "M9 6l6 6-6 6",
+  grip: "M9 6h.01M15 6h.01M9 12h.01M15 12h.01M9 18h.01M15 18h.01",
+  bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
+  download: "M12 4v11M7 10.5l5 5 5-5M5 20h14",
+  leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
+};
+
+export const Icon = ({ name }) => html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+
+export const IconButton = ({ icon, label, ...rest }) =>
+  html`<button type="button" class="quiet square" aria-label=${label} title=${label} ...${rest}><${Icon} name=${icon} /></button>`;
