@@ -1,0 +1,91 @@
+"""Listing, describing and removing assets."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from vindex.errors import BusyError, VindexError
+from vindex.indexer import editing, items
+from vindex.library.opened import Opened
+from vindex.query import scope
+from vindex.records import (
+    STATES,
+    Asset,
+    Filters,
+    Names,
+    PathLike,
+    State,
+)
+from vindex.store import assets, compaction, spaces
+from vindex.system import arguments
+
+
+class Catalogue(Opened):
+    def assets(
+        self,
+        state: State | None = None,
+        offset: int = 0,
+        limit: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Asset]:
+        """In order of path."""
+        if state not in (None, *STATES):
+            raise VindexError(f"There is no state {state!r}. There are: {', '.join(STATES)}.")
+        offset = arguments.whole("offset", offset, 0, 2**62)
+        limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
+        with self._database.snapshot() as snapshot:
+            found = assets.listing(snapshot, scope.filter_of(filters), state, offset, limit)
+            return [entry.asset for entry in found]
+
+    def added_since(self, when: float, **filters: Unpack[Filters]) -> list[str]:
+        """The ids of the assets that builds have made of new files since this `time.time()`."""
+        since = arguments.number("when", when, 0)
+        with self._database.snapshot() as snapshot:
+            return assets.added_since(snapshot, since, scope.filter_of(filters))
+
+    def asset(self, asset: PathLike) -> Asset:
+        """By id or by path, as wherever a method takes an asset."""
+        with self._entry(asset) as (_, entry):
+            return entry.asset
+
+    def update(
+        self,
+        asset: PathLike,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        merge: Mapping[str, Any] | None = None,
+        path: PathLike | None = None,
+        master: PathLike | None = None,
+        timecode: str | None = None,
+    ) -> Asset:
+        """Replace what is given, without indexing again. An empty master or timecode clears it.
+
+        `merge` changes only some keys of the metadata, at any depth, and None deletes one.
+        """
+        details, name = items.details(metadata, master, timecode), arguments.name(asset)
+        patch = None if merge is None else arguments.metadata("merge", merge)
+        with self._database.editor() as access, access.transaction() as transaction:
+            entry = assets.require(transaction, name)
+            if path is not None:
+                editing.relocate(transaction, entry, arguments.footage(path))
+            if patch is not None:
+                old = entry.asset.metadata if metadata is None else metadata
+                details = items.details(editing.merged(old, patch), master, timecode)
+            editing.describe(transaction, entry, details)
+            return assets.require(transaction, entry.asset.asset_id).asset
+
+    def remove(self, names: Names) -> int:
+        """Forget assets, by id, file or folder, and say how many. No footage is touched."""
+        given = [
+            (arguments.name(one), scope.selection("names", one))
+            for one in arguments.several("names", names)
+        ]
+        with self._database.editor() as access:
+            removed = editing.remove(access, given)
+        # If a build is under way, it frees the space.
+        with contextlib.suppress(BusyError), self._database.writer(wait=0) as access:
+            editing.reclaim(access)
+            with access.snapshot() as snapshot:
+                current = spaces.current(snapshot)
+            compaction.compact_if_due(access, self.folder, current, pause=lambda: None)
+        return removed

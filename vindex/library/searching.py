@@ -1,0 +1,88 @@
+"""Finding moments, and handing them on."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Unpack
+
+from vindex.errors import VindexError
+from vindex.export import selects, write
+from vindex.export.selects import Span
+from vindex.library.opened import Opened
+from vindex.query import scope
+from vindex.query.phrase import Phrase
+from vindex.query.records import Example, Page, Request
+from vindex.query.search import search
+from vindex.records import (
+    DEFAULT_MIN_SCORE,
+    Exported,
+    Filters,
+    Hits,
+    Moment,
+    PathLike,
+)
+from vindex.system import arguments
+
+
+class Searcher(Opened):
+    def search(
+        self,
+        text: str | None = None,
+        k: int = 10,
+        *,
+        image: PathLike | bytes | None = None,
+        like: Span | None = None,
+        said: str | None = None,
+        shown: str | None = None,
+        offset: int = 0,
+        min_score: float = DEFAULT_MIN_SCORE,
+        exact: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """Moments that show `text`, or look like `image` or `like`; or where words occur.
+
+        `said` looks in speech and `shown` in the picture's text, alone or with one of the others.
+        `exact` decodes around each boundary to land on the frame of a cut.
+        """
+        subjects = sum(subject is not None for subject in (text, image, like))
+        if subjects > 1 or (not subjects and said is shown is None):
+            raise VindexError(
+                "Search for one of text, image and like; or for said or shown, alone or with one "
+                "of them."
+            )
+        for words in (said, shown):
+            if words is not None:
+                Phrase.asked(arguments.query(words))
+        allowed = scope.filter_of(filters)
+        page = Page(*arguments.page(k, offset), arguments.number("min_score", min_score, 0, 1))
+        subject: str | bytes | Example | None = None if text is None else arguments.query(text)
+        if image is not None:
+            subject = arguments.picture(image)
+        with self._reading() as (snapshot, space):
+            if like is not None:
+                subject = selects.example(snapshot, like)
+            request = Request(subject, said, shown, allowed, page, exact)
+            return search(snapshot, space, self._nearest, self._workers, request)
+
+    def export(
+        self,
+        moments: Iterable[Span],
+        output: PathLike,
+        *,
+        handles: float = 0.0,
+        map_path: Mapping[str, str] | None = None,
+        editor: str | None = None,
+    ) -> Exported:
+        """Write a timeline (.edl, .xml, .fcpxml, .otio), a .csv, or clips into a folder.
+
+        Search results move onto the frames of their cuts; (asset id, start, end) is taken as it is.
+        `handles` adds seconds at both ends. `map_path` replaces the start of each path. An .xml is
+        for Premiere Pro and an .fcpxml for Final Cut Pro, unless `editor` is "resolve".
+        """
+        target = Path(arguments.path(output))
+        margin = arguments.number("handles", handles, 0, 3600)
+        pairs = arguments.mapping("map_path", map_path or {}).items()
+        mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
+        spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)
+        with self._database.snapshot() as snapshot:
+            chosen = selects.clips(snapshot, self._workers, spans, margin)
+        return write.write(self._encoders, chosen, target, mapping, editor)

@@ -1,0 +1,81 @@
+"""What the index and the footage show of one video."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Literal
+
+from vindex.errors import NotFoundError
+from vindex.export import clips, selects
+from vindex.library.opened import Opened, entry_of
+from vindex.media import tasks
+from vindex.models.vectors import Vectors
+from vindex.query import overview, stored_features
+from vindex.query.embedding import content_of
+from vindex.query.transcript import transcript
+from vindex.records import (
+    Event,
+    Line,
+    PathLike,
+    Shot,
+)
+from vindex.store import contents, pictures
+from vindex.system import arguments
+
+
+class Videos(Opened):
+    def events(self, asset: PathLike) -> list[Event]:
+        with self._reading() as (snapshot, space):
+            return overview.events(snapshot, space.stored, entry_of(snapshot, asset))
+
+    def shots(self, asset: PathLike) -> list[Shot]:
+        """From cut to cut. Those of imported features are estimated from the features."""
+        with self._reading() as (snapshot, space):
+            return overview.shots(snapshot, space.stored, entry_of(snapshot, asset))
+
+    def transcript(self, asset: PathLike) -> list[Line]:
+        with self._entry(asset) as (snapshot, entry):
+            content_of(entry)
+            return transcript(snapshot, entry)
+
+    def relevance(self, asset: PathLike, text: str) -> list[tuple[float, float]]:
+        """(time, evidence) about every second: near 0 if unrelated, over 3 for a clear match."""
+        with self._reading() as (snapshot, space):
+            entry = entry_of(snapshot, asset)
+            return overview.relevance(snapshot, space, entry, arguments.query(text))
+
+    def features(self, asset: PathLike, per: Literal["second", "event"] = "second") -> Vectors:
+        """Unit vectors: one a second, as `import_features` takes them, or one for each event."""
+        readers = {"second": stored_features.per_second, "event": stored_features.per_event}
+        arguments.known([str(per)], readers, "unit")
+        with self._reading() as (snapshot, space):
+            return readers[per](snapshot, space.stored, entry_of(snapshot, asset))
+
+    def footage(self, asset: PathLike) -> Path:
+        """The file that was indexed, if it is still there."""
+        with self._entry(asset) as (_, entry):
+            content_of(entry)
+            return Path(entry.file_as_indexed())
+
+    def picture(self, asset: PathLike, time: float = 0.0) -> bytes:
+        """The small WebP that the index keeps of the shot at `time`. No footage is read."""
+        with self._entry(asset) as (snapshot, entry):
+            at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
+            if picture := pictures.at(snapshot, content_of(entry), at):
+                return picture
+        raise NotFoundError(f"The index has no picture of {entry.asset.asset_id} at {at:g} s.")
+
+    def thumbnail(self, asset: PathLike, time: float, size: int = 480) -> bytes:
+        """A JPEG of the frame on screen at `time`, at most `size` pixels on its longer side."""
+        with self._entry(asset) as (snapshot, entry):
+            landmarks = contents.read_landmarks(snapshot, content_of(entry))
+        at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
+        size = arguments.whole("size", size, 16, 4096)
+        file = entry.file_as_indexed()
+        return self._workers.call(tasks.frames.thumbnail, file, landmarks, at, size)
+
+    def preview(self, asset: PathLike, start: float, end: float) -> Generator[bytes, None, None]:
+        """A stretch of a video as a small, fragmented MP4, in parts as they are made."""
+        span = arguments.name(asset), start, end
+        with self._database.snapshot() as snapshot:
+            [clip] = selects.clips(snapshot, self._workers, [span], handles=0)
+        return clips.preview(self._encoders, clip)
