@@ -11,6 +11,8 @@ from typing import Any, Literal, Required, TypedDict, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
 STATES = get_args(State)
+Order = Literal["path", "newest", "oldest"]  # The last two are by `Asset.recorded`.
+ORDERS = get_args(Order)
 Detail = Literal["adaptive", "full"]  # Embed where the picture changes, or every second.
 DETAILS = get_args(Detail)
 Matched = Literal["picture", "speech", "text", "name"]
@@ -86,6 +88,43 @@ class Line:
     start: float
     end: float
     text: str
+
+
+@dataclass(frozen=True)
+class FolderCount:
+    path: str
+    assets: int  # at any depth
+
+
+@dataclass(frozen=True)
+class MonthCount:
+    month: str | None  # as in "2024-05", in UTC; None for the undated
+    assets: int
+
+
+@dataclass(frozen=True)
+class ValueCount:
+    value: str | float | bool | None
+    assets: int
+
+
+@dataclass(frozen=True)
+class MetadataCounts:
+    name: str
+    values: tuple[ValueCount, ...]  # commonest first
+
+
+@dataclass(frozen=True)
+class Facets:
+    """What some assets amount to, and the ways to narrow them down."""
+
+    assets: int = 0
+    seconds: float = 0.0
+    with_speech: int = 0
+    with_text: int = 0
+    folders: tuple[FolderCount, ...] = ()
+    months: tuple[MonthCount, ...] = ()  # newest first
+    metadata: tuple[MetadataCounts, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -182,3 +182,18 @@ def test_another_address_is_refused_without_a_token():
 
     with pytest.raises(VindexError, match="needs a token"):
         Config(host="0.0.0.0")
+
+
+def test_browsing_by_name_and_date_with_facets_and_roots(site, serve, tmp_path):
+    [found] = site.get("/api/assets", params={"name": "DNXHR", "order": "newest"}).json()
+    assert found["asset_id"] == "master"
+    facets = site.get("/api/facets", params={"where": '{"project": "spring"}'}).json()
+    assert (facets["assets"], facets["with_speech"], facets["folders"]) == (1, 1, [])
+    assert facets["metadata"] == [{"name": "project", "values": [{"value": "spring", "assets": 1}]}]
+    assert site.get("/api/assets?order=size").status_code == 422
+    (card := tmp_path / "card").mkdir()
+    with serve(tmp_path / "no index", "--root", card) as client:
+        assert not any(client.get("/api/facets").raise_for_status().json().values())
+        assert client.get("/api/roots").json() == [{"path": str(card), "present": True}]
+        card.rmdir()
+        assert client.get("/api/roots").json() == [{"path": str(card), "present": False}]

@@ -8,7 +8,7 @@ import click
 
 from vindex.cli.output import clock, length, print_json, printable, short_path
 from vindex.cli.shared_options import filter_options, json_option, known_names, with_library
-from vindex.records import STATES, Event, Shot
+from vindex.records import ORDERS, STATES, Event, Shot
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -21,6 +21,16 @@ if TYPE_CHECKING:
     type=click.Choice(STATES),
     help="Only those in this state.",
 )
+@click.option("--name", metavar="TEXT", help="Only those with this in their path or id.")
+@click.option(
+    "--order",
+    type=click.Choice(ORDERS),
+    default="path",
+    show_default=True,
+    help="By path, or by the date of recording.",
+)
+@click.option("--limit", type=int, help="How many, at most.")
+@click.option("--offset", type=int, default=0, help="Skip this many, to page.")
 @filter_options
 @json_option
 def list_assets(library: "Library", within: tuple[str, ...], as_json: bool, **options: Any) -> None:

@@ -4,19 +4,12 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from vindex.errors import BusyError, VindexError
+from vindex.errors import BusyError
 from vindex.indexer import editing, items
 from vindex.library.opened import Opened
 from vindex.query import scope
-from vindex.records import (
-    STATES,
-    Asset,
-    Filters,
-    Names,
-    PathLike,
-    State,
-)
-from vindex.store import assets, compaction, spaces
+from vindex.records import ORDERS, Asset, Facets, Filters, Names, Order, PathLike, State
+from vindex.store import assets, browsing, compaction, facets, spaces
 from vindex.system import arguments
 
 
@@ -26,16 +19,32 @@ class Catalogue(Opened):
         state: State | None = None,
         offset: int = 0,
         limit: int | None = None,
+        *,
+        name: str | None = None,
+        order: Order = "path",
         **filters: Unpack[Filters],
     ) -> list[Asset]:
-        """In order of path."""
-        if state not in (None, *STATES):
-            raise VindexError(f"There is no state {state!r}. There are: {', '.join(STATES)}.")
+        """`name` is part of a path or an id, in any case. By date, undated assets come last."""
+        shelf = scope.shelf_of(state, name, filters)
+        arguments.known([str(order)], ORDERS, "order")
         offset = arguments.whole("offset", offset, 0, 2**62)
         limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
         with self._database.snapshot() as snapshot:
-            found = assets.listing(snapshot, scope.filter_of(filters), state, offset, limit)
-            return [entry.asset for entry in found]
+            return [entry.asset for entry in browsing.page(snapshot, shelf, order, offset, limit)]
+
+    def facets(
+        self, state: State | None = None, *, name: str | None = None, **filters: Unpack[Filters]
+    ) -> Facets:
+        """Counts what `assets` would list: in all, by month, by metadata and by folder.
+
+        The folders are those just under `folder` or, without it, the library's top ones.
+        """
+        above = None
+        if (folder := filters.get("folder")) is not None:
+            above = filters["folder"] = scope.folders(folder)
+        shelf = scope.shelf_of(state, name, filters)
+        with self._database.snapshot() as snapshot:
+            return facets.of(snapshot, shelf, above)
 
     def added_since(self, when: float, **filters: Unpack[Filters]) -> list[str]:
         """The ids of the assets that builds have made of new files since this `time.time()`."""

@@ -8,7 +8,8 @@ from typing import Any
 
 from vindex.errors import VindexError
 from vindex.media.video import recording_time
-from vindex.records import Filters, Names
+from vindex.records import STATES, Filters, Names, State
+from vindex.store.browsing import Shelf
 from vindex.store.conditions import Condition, Fact, Filter, OneOf, Range, Selection
 from vindex.system import arguments, limits, quantities
 
@@ -40,6 +41,17 @@ def filter_of(given: Filters) -> Filter:
     return Filter(tuple(_conditions(given)))
 
 
+def shelf_of(state: State | None, name: str | None, given: Filters) -> Shelf:
+    if state is not None:
+        arguments.known([str(state)], STATES, "state")
+    part = None if name is None or str(name).strip() == "" else arguments.name(name).strip()
+    return Shelf(filter_of(given), state, part)
+
+
+def folders(given: Names) -> tuple[str, ...]:
+    return tuple(map(arguments.path, arguments.several("folder", given)))
+
+
 def _conditions(given: Mapping[str, Any]) -> Iterator[Condition]:
     for name, value in given.items():
         if value is None:
@@ -47,7 +59,7 @@ def _conditions(given: Mapping[str, Any]) -> Iterator[Condition]:
         if name == "within":
             yield selection(name, value)
         elif name == "folder":
-            yield Selection(paths=tuple(map(arguments.path, arguments.several(name, value))))
+            yield Selection(paths=folders(value))
         elif name == "where":
             yield from _where(arguments.mapping(name, value))
         elif name in ("recorded_from", "recorded_before"):

@@ -16,6 +16,7 @@ from vindex.errors import VindexError
 from vindex.server import (
     admin_routes,
     asset_routes,
+    browsing_routes,
     export_routes,
     media_routes,
     picture_routes,
@@ -48,6 +49,7 @@ def create_app(shared: Service) -> FastAPI:
     app.state.service = shared
     for routes in (
         search_routes,
+        browsing_routes,
         asset_routes,
         media_routes,
         picture_routes,

@@ -1,16 +1,14 @@
 """Assets, and what the index knows of each. An id may hold slashes, so it always comes last."""
 
 import io
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pydantic
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 
-from vindex.errors import NotFoundError
 from vindex.query.scope import OnlyId
-from vindex.records import Asset, Event, Line, Shot, State
-from vindex.server import filters
+from vindex.records import Asset, Event, Line, Shot
 from vindex.server.access import Shared
 from vindex.server.orders import require_under_roots
 from vindex.server.responses import Json, returns, returns_file
@@ -19,12 +17,6 @@ from vindex.server.strict import Strict
 router = APIRouter(prefix="/api", tags=["assets"])
 
 _MERGE_PATCH = "application/merge-patch+json"
-
-
-class Listing(filters.InUrl):
-    state: State | None = None
-    offset: int = 0
-    limit: int = pydantic.Field(100, le=10_000)
 
 
 class Changes(Strict):
@@ -42,16 +34,6 @@ class Changes(Strict):
         if self.metadata is not None:
             given["merge"] = given.pop("metadata")
         return {name: cleared.get(name) if one is None else one for name, one in given.items()}
-
-
-@router.get("/assets", responses=returns(list[Asset]))
-def list_assets(shared: Shared, listing: Annotated[Listing, Query()]) -> Json:
-    """In order of path."""
-    page = listing.state, listing.offset, listing.limit
-    try:
-        return Json(shared.library.assets(*page, **listing.filters()))
-    except NotFoundError:  # There is no index yet.
-        return Json([])
 
 
 @router.get("/assets/{asset_id:path}", responses=returns(Asset))

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -27,20 +27,20 @@ _KEYS = {"path": "path_key", "master_path": "master_key"}
 _WHEREABOUTS = assets.c[
     "path", "content", "failure", "offline", "vacated", "gone", "volume", "stamp", "inode"
 ]
-_STATE = case(
+STATE = case(
     (assets.c.offline, "offline"),
     (embeddings.c.id.is_(None), "failed"),
     (contents.c.damage.is_not(None), "partial"),
     else_="indexed",
 )
-_JOINED = assets.outerjoin(contents).outerjoin(embeddings, IS_CURRENT)
+JOINED = assets.outerjoin(contents).outerjoin(embeddings, IS_CURRENT)
 _ROWS = select(
     assets,
-    _STATE.label("state"),
+    STATE.label("state"),
     embeddings.c.id.label("embedding"),
     contents.c.digest,
     *FOOTAGE_COLUMNS,
-).select_from(_JOINED)
+).select_from(JOINED)
 _HOLDERS = _ROWS.where(among(assets.c.content, IDS)).order_by(
     assets.c.offline, assets.c.path, assets.c.asset_id
 )
@@ -159,18 +159,16 @@ def require(snapshot: Snapshot, name: str) -> Entry:
     return found
 
 
-def listing(
-    snapshot: Snapshot,
-    allowed: Filter,
-    state: State | None = None,
-    offset: int = 0,
-    limit: int | None = None,
-) -> Iterator[Entry]:
+def listing(snapshot: Snapshot, allowed: Filter) -> Iterator[Entry]:
     statement = filters.apply(_ROWS, allowed & snapshot.allowed)
-    statement = statement.order_by(assets.c.path, assets.c.number)
-    if state:
-        statement = statement.where(_STATE.in_([state]))
-    return map(_entry, snapshot.sql.execute(statement.offset(offset).limit(limit)))
+    return map(_entry, snapshot.sql.execute(statement.order_by(assets.c.path, assets.c.number)))
+
+
+def numbered(snapshot: Snapshot, numbers: Sequence[int]) -> list[Entry]:
+    """In the order given. The numbers are from this snapshot, so they are allowed."""
+    rows = snapshot.sql.execute(_ROWS.where(among(assets.c.number, numbers)))
+    found = {row.number: _entry(row) for row in rows}
+    return [found[number] for number in numbers]
 
 
 def holding(snapshot: Snapshot, ids: Iterable[int], allowed: Filter) -> dict[int, list[Entry]]:
@@ -189,7 +187,7 @@ def added_since(snapshot: Snapshot, when: float, allowed: Filter) -> list[str]:
 
 
 def counts(snapshot: Snapshot) -> dict[State, int]:
-    statement = select(_STATE, func.count()).select_from(_JOINED).group_by(_STATE)
+    statement = select(STATE, func.count()).select_from(JOINED).group_by(STATE)
     return {
         state: count
         for state, count in snapshot.sql.execute(filters.apply(statement, snapshot.allowed))

@@ -28,6 +28,7 @@ from vindex.store.conditions import Filter
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.local_disk import refuse_network
 from vindex.store.turns import Turns
+from vindex.system.names import folded
 
 FILE = "index.sqlite"
 _BUSY_SECONDS = 30
@@ -189,6 +190,7 @@ class Database:
             refuse_network(self.folder)
         connection = _connect(f"{file.as_uri()}?{'immutable=1' if frozen else 'mode=ro'}")
         connection.execute("PRAGMA cache_size = -16000")
+        connection.create_function("folded", 1, _folded, deterministic=True)
         return connection
 
     def _connect_writer(self) -> sqlite3.Connection:
@@ -311,6 +313,10 @@ def _connect(uri: str) -> sqlite3.Connection:
     return sqlite3.connect(
         uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )
+
+
+def _folded(name: bytes) -> bytes:
+    return os.fsencode(folded(os.fsdecode(name)))
 
 
 def _engine(connect: Any, begin: str) -> Engine:

@@ -1,0 +1,58 @@
+"""Looking through the library without a query."""
+
+import os
+from dataclasses import dataclass
+from typing import Annotated
+
+import pydantic
+from fastapi import APIRouter, Query
+
+from vindex.errors import NotFoundError
+from vindex.records import Asset, Facets, Order, State
+from vindex.server import filters
+from vindex.server.access import Shared
+from vindex.server.responses import Json, returns
+
+router = APIRouter(prefix="/api", tags=["assets"])
+
+
+class Shelf(filters.InUrl):
+    state: State | None = None
+    name: str | None = pydantic.Field(None, description="Part of a path or an id, in any case.")
+
+
+class Listing(Shelf):
+    order: Order = "path"
+    offset: int = 0
+    limit: int = pydantic.Field(100, le=10_000)
+
+
+@dataclass
+class Root:
+    path: str
+    present: bool
+
+
+@router.get("/assets", responses=returns(list[Asset]))
+def list_assets(shared: Shared, listing: Annotated[Listing, Query()]) -> Json:
+    """By path, or by the date of recording with the undated last."""
+    options = listing.model_dump(exclude=set(filters.InUrl.model_fields))
+    try:
+        return Json(shared.library.assets(**options, **listing.filters()))
+    except NotFoundError:  # There is no index yet.
+        return Json([])
+
+
+@router.get("/facets", responses=returns(Facets))
+def get_facets(shared: Shared, shelf: Annotated[Shelf, Query()]) -> Json:
+    """Totals, and counts by month, by metadata, and by the folders just under `folder`."""
+    try:
+        return Json(shared.library.facets(shelf.state, name=shelf.name, **shelf.filters()))
+    except NotFoundError:
+        return Json(Facets())
+
+
+@router.get("/roots", responses=returns(list[Root]))
+def list_roots(shared: Shared) -> Json:
+    """The folders that jobs may index. A restricted token sees none."""
+    return Json([Root(path, os.path.isdir(path)) for path in shared.roots])
