@@ -34,12 +34,14 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
     return written
 
 
-def preview(workers: WorkerPool, clip: Clip) -> Generator[bytes, None, None]:
+def preview(
+    workers: WorkerPool, clip: Clip, track: int | None = None
+) -> Generator[bytes, None, None]:
     stretch = _stretch(clip)  # An error must come before the response has begun.
 
     def parts() -> Generator[bytes, None, None]:
         with _naming(clip):
-            yield from workers.stream(tasks.transcode.preview, *stretch)
+            yield from workers.stream(tasks.transcode.preview, *stretch, track)
 
     return parts()
 
@@ -47,7 +49,9 @@ def preview(workers: WorkerPool, clip: Clip) -> Generator[bytes, None, None]:
 def _stretch(clip: Clip) -> tuple[str, Landmarks, float, float]:
     file, rate = clip.file(), clip.rate
     frames = clip.frames(rate)
-    return file, clip.landmarks, float(frames.start / rate), float(frames.stop / rate)
+    start = clip.start if clip.start in clip.frame_edges else float(frames.start / rate)
+    end = clip.end if clip.end in clip.frame_edges else float(frames.stop / rate)
+    return file, clip.landmarks, start, end
 
 
 @contextlib.contextmanager

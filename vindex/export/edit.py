@@ -13,11 +13,10 @@ from vindex.errors import VindexError
 from vindex.export import paths, rates
 from vindex.media.specs import Specs
 from vindex.media.timecode import Timecode
-from vindex.media.video import Footage, Landmarks
+from vindex.media.video import SAME_SECONDS, Footage, Landmarks
 from vindex.records import Asset
 
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
-_SLACK_SECONDS = 1e-3  # Times are given to the millisecond.
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Clip:
     landmarks: Landmarks
     footage: Footage
     is_unverified: bool = False  # Its ends should have moved onto their cuts, and could not.
+    frame_edges: tuple[float, ...] = ()  # those of its ends that lie between two uneven frames
 
     def with_footage(self, footage: Footage) -> "Clip":
         """With facts that were read again. A timecode that the host gave stays."""
@@ -90,8 +90,14 @@ class Clip:
         """At another rate than its own, only those that lie wholly inside it."""
         first, stop = round(self.start * rate), round(self.end * rate)
         if not math.isclose(rate, self.rate, rel_tol=1e-5):  # 2997/100 is NTSC's rate.
-            first = math.ceil((self.start - _SLACK_SECONDS) * rate)
-            stop = math.floor((self.end + _SLACK_SECONDS) * rate)
+            first, stop = (
+                _first_from(self.start, rate),
+                math.floor((self.end + SAME_SECONDS) * rate),
+            )
+        if self.start in self.frame_edges:
+            first = _first_from(self.start, rate)
+        if self.end in self.frame_edges:
+            stop = _first_from(self.end, rate)
         first = min(first, self.file_frames(rate) - 1)
         return range(first, max(first + 1, min(stop, self.file_frames(rate))))
 
@@ -111,6 +117,11 @@ class Clip:
             return None
         subject = "the in and out points are" if points[1:] else f"the {points[0]} point is"
         return f"{subject} not exact to the frame, since the footage could not be read"
+
+
+def _first_from(time: float, rate: Fraction) -> int:
+    """A timeline's frame shows what is on screen as it begins."""
+    return math.ceil((time - SAME_SECONDS) * rate)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from vindex.errors import NotFoundError, UnavailableError, UnreadableError, Vind
 from vindex.export import caveats, edl, fcpxml, otio, paths, table, xmeml
 from vindex.export.clips import write_clips
 from vindex.export.edit import Clip, plain
+from vindex.export.uneven import with_frame_edges
 from vindex.media import tasks
 from vindex.media.video import Footage
 from vindex.records import Exported
@@ -30,6 +31,7 @@ def write(
         raise VindexError("There are no moments to export.")
     if editor is not None and editor not in list(_EDITORS):
         raise VindexError(f"There is no editor {editor!r}. There are: {', '.join(_EDITORS)}.")
+    clips = [with_frame_edges(workers, clip) for clip in clips]
     with _plain_errors(target):
         if target.is_dir() or not (target.suffix or target.exists()):
             return Exported(write_clips(workers, clips, target), caveats.of_points(clips))

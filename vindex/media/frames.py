@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import heapq
 import io
@@ -17,10 +18,9 @@ from vindex.errors import UnreadableError
 from vindex.media.picture import Painter
 from vindex.media.sound import INTERLEAVE_SECONDS
 from vindex.media.source import Clock, Source, landmark_before
-from vindex.media.video import Landmarks
+from vindex.media.video import SAME_SECONDS, Landmarks
 from vindex.system.cores import usable_cores
 
-_EPSILON = 1e-3
 _REORDERED_FRAMES = 8
 _MOST_THREADS = 8  # Each holds frames of its own.
 _CUT_REACH = 1.1  # seconds either side: an indexed boundary is off by less than one
@@ -41,10 +41,10 @@ def frames_from(
     Packets of `others` go to `on_other`, with what to add to their stamps to get a time.
     """
     # Sound may lie well ahead of its pictures in the file.
-    landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS * bool(others) + _EPSILON)
+    landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS * bool(others) + SAME_SECONDS)
     held = None
     for timed in _decoded(source, landmark, start, others, on_other):
-        if timed[0] <= start + _EPSILON:
+        if timed[0] <= start + SAME_SECONDS:
             held = timed
             continue
         if held:
@@ -82,14 +82,14 @@ def _decoded(
                 continue
             times.append(time)
             packet.pts = len(times) - 1
-            if packet.is_keyframe and not is_gradual and time <= start + _EPSILON:
+            if packet.is_keyframe and not is_gradual and time <= start + SAME_SECONDS:
                 early.clear()
             early.append(packet)
             if clock.end <= start and len(early) < 600:
                 continue
         # Of the frames before the one on screen at the start, only references are needed.
         first = max(
-            (time for time in times[-len(early) :] if time <= start + _EPSILON and not depth),
+            (time for time in times[-len(early) :] if time <= start + SAME_SECONDS and not depth),
             default=-1,
         )
         for fed in [*early, *([None] if packet is None else [])]:
@@ -105,12 +105,31 @@ def _decoded(
         early.clear()
 
 
+def frame_times(path: str, landmarks: Landmarks, start: float, end: float) -> Iterator[list[float]]:
+    """Worker task. When each frame appears, from the one on screen at `start` to the first after
+    `end`, if there is one. Nothing is decoded.
+    """
+    times, later = set[float](), 0
+    with Source(path) as source:
+        landmark = landmark_before(landmarks, start + SAME_SECONDS)
+        clock = Clock(source, float(landmark["time"][0]))
+        for packet, time in clock.follow(source.packets_from(landmark)):
+            if not packet.is_discard and time > -SAME_SECONDS:
+                times.add(round(max(0.0, time), 6))
+            later += time > end
+            if later > 2 * _REORDERED_FRAMES:
+                break
+    ordered = sorted(times)
+    first = max(0, bisect.bisect(ordered, start + SAME_SECONDS) - 1)
+    yield ordered[first : bisect.bisect(ordered, end) + 1]
+
+
 def exact_times(
     path: str, landmarks: Landmarks, times: list[float], duration: float
 ) -> Iterator[list[float]]:
     """Worker task. Moves each time onto the cut beside it or, with none, the nearest frame."""
     yield [
-        _nearest_cut(path, landmarks, time) if 0 < time < duration - _EPSILON else time
+        _nearest_cut(path, landmarks, time) if 0 < time < duration - SAME_SECONDS else time
         for time in times
     ]
 

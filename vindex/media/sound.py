@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import av
@@ -90,11 +90,53 @@ class Track:
             self.written += kept.shape[1]
 
 
+class Mix:
+    """Audio streams between two times, heard together in stereo."""
+
+    def __init__(
+        self, streams: Sequence[av.AudioStream], start: float, end: float, rate: int
+    ) -> None:
+        self._tracks = {stream_key(one): Track(start, end, rate, "stereo") for one in streams}
+        self._waiting = {track: deque[Samples]() for track in self._tracks.values()}
+
+    def feed(self, packet: av.Packet[Any], offset: float) -> Iterator[Samples]:
+        if track := self._tracks.get(stream_key(packet.stream)):
+            yield from self._add(track, track.feed(packet, offset))
+
+    def silence_until(self, time: float) -> Iterator[Samples]:
+        for track in self._waiting:
+            yield from self._add(track, track.silence_until(time))
+
+    @property
+    def is_full(self) -> bool:
+        return all(track.is_full for track in self._waiting)
+
+    def _add(self, track: Track, parts: Iterable[Samples]) -> Iterator[Samples]:
+        """Yields as far as every track has come."""
+        queues = self._waiting.values()
+        for part in parts:
+            self._waiting[track].append(part)
+            while all(queues):
+                heads = [queue.popleft() for queue in queues]
+                count = min(head.shape[1] for head in heads)
+                for queue, head in zip(queues, heads, strict=True):
+                    if head.shape[1] > count:
+                        queue.appendleft(head[:, count:])
+                total = np.sum([head[:, :count] for head in heads], axis=0)
+                yield np.tanh(total) if heads[1:] else total  # Loud tracks together would clip.
+
+
 def _decoded(packet: av.Packet[Any], offset: float) -> Iterator[tuple[av.AudioFrame, float | None]]:
     with contextlib.suppress(av.FFmpegError):
         for frame in packet.decode():
             stamp, frame.pts = frame.pts, None
             yield frame, None if stamp is None else float(stamp * packet.time_base) + offset
+
+
+def track_channels(path: str) -> Iterator[list[int]]:
+    """Worker task. How many channels each audio stream has."""
+    with Source(path) as source:
+        yield [stream.channels for stream in source.sound]
 
 
 def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) -> dict[int, Samples]:

@@ -15,6 +15,7 @@ LANDMARK = np.dtype(
     [("ordinal", "<i8"), ("time", "<f8"), ("whole", "<f8"), ("pts", "<i8"), ("position", "<i8")]
 )
 Landmarks = NDArray[np.void]
+SAME_SECONDS = 1e-3  # Times no further apart are one: many files, and JSON, keep milliseconds.
 
 
 @dataclass(frozen=True)
