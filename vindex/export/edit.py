@@ -31,6 +31,7 @@ class Clip:
     footage: Footage
     is_unverified: bool = False  # Its ends should have moved onto their cuts, and could not.
     frame_edges: tuple[float, ...] = ()  # those of its ends that lie between two uneven frames
+    note: str | None = None  # what a person wrote of it
 
     def with_footage(self, footage: Footage) -> "Clip":
         """With facts that were read again. A timecode that the host gave stays."""
