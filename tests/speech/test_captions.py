@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from vindex.media.subtitle_formats import read_file
+from vindex.media.subtitle_reader import read_file
 from vindex.media.survey import survey
 from vindex.media.video import Footage
 

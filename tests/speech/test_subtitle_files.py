@@ -4,12 +4,14 @@ import os
 import shutil
 import unicodedata
 from fractions import Fraction
+from unittest import mock
 
 import pytest
 
-from vindex.errors import UnreadableError
+from vindex.errors import UnreachableError, UnreadableError
+from vindex.indexer import subtitle_files
 from vindex.indexer.scan import Scanner
-from vindex.media.subtitle_formats import read_file
+from vindex.media.subtitle_reader import read_file
 from vindex.media.video import Footage
 
 MINUTE = Footage(60, Fraction(25))
@@ -79,6 +81,7 @@ def test_a_number_or_a_sign_that_is_said_stays(read):
 
 FRENCH = "Où est passé le garçon ?|Il était déjà là hier soir.|Je ne sais pas, mon frère."
 RUSSIAN = "Привет, как дела?|Сегодня очень хорошая погода.|Увидимся завтра утром."
+GREEK = "Καλημέρα σας.|Πώς είστε σήμερα;|Είναι πολύ καλός καιρός."
 JAPANESE = "今日は東京に行きます。|明日の天気はどうですか。|ありがとうございました。"
 
 
@@ -94,6 +97,8 @@ JAPANESE = "今日は東京に行きます。|明日の天気はどうですか�
         ("utf-16-le", FRENCH, b""),
         ("utf-8", FRENCH, b"\xa9 2020"),
         ("mac-roman", FRENCH, b""),
+        ("gb18030", "今天天气很好。|我们去公园吧。|什么|谢谢", b""),
+        ("cp949", "안녕하세요. 오늘 날씨가 좋네요.|처음 뵙겠습니다.", b""),
     ],
     ids=lambda value: value if len(value) < 10 else "",
 )
@@ -101,6 +106,14 @@ def test_the_encoding_is_recognised(read, encoding, lines, stray):
     cues = [(n, n + 1, line) for n, line in enumerate(lines.split("|") * 3)]
     ending = srt((50, 51, "?")).encode().replace(b"?", stray) if stray else b""
     assert read(srt(*cues).encode(encoding) + ending)[: len(cues)] == cues
+
+
+@pytest.mark.parametrize("lines", [RUSSIAN, JAPANESE, GREEK], ids=["ru", "ja", "el"])
+def test_a_stray_byte_that_would_garble_a_file_is_named(read, lines):
+    cues = [(n, n + 1, line) for n, line in enumerate(lines.split("|"))]
+    assert read(srt(*cues)) == cues
+    with pytest.raises(UnreadableError, match="UTF-8, but line 15 is in another encoding"):
+        read(srt(*cues, (50, 51, "@ 2020")).encode().replace(b"@", b"\xa9"))
 
 
 @pytest.mark.parametrize(
@@ -191,3 +204,16 @@ def test_a_build_names_the_files_that_it_leaves_unused(library, root):
     report = library.build(root, exclude=["draft.srt", "rocket.mp4"])
     assert [problem.path for problem in report.warnings] == [str(root / "dog.srt")]
     assert [hit.path for hit in library.search(said="green lantern")] == [str(root / "cat.mp4")]
+
+
+def test_a_file_that_is_out_of_reach_keeps_its_words_and_is_read_by_the_next_build(library, root):
+    file = root / "cat.srt"
+    file.write_text(srt((0, 1, "green lantern")))
+    library.build(root)
+    file.write_text(srt((0, 1, "purple ladder")))
+    dropped = UnreachableError("host is down")
+    with mock.patch.object(subtitle_files.WorkerPool, "call", side_effect=dropped):
+        assert "host is down" in library.build(root).warnings[0].reason
+    assert library.search(said="green lantern")
+    library.build(root)
+    assert [line.text for line in library.transcript(root / "cat.mp4")] == ["purple ladder"]

@@ -4,7 +4,7 @@ import contextlib
 import os
 from typing import TYPE_CHECKING
 
-from vindex.errors import UnreadableError
+from vindex.errors import UnreachableError, UnreadableError
 from vindex.indexer.pairing import is_forced
 from vindex.indexer.scan import File
 from vindex.indexer.writer import Writer
@@ -15,9 +15,9 @@ from vindex.store import assets, speech
 from vindex.system.workers import Unloaded, WorkerPool
 
 if TYPE_CHECKING:
-    from vindex.media import subtitle_formats
+    from vindex.media import subtitle_reader
 else:
-    subtitle_formats = Unloaded("vindex.media.subtitle_formats")
+    subtitle_reader = Unloaded("vindex.media.subtitle_reader")
 
 
 def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
@@ -29,15 +29,20 @@ def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
             if not entry or not entry.content or entry.subtitle_stamp == file.subtitle_stamp:
                 continue
             video = Footage(entry.asset.duration or 0, entry.asset.frame_rate, entry.asset.timecode)
-            tracks, problem = [], None
+            tracks, faults = [], dict[str, UnreadableError]()
             for path in file.subtitles:
                 name = ascii(os.path.relpath(path, os.path.dirname(file.path)))
                 try:
-                    cues = reader.call(subtitle_formats.read_file, path, video)
+                    cues = reader.call(subtitle_reader.read_file, path, video)
                     tracks.append(Subtitles(name, cues, is_forced(path, file.path)))
                 except UnreadableError as error:
-                    problem = f"the subtitles in {name} were not read: {error}"
+                    faults[name] = error
                     report.warnings.append(Problem(path, f"subtitles not read: {error}"))
+            if any(isinstance(error, UnreachableError) for error in faults.values()):
+                continue  # The words that it had stay, and the next build tries again.
+            problem = "; ".join(
+                f"the subtitles in {name} were not read: {error}" for name, error in faults.items()
+            )
             with writer.transaction() as transaction:
                 if entry := assets.at_path(transaction, file.path):  # It may have been removed.
                     speech.remove_subtitle_files(transaction, entry.number)
@@ -47,7 +52,7 @@ def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
                         transaction,
                         entry.number,
                         subtitle_stamp=file.subtitle_stamp,
-                        subtitle_problem=problem,
+                        subtitle_problem=problem or None,
                     )
 
 

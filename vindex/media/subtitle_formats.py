@@ -1,4 +1,4 @@
-"""Reads a subtitle file, as people and programs really save them, onto its video's clock."""
+"""Parses the text of a subtitle file, as people and programs really write them."""
 
 import html
 import io
@@ -6,26 +6,16 @@ import itertools
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import av
-import chardet
-import ftfy
 import pysubs2
 
 from vindex.errors import UnreadableError
-from vindex.media import formats
-from vindex.media.subtitles import TextTracks, spoken
-from vindex.media.timecode import Timecode
-from vindex.media.video import Cue, Footage
-from vindex.system import limits
+from vindex.media.spoken import spoken
+from vindex.media.subtitles import TextTracks
+from vindex.media.video import Cue
 
-# Those that subtitles are saved in. Any others would only be there to be guessed by mistake.
-_ENCODINGS = (
-    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 "
-    "cp1255 cp1256 cp1257 cp1258 iso8859-2 koi8-r mac-roman cp932 euc-jp cp949 gb18030 big5"
-).split()
 _TIME = r"(?:(\d{1,4}): *)?(\d{1,2}): *(\d{1,2})(?:[.,:] *(\d{1,9}))?"
 _TIMING = re.compile(rf"[ \t]*(?:\d+[ \t]+)?{_TIME}\s*(?:-+ ?>|[\u2013\u2014]>|\u2192)\s*{_TIME}")
 _NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)")
@@ -33,37 +23,12 @@ _BREAK = re.compile(r"<br\s*/?>|\\[Nn]", re.I)
 _MARKUP = re.compile(r"<rt>[^<]*|</?[a-z][^<>\n]*>|<\d[\d:.,]+>|\{\\[^{}\n]*\}", re.I)
 _TTML = re.compile(r"http://www\.w3\.org/(ns/ttml|2006/\d\d/ttaf1)")
 _FFMPEG_READS = "sami,scc,mcc,microdvd,mpl2,subviewer,subviewer1,stl,jacosub,realtext,vplayer"
-_PICTURE_MARKS = (b"\x00\x00\x01\xba", b"PG\x00")  # DVD and Blu-ray
-_TIMELINE_STARTS = (3600, 36000)  # where editors begin one
-# A second of NTSC timecode that drops no frames lasts longer than a second.
-_NTSC = 1.001
-_SLOW_TIMECODE = re.compile(
-    r"Scenarist_SCC.*\s+[\d:]{11}\s|(?s:(?!.*dropNTSC)(?=.*1000 1001).*begin=.[\d:]{11})"
-)
 
 
-def read_file(path: str, video: Footage) -> Iterator[tuple[Cue, ...]]:
-    """Worker task. Yields the speech in a file; none if it is a log of readings."""
-    if Path(path).stat().st_size > limits.SUBTITLE_FILE_BYTES:
-        raise UnreadableError(f"it is over the limit of {limits.SUBTITLE_FILE_BYTES >> 20} MB")
-    data = Path(path).read_bytes()
-    if data.startswith(_PICTURE_MARKS):
-        raise UnreadableError("it holds pictures of subtitles, not text")
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)[
-        "encoding"
-    ]
-    if encoding is None:
-        raise UnreadableError("it is not text")
-    text = "\n".join(data.decode(encoding, "replace").replace("\ufeff", "").splitlines()).strip()
-    cues = _parse(text, formats.extension(path), video.frame_rate or Fraction(25))
-    pace = _NTSC if _SLOW_TIMECODE.match(text) else 1
-    yield _placed([Cue(c.start, c.end, ftfy.fix_encoding(c.text)) for c in cues], video, pace)
-
-
-def _parse(text: str, suffix: str, frame_rate: Fraction) -> tuple[Cue, ...]:
+def parse(text: str, suffix: str, frame_rate: Fraction) -> tuple[Cue, ...]:
     """By what the text is, since files are renamed from one format to another."""
     try:
-        if cues := list(_arrowed(text)):
+        if cues := list(_subrip_cues(text)):
             return spoken(cues)
         is_ttml = bool(_TTML.search(text))
         if is_ttml or "[script info]" in text[:4096].lower():
@@ -84,7 +49,7 @@ def _parse(text: str, suffix: str, frame_rate: Fraction) -> tuple[Cue, ...]:
         raise UnreadableError("it has no timed cues in a format that vindex reads") from None
 
 
-def _arrowed(text: str) -> Iterator[Cue]:
+def _subrip_cues(text: str) -> Iterator[Cue]:
     """SubRip and WebVTT. The libraries stop at, or misread, slips that players forgive."""
     lines, is_webvtt = text.split("\n"), text.startswith("WEBVTT")
     timings = [(at, match) for at, line in enumerate(lines) if (match := _TIMING.match(line))]
@@ -127,32 +92,3 @@ def _in_seconds(ttml: str) -> str:
 
 def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
     return 3600 * int(hours or 0) + 60 * int(minutes) + float(f"{seconds}.{fraction or 0}")
-
-
-def _placed(cues: list[Cue], video: Footage, pace: float) -> tuple[Cue, ...]:
-    """Cues are timed from the video's start, from its timecode, or from a timeline's first hour."""
-    if not cues:
-        return ()
-    origins = [0.0]
-    if video.timecode and video.frame_rate:
-        base = Timecode(0, video.frame_rate).base
-        hours, minutes, seconds, frames = re.findall(r"\d+", video.timecode)
-        origin = _seconds(hours, minutes, seconds, None) + int(frames) / base
-        # Where both would fit, a silence as long as the timecode is the less likely.
-        is_first = cues[0].start >= origin > _TIMELINE_STARTS[0] / 2
-        origins.insert(0 if is_first else 1, origin)
-    origins += [start for start in _TIMELINE_STARTS if start <= cues[0].start]
-
-    def inside(origin: float) -> tuple[Cue, ...]:
-        spans = (((c.start - origin) * pace, (c.end - origin) * pace, c.text) for c in cues)
-        return tuple(
-            Cue(max(0.0, start), min(end, video.duration), text)
-            for start, end, text in spans
-            if end > 0 and start < video.duration
-        )
-
-    if placed := max(map(inside, origins), key=len):
-        return placed
-    raise UnreadableError(
-        f"its cues begin at {cues[0].start:,.0f} s, and the video ends at {video.duration:,.0f} s"
-    )
