@@ -1,29 +1,52 @@
-"""Reads what the first format did not keep, such as a camcorder's dates, from each file's start."""
+"""Reads again the videos of the first format, for what that did not keep or misread.
+
+The start of a file tells its dates and timecode. Only a file with captions, text tracks or
+field-coded pictures is read to its end.
+"""
 
 import contextlib
+from collections.abc import Collection
+from dataclasses import replace
 
 from vindex.errors import NotFoundError, UnreadableError
 from vindex.indexer.writer import Writer
 from vindex.media import tasks
 from vindex.records import Progress
-from vindex.store import assets, facts
+from vindex.store import assets, contents, facts, surveys
 from vindex.store.filters import Filter
 from vindex.system.workers import WorkerPool
 
 
-def complete_facts(writer: Writer) -> None:
+def complete_facts(writer: Writer, paths: Collection[str] | None = None) -> None:
+    """Of the videos at these paths. `fill` must follow, to embed those that were misread."""
     with writer.snapshot() as snapshot:
         holders = assets.holding(snapshot, facts.incomplete(snapshot), Filter())
-    # A drive that is away may be slow to say so for each of its files.
-    files = {content: one for content, (one, *_) in holders.items() if one.asset.state != "offline"}
-    with contextlib.closing(WorkerPool(1)) as reader:
-        for done, (content, entry) in enumerate(files.items()):
-            writer.observer.report(Progress("scanning", done, len(files), done / len(files)))
-            with writer.snapshot() as snapshot:
-                known = facts.read(snapshot, content)
-            try:
-                footage = reader.call(tasks.facts.reread, entry.file_as_indexed(), known)
-            except (NotFoundError, UnreadableError):
-                continue
-            with writer.transaction() as transaction:
-                facts.replace(transaction, content, footage)
+    due = {
+        content: one
+        for content, own in holders.items()
+        for one in own
+        if paths is None or one.file in paths
+    }
+    with contextlib.closing(WorkerPool(1, pause=writer.observer.pause)) as reader:
+        for done, (content, entry) in enumerate(due.items()):
+            progress = Progress("scanning", done, len(due), done / len(due), path=entry.file)
+            writer.observer.report(progress)
+            with contextlib.suppress(NotFoundError, UnreadableError):
+                _complete(writer, reader, content, entry.file_as_indexed())
+
+
+def _complete(writer: Writer, reader: WorkerPool, content: int, path: str) -> None:
+    with writer.snapshot() as snapshot:
+        known = facts.read(snapshot, content)
+    footage = reader.call(tasks.facts.reread, path, known)
+    has_words, has_fields = reader.call(tasks.facts.words_and_fields, path)
+    survey = reader.call(tasks.survey.survey, path) if has_words or has_fields else None
+    with writer.transaction() as transaction:
+        if survey:
+            if contents.find(transaction, survey.digest) != content:
+                return  # The file has changed, or the video was removed, meanwhile.
+            surveys.replace(transaction, content, survey)
+            if has_fields and known.damage:  # Each field was taken for a damaged picture.
+                surveys.forget_pictures(transaction, content)
+                footage = replace(survey.footage, duration=round(survey.footage.duration, 3))
+        facts.replace(transaction, content, footage)

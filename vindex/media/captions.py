@@ -32,11 +32,9 @@ class Captions:
 
     def add_picture(self, packet: av.Packet[Any], time: float) -> None:
         """A decoder would hand these over too, but only after decoding every picture."""
-        if packet.stream.codec_context.name in _CARRIERS:
-            # A packet of two fields has more captions in its middle.
-            data = bytes(memoryview(packet)[: None if self._is_captioned else _HEADER_BYTES])
-            for part in filter(None, data.split(_MARK)[1:]):
-                self._is_captioned = True
+        self._is_captioned = self._is_captioned or has_captions(packet)
+        if self._is_captioned:  # A packet of two fields has more captions in its middle.
+            for part in filter(None, bytes(packet).split(_MARK)[1:]):
                 self.add(time, part[2 : 2 + 3 * (part[0] & 0x1F)])
 
     def screens(self, end: float) -> list[Cue]:
@@ -58,6 +56,11 @@ class Captions:
             Cue(start, min(stop, start + _LONGEST_SECONDS), "\n".join(lines))
             for (start, lines), (stop, _) in itertools.pairwise([*changes, (end, [])])
         ]
+
+
+def has_captions(picture: av.Packet[Any]) -> bool:
+    is_carrier = picture.stream.codec_context.name in _CARRIERS
+    return is_carrier and _MARK in bytes(memoryview(picture)[:_HEADER_BYTES])
 
 
 def plain_text(subtitle: Any) -> str:

@@ -11,6 +11,8 @@ import av
 
 from vindex.errors import UnreadableError
 from vindex.media import dates, timecode_tracks
+from vindex.media.captions import has_captions
+from vindex.media.fields import Fields
 from vindex.media.left_out import left_out
 from vindex.media.picture import Painter
 from vindex.media.source import Source
@@ -18,6 +20,7 @@ from vindex.media.specs import Specs
 from vindex.media.video import Footage
 
 PACKETS_TO_FIRST_FRAME = 5_000
+_PACKETS_TO_CAPTIONS = 60  # A captioned stream carries padding until its first words.
 _REEL_TAGS = ("reel_name", "com.apple.proapps.reel", "com.arri.camera.reelname")
 
 
@@ -34,6 +37,14 @@ def reread(path: str, known: Footage) -> Iterator[Footage]:
                     yield describe(source, frames[0], keyframe, known.duration, known.damage)
                     return
     raise UnreadableError(f"none of its {codec.name} video decodes")
+
+
+def words_and_fields(path: str) -> Iterator[tuple[bool, bool]]:
+    """Worker task. Whether it has text tracks or captions, and whether it may be field-coded."""
+    with Source(path) as source:
+        packets = itertools.islice(source.demux(source.stream), _PACKETS_TO_CAPTIONS)
+        has_words = bool(source.container.streams.subtitles) or any(map(has_captions, packets))
+        yield has_words, Fields(source.stream).are_possible
 
 
 def describe(
