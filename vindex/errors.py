@@ -6,7 +6,11 @@ class VindexError(Exception):
 
 
 class NotFoundError(VindexError):
-    """No such index, asset, file or folder."""
+    """No such index, asset, collection, file or folder."""
+
+
+class TakenError(VindexError):
+    """Another collection has that name."""
 
 
 class BusyError(VindexError):

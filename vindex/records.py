@@ -66,6 +66,39 @@ class Hits(list[Moment]):
 
 
 @dataclass(frozen=True)
+class Select:
+    """A moment that someone has kept in a collection."""
+
+    id: int
+    asset_id: str
+    path: str | None
+    start: float
+    end: float
+    note: str
+    said: str | None
+    exact: bool  # An untouched hit, whose ends an export moves onto their cuts.
+    problem: Literal["removed", "replaced"] | None = None  # why no export will have it
+    frame_rate: Fraction | None = None
+    start_timecode: str | None = None
+    end_timecode: str | None = None
+    offline: bool = False
+
+
+@dataclass(frozen=True)
+class CollectionSummary:
+    id: int
+    name: str
+    note: str
+    count: int  # of its selects
+    revision: int  # rises whenever someone changes it
+
+
+@dataclass(frozen=True)
+class Collection(CollectionSummary):
+    selects: tuple[Select, ...]
+
+
+@dataclass(frozen=True)
 class Event:
     """A stretch of a video that holds together, found without any query."""
 
@@ -146,9 +179,12 @@ class Problem:
 class Exported(list[Path]):
     """The files that were written. `warnings` holds what an editor should know of them."""
 
-    def __init__(self, files: Iterable[Path] = (), warnings: Iterable[Problem] = ()) -> None:
+    def __init__(
+        self, files: Iterable[Path] = (), warnings: Iterable[Problem] = (), moments: int = 0
+    ) -> None:
         super().__init__(files)
         self.warnings = list(warnings)
+        self.moments = moments  # how many they hold
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 import base64
+import csv
 import io
+import json
 import shutil
 import zipfile
 
@@ -197,3 +199,47 @@ def test_browsing_by_name_and_date_with_facets_and_roots(site, serve, tmp_path):
         assert client.get("/api/roots").json() == [{"path": str(card), "present": True}]
         card.rmdir()
         assert client.get("/api/roots").json() == [{"path": str(card), "present": False}]
+
+
+def test_a_collection_is_filled_ordered_trimmed_and_exported_without_its_dead_selects(site):
+    def sent(method, path="", **body):
+        answer = site.request(method, f"/api/collections{path}", json=body or None)
+        return answer.raise_for_status().json()
+
+    made = sent("POST", name="Rough cut")
+    at = f"/{made['id']}"
+    assert site.post("/api/collections", json={"name": " rough  CUT"}).status_code == 409
+    [hit] = site.get('/api/search?query=a rocket&within=["master"]').json()["hits"]
+    lost = {"asset_id": "lost", "path": "/old/lost.mov", "start": 1, "end": 2}
+    too_long = {"asset_id": "master", "start": 1, "end": 99}
+    refusal = site.post(f"/api/collections{at}/selects", json={"selects": [hit, too_long]})
+    assert refusal.status_code == 400
+    stale = too_long | {"path": hit["path"]}
+    by_hand = {"asset_id": "films/1", "start": 1, "end": 3}
+    selects = sent("POST", f"{at}/selects", selects=[hit, lost, stale, by_hand])["selects"]
+    assert [one["problem"] for one in selects] == [None, "removed", "replaced", None]
+    assert selects[0]["start_timecode"] == hit["start_timecode"]
+    now = sent("PATCH", f"{at}/selects/{selects[3]['id']}", end=2, note="=opens", position=0)
+    assert [one["exact"] for one in now["selects"]] == [False, True, True, True]
+    summary = {name: value for name, value in now.items() if name != "selects"}
+    assert summary in sent("GET")
+    assert now["revision"] > made["revision"]
+
+    export = site.post("/api/exports", json={"collection": made["id"], "format": "csv"})
+    rows = csv.DictReader(io.StringIO(export.text.lstrip("\ufeff")))
+    assert [(row["asset_id"], row["start"], row["end"], row["note"]) for row in rows] == [
+        ("films/1", "1.0", "2.0", "'=opens"),
+        ("master", "3.32", "6.68", ""),
+    ]
+    assert json.loads(export.headers["Vindex-Warnings"]) == [
+        "/old/lost.mov: select 3 was left out, since its asset was removed",
+        f"{hit['path']}: select 4 was left out, since its file was replaced by other footage",
+    ]
+    assert site.post("/api/exports", json={"format": "csv"}).status_code == 422
+
+    copy = sent("POST", f"{at}/selects", selects=[selects[2] | {"end": 2}])["selects"][-1]
+    assert copy["problem"] == "replaced"
+    assert sent("DELETE", f"{at}/selects/{copy['id']}")["count"] == 4
+    assert sent("PATCH", at, name="ROUGH CUT", note="for Monday")["name"] == "ROUGH CUT"
+    assert site.delete(f"/api/collections{at}").status_code == 204
+    assert site.get(f"/api/collections{at}").status_code == 404

@@ -13,6 +13,7 @@ MAIN = "the main token of this server"
 SECRET = "zanzibar"  # in the forbidden assets' ids, paths, metadata and speech, and nowhere else
 # Values for whatever a route requires. A new route that requires something else fails the walk.
 URL_VALUES = {"query": "a cat", "start": 0, "end": 1}
+UNCHANGED = ("assets", "jobs", "collections")
 
 
 def bearer(token):
@@ -23,7 +24,14 @@ def bodies(asset_id, root):
     span = {"asset_id": asset_id, "start": 0, "end": 1}
     return {
         "SearchInBody": [{"like": span, "min_score": 0}, {"query": "a cat", "within": [asset_id]}],
-        "Export": [{"moments": [span], "format": kind} for kind in ("csv", "xml")],
+        "Export": [
+            *({"moments": [span], "format": kind} for kind in ("csv", "xml")),
+            {"collection": 1, "format": "csv"},
+        ],
+        "NewCollection": [{"name": "mine"}],
+        "CollectionChanges": [{"note": "mine"}],
+        "NewSelects": [{"selects": [span]}],
+        "SelectChanges": [{"note": "mine"}],
         "Changes": [{"metadata": {"team": "news"}}],
         "Order": [{"path": str(root)}],
         "TokenOrder": [{}],
@@ -46,6 +54,7 @@ def guarded(tmp_path_factory, serve, shots):
             {"asset_id": name, "path": path, "metadata": {"team": team}}
             for name, path, team in items
         )
+        library.collections.add(library.collections.create(SECRET), [(f"{SECRET}/other", 0, 1)])
     with serve(top / "index", "--root", hidden.parent, "--token", MAIN) as client:
         client.root = hidden.parent
         client.job = client.post("/api/jobs", json={"path": str(hidden)}, headers=bearer(MAIN))
@@ -63,8 +72,7 @@ def every_request(client, asset_id, job_id):
     for template, methods in client.get("/openapi.json").json()["paths"].items():
         for method, operation in methods.items():
             given = operation.get("parameters", ())
-            names = {one["name"] for one in given if one["in"] == "path"}
-            url = template.format(**{n: job_id if n == "job_id" else asset_id for n in names})
+            url = template.format(asset_id=asset_id, job_id=job_id, collection_id=1, select_id=1)
             wanted = [one["name"] for one in given if one["in"] == "query"]
             required = [one["name"] for one in given if one["in"] == "query" and one["required"]]
             options = {"url": url, "params": {name: URL_VALUES[name] for name in required}}
@@ -101,10 +109,11 @@ def answers(client, headers, asset_id, job_id):
 def test_no_route_shows_a_forbidden_asset_or_changes_anything(guarded, kind):
     allowed = {"where": {"team": "news"}, "within": ["open"]}[kind]
     headers = bearer(token(guarded, **{kind: allowed}))
-    before = [guarded.get(f"/api/{it}", headers=bearer(MAIN)).text for it in ("assets", "jobs")]
+    before = [guarded.get(f"/api/{it}", headers=bearer(MAIN)).text for it in UNCHANGED]
     for route, status, text, sent in answers(guarded, headers, "open", guarded.job):
         assert SECRET not in text + sent, route
         may_refuse = route[0] != "get" or route[1] in ("/metrics", "/api/jobs/{job_id}")
+        may_refuse |= route[1].startswith("/api/collections")
         assert status < 300 or (may_refuse and status in (403, 404)), (route, text)
     for name in (f"{SECRET}/copy", f"{SECRET}/other"):
         forbidden = answers(guarded, headers, name, guarded.job)
@@ -112,9 +121,7 @@ def test_no_route_shows_a_forbidden_asset_or_changes_anything(guarded, kind):
         for (route, status, text, _), (_, *expected, _) in zip(forbidden, absent, strict=True):
             plain = text.replace(name, "no/one").replace(guarded.job, "noone")
             assert [status, plain] == expected, route
-    assert before == [
-        guarded.get(f"/api/{it}", headers=bearer(MAIN)).text for it in ("assets", "jobs")
-    ]
+    assert before == [guarded.get(f"/api/{it}", headers=bearer(MAIN)).text for it in UNCHANGED]
 
 
 def test_every_route_needs_a_token_and_refuses_a_parameter_that_it_does_not_know(guarded):

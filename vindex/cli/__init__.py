@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from vindex import __version__
-from vindex.cli import finding, indexing, inspecting, research, serving
+from vindex.cli import collecting, finding, indexing, inspecting, research, serving
 from vindex.cli.output import allow_any_character, printable
 from vindex.errors import VindexError
 
@@ -48,6 +48,7 @@ for _command in (
     indexing.build,
     finding.search,
     finding.export,
+    collecting.collections,
     serving.serve,
     inspecting.list_assets,
     inspecting.status,

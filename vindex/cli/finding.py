@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from vindex.cli.output import clock, count, print_json, printable, say, short_path
 from vindex.cli.progress import Display
@@ -18,7 +19,7 @@ from vindex.cli.shared_options import (
     with_library,
 )
 from vindex.errors import VindexError
-from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits, Moment
+from vindex.records import DEFAULT_MIN_SCORE, Collection, Filters, Hits, Moment
 from vindex.system import arguments, json_lines
 
 if TYPE_CHECKING:
@@ -86,6 +87,7 @@ def search(
 
 @click.command()
 @_search_options
+@click.option("--collection", metavar="NAME", help="Export its selects, in place of a search.")
 @click.option(
     "-o",
     "--output",
@@ -115,21 +117,28 @@ def search(
 def export(
     library: "Library",
     words: tuple[str, ...],
+    collection: str | None,
     output: str,
     handles: float,
     map_path: list[tuple[str, str]],
     editor: str | None,
     **options: Any,
 ) -> None:
-    """Write the moments that a search finds as a timeline, a table or clips."""
-    hits = library.search(**_request(library, words, options))
-    if not hits:
+    """Write what a search finds, or a collection, as a timeline, a table or clips."""
+    moments: Hits | Collection
+    if collection is not None:
+        source = click.get_current_context().get_parameter_source
+        if words or any(source(name) is ParameterSource.COMMANDLINE for name in options):
+            raise click.UsageError("--collection is exported whole, so it takes no search options.")
+        moments = library.collections.get(collection)
+    elif not (moments := library.search(**_request(library, words, options))):
         say("No match, so nothing was written. --min-score 0 exports the nearest misses.")
         return
-    written = library.export(hits, output, handles=handles, map_path=dict(map_path), editor=editor)
+    mapping = dict(map_path)
+    written = library.export(moments, output, handles=handles, map_path=mapping, editor=editor)
     for problem in written.warnings:
         say(f"Warning: {short_path(problem.path)}: {problem.reason}")
-    say(f"Exported {count(len(hits), 'moment')}.")
+    say(f"Exported {count(written.moments, 'moment')}.")
     for path in written:
         click.echo(short_path(str(path)))
 

@@ -7,6 +7,7 @@ from vindex.errors import VindexError
 from vindex.export import rates
 from vindex.export.edit import Clip, place, plain, record_start, timeline_rate
 from vindex.export.reels import reels
+from vindex.export.remarks import remarks
 from vindex.media.timecode import Timecode
 
 _MOST_EVENTS = 999
@@ -44,7 +45,7 @@ def render(clips: Sequence[Clip], title: str) -> str:
             "FROM CLIP NAME": clip.name,
             "FROM FILE": clip.asset.path,
             "SAID": clip.said,
-            "COMMENT": clip.caveat,
+            "COMMENT": remarks(clip),
         }
         lines += [*(f"* {name}: {plain(text)}" for name, text in notes.items() if text), ""]
     return "\n".join(lines)

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from vindex.export import rates
 from vindex.export.edit import Clip, place, plain, record_start, timeline_rate, timeline_size
+from vindex.export.remarks import remarks
 from vindex.export.xml_tree import child, document
 from vindex.media.timecode import Timecode
 
@@ -41,7 +42,7 @@ def render(clips: Sequence[Clip], title: str, for_resolve: bool = False) -> str:
             duration=_time(len(placed.record), rate),
             tcFormat=_label_style(origin),
         )
-        if note := "; ".join(filter(None, (clip.said, clip.caveat))):
+        if note := "; ".join(filter(None, (clip.said, remarks(clip)))):
             child(item, "note", plain(note))
         if own != rate:  # Or Final Cut may change its speed, and read its start on that scale.
             named = {"srcFrameRate": f"{float(own):.4g}"} if own in rates.STANDARD else {}

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from vindex.export.edit import Clip, plain, record_start, timeline_rate
+from vindex.export.remarks import remarks
 
 Item = dict[str, Any]
 
@@ -46,7 +47,7 @@ def _clip(clip: Clip) -> Item:
         "asset_id": plain(clip.asset.asset_id),
         "score": clip.score,
         "said": clip.said and plain(clip.said),
-        "note": clip.caveat,
+        "note": remarks(clip),
     }
     return _item(
         "Clip.2",

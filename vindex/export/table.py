@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 
 from vindex.export.edit import Clip, plain
+from vindex.export.remarks import remarks
 
 _COLUMNS = (
     "asset_id",
@@ -40,7 +41,7 @@ def render(clips: Sequence[Clip]) -> str:
                 clip.score,
                 *timing,
                 _inert(clip.said),
-                clip.caveat,
+                _inert(remarks(clip)),
             ]
         )
     return text.getvalue()

@@ -2,8 +2,10 @@
 
 import contextlib
 import errno
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from vindex.errors import NotFoundError, UnavailableError, UnreadableError, VindexError
 from vindex.export import caveats, edl, fcpxml, otio, paths, table, xmeml
@@ -18,12 +20,20 @@ from vindex.system.workers import WorkerPool
 
 FORMATS = (".edl", ".xml", ".fcpxml", ".otio", ".csv")
 _EDITORS = {"premiere": ".xml", "resolve": ".xml", "final-cut": ".fcpxml"}  # and their own formats
+Form = Literal["clips", "table", "timeline"]
+
+
+def form_of(target: Path) -> Form:
+    if os.path.isdir(target) or not (target.suffix or os.path.exists(target)):
+        return "clips"
+    return "table" if target.suffix.lower() == ".csv" else "timeline"
 
 
 def write(
     workers: WorkerPool,
     clips: Sequence[Clip],
     target: Path,
+    title: str,
     mapping: Mapping[str, str],
     editor: str | None = None,
 ) -> Exported:
@@ -33,7 +43,7 @@ def write(
         raise VindexError(f"There is no editor {editor!r}. There are: {', '.join(_EDITORS)}.")
     clips = [with_frame_edges(workers, clip) for clip in clips]
     with _plain_errors(target):
-        if target.is_dir() or not (target.suffix or target.exists()):
+        if form_of(target) == "clips":
             return Exported(write_clips(workers, clips, target), caveats.of_points(clips))
         kind = _kind(target, editor)
         clips = _described(workers, clips)
@@ -41,7 +51,7 @@ def write(
             clip.at_path(paths.mapped(clip.asset.path, mapping)) if clip.asset.path else clip
             for clip in clips
         ]
-        text = _render(kind, relinked, plain(target.stem), editor == "resolve")
+        text = _render(kind, relinked, plain(title), editor == "resolve")
         target.parent.mkdir(parents=True, exist_ok=True)
         with atomic.replacing(target) as draft:
             draft.write_bytes(text.encode())

@@ -16,6 +16,7 @@ from vindex.export.edit import (
     timeline_rate,
     timeline_size,
 )
+from vindex.export.remarks import remarks
 from vindex.export.xml_tree import child, document, fields
 from vindex.media.specs import Specs
 from vindex.media.timecode import Timecode
@@ -64,7 +65,7 @@ def render(clips: Sequence[Clip], title: str, for_resolve: bool = False) -> str:
         for item in items if heard else ():
             for link in links:
                 fields(child(item, "link"), **link)
-        notes = {"description": placed.clip.said, "lognote": placed.clip.caveat}
+        notes = {"description": placed.clip.said, "lognote": remarks(placed.clip)}
         if notes := {name: plain(text) for name, text in notes.items() if text}:
             fields(child(picture, "logginginfo"), **notes)
     for lane, track in sounds.items():

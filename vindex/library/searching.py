@@ -1,25 +1,16 @@
-"""Finding moments, and handing them on."""
+"""Finding moments."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Unpack
 
 from vindex.errors import VindexError
-from vindex.export import selects, write
+from vindex.export import selects
 from vindex.export.selects import Span
 from vindex.library.opened import Opened
 from vindex.query import scope
 from vindex.query.phrase import Phrase
 from vindex.query.records import Example, Page, Request
 from vindex.query.search import search
-from vindex.records import (
-    DEFAULT_MIN_SCORE,
-    Exported,
-    Filters,
-    Hits,
-    Moment,
-    PathLike,
-)
+from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits, PathLike
 from vindex.system import arguments
 
 
@@ -62,27 +53,3 @@ class Searcher(Opened):
                 subject = selects.example(snapshot, like)
             request = Request(subject, said, shown, allowed, page, exact)
             return search(snapshot, space, self._nearest, self._workers, request)
-
-    def export(
-        self,
-        moments: Iterable[Span],
-        output: PathLike,
-        *,
-        handles: float = 0.0,
-        map_path: Mapping[str, str] | None = None,
-        editor: str | None = None,
-    ) -> Exported:
-        """Write a timeline (.edl, .xml, .fcpxml, .otio), a .csv, or clips into a folder.
-
-        Search results move onto the frames of their cuts; (asset id, start, end) is taken as it is.
-        `handles` adds seconds at both ends. `map_path` replaces the start of each path. An .xml is
-        for Premiere Pro and an .fcpxml for Final Cut Pro, unless `editor` is "resolve".
-        """
-        target = Path(arguments.path(output))
-        margin = arguments.number("handles", handles, 0, 3600)
-        pairs = arguments.mapping("map_path", map_path or {}).items()
-        mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
-        spans = [moments] if isinstance(moments, Moment) else arguments.several("moments", moments)
-        with self._database.snapshot() as snapshot:
-            chosen = selects.clips(snapshot, self._workers, spans, margin)
-        return write.write(self._encoders, chosen, target, mapping, editor)

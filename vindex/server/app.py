@@ -17,6 +17,7 @@ from vindex.server import (
     admin_routes,
     asset_routes,
     browsing_routes,
+    collection_routes,
     export_routes,
     media_routes,
     picture_routes,
@@ -53,6 +54,7 @@ def create_app(shared: Service) -> FastAPI:
         asset_routes,
         media_routes,
         picture_routes,
+        collection_routes,
         export_routes,
         admin_routes,
     ):

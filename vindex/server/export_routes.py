@@ -11,10 +11,11 @@ from typing import Literal
 import pydantic
 from fastapi import APIRouter, Response
 from starlette.background import BackgroundTask
+from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 
 from vindex.errors import VindexError
-from vindex.records import Moment, Problem
+from vindex.records import Collection, Moment, Problem
 from vindex.server.access import Access, Shared
 from vindex.server.responses import returns_file
 from vindex.server.search_routes import Span
@@ -41,7 +42,8 @@ class Select(Span):
 
 
 class Export(Strict):
-    moments: list[Select] = pydantic.Field(max_length=limits.HITS)
+    moments: list[Select] | None = pydantic.Field(None, max_length=limits.HITS)
+    collection: int | None = pydantic.Field(None, description="Its id, in place of `moments`.")
     format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"]
     handles: float = 0
     map_path: dict[str, str] = pydantic.Field(default_factory=dict)
@@ -51,8 +53,9 @@ class Export(Strict):
 @router.post("/exports", responses=returns_file("application/octet-stream"))
 def export(shared: Shared, order: Export) -> FileResponse:
     """A timeline, a table, or clips in a zip file. `Vindex-Warnings` is a JSON list of text."""
-    spans, is_clips = [one.span(shared) for one in order.moments], order.format == "clips"
-    seconds = sum(one.end - one.start + 2 * order.handles for one in order.moments)
+    spans, lengths = _chosen(shared, order)
+    is_clips = order.format == "clips"
+    seconds = sum(length + 2 * order.handles for length in lengths)
     if is_clips and seconds > _CLIP_SECONDS:
         raise VindexError(f"The clips of one export may last {_CLIP_SECONDS // 60} minutes in all.")
     folder = Path(tempfile.mkdtemp(dir=shared.scratch))
@@ -80,6 +83,19 @@ def export(shared: Shared, order: Export) -> FileResponse:
         headers={"Vindex-Warnings": _header(files.warnings, target)},
         background=BackgroundTask(shutil.rmtree, folder),
     )
+
+
+def _chosen(
+    shared: Access, order: Export
+) -> tuple[Collection | list[Moment | tuple[str, float, float]], list[float]]:
+    """What to export, and the seconds of each part."""
+    if order.collection is not None and order.moments is None:
+        found = shared.library.collections.get(order.collection)
+        return found, [one.end - one.start for one in found.selects if not one.problem]
+    if order.moments is not None and order.collection is None:
+        spans = [one.span(shared) for one in order.moments]
+        return spans, [one.end - one.start for one in order.moments]
+    raise HTTPException(422, "Give either moments or a collection.")
 
 
 def _header(warnings: list[Problem], target: Path) -> str:

@@ -9,6 +9,7 @@ from vindex.errors import (
     BusyError,
     ForbiddenError,
     NotFoundError,
+    TakenError,
     UnavailableError,
     UnreadableError,
     VindexError,
@@ -20,6 +21,7 @@ _STATUS = {
     UnavailableError: 503,
     NotFoundError: 404,
     BusyError: 409,
+    TakenError: 409,
     UnreadableError: 422,
     VindexError: 400,
 }

@@ -1,6 +1,5 @@
 """Assets: the files and ids that users know, and what each is made of."""
 
-import contextlib
 import hashlib
 import json
 import os
@@ -19,9 +18,9 @@ from vindex.store.contents import FOOTAGE_COLUMNS, footage_of
 from vindex.store.embeddings import IS_CURRENT
 from vindex.store.filters import Filter
 from vindex.store.handles import Snapshot, Transaction
-from vindex.store.schema import assets, contents, embeddings, tags
-from vindex.store.sets import IDS, among, encoded
-from vindex.system import names, quantities, stamps
+from vindex.store.schema import assets, contents, embeddings, selects, tags
+from vindex.store.sets import IDS, among, among_names, encoded, listed
+from vindex.system import names, quantities, sameness, stamps
 
 _KEYS = {"path": "path_key", "master_path": "master_key"}
 _WHEREABOUTS = assets.c[
@@ -60,16 +59,28 @@ class Entry:
     digest: str | None
     vacated: bool  # Whatever is at `file` now is not its file.
 
+    def __hash__(self) -> int:
+        return self.number
+
     @property
     def size(self) -> int | None:
         """Of the file, when it was indexed."""
         return stamps.size_of(self.stamp)
 
+    def is_replaced(self) -> bool:
+        """Whether other bytes lie at its path, though no build may have seen them yet."""
+        if not (self.file and os.access(self.file, os.R_OK)):
+            return False
+        return not sameness.is_unchanged(self.file, self.stamp, self.digest)
+
+    def is_at_hand(self) -> bool:
+        file = None if self.vacated else self.file
+        return bool(file and sameness.is_unchanged(file, self.stamp, self.digest))
+
     def file_as_indexed(self) -> str:
-        """The file, unless it is out of reach or has plainly become another."""
-        with contextlib.suppress(OSError):
-            if self.file and not self.vacated and os.stat(self.file).st_size == self.size:
-                return self.file
+        """The file, unless it is out of reach or has become another."""
+        if self.file and self.is_at_hand():
+            return self.file
         name = self.file or self.asset.asset_id
         raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
 
@@ -139,6 +150,19 @@ def _find(snapshot: Snapshot, test: ColumnElement[bool]) -> Entry | None:
 
 def with_id(snapshot: Snapshot, asset_id: str) -> Entry | None:
     return _find(snapshot, assets.c.asset_id == asset_id)
+
+
+def with_ids(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Entry]:
+    statement = _ROWS.where(among_names(assets.c.asset_id, ids))
+    rows = snapshot.sql.execute(filters.apply(statement, snapshot.allowed, few=True))
+    return {row.asset_id: _entry(row) for row in rows}
+
+
+def with_digests(snapshot: Snapshot, digests: Iterable[str]) -> dict[str | None, list[Entry]]:
+    """As `holding`, by the videos' bytes."""
+    ids = select(contents.c.id).where(contents.c.digest.in_(select(listed(digests).c.value)))
+    found = holding(snapshot, snapshot.sql.scalars(ids), Filter())
+    return {entries[0].digest: entries for entries in found.values()}
 
 
 def at_path(snapshot: Snapshot, path: str) -> Entry | None:
@@ -258,14 +282,25 @@ def set_content(transaction: Transaction, number: int | None, content: int | Non
 def rename(transaction: Transaction, number: int | None, asset_id: str) -> None:
     retired.retire(transaction, filter(None, [number]))
     retired.release(transaction, asset_id)
+    _pass_selects(transaction, number, asset_id)
     update(transaction, number, asset_id=asset_id, own_id=True)
 
 
 def take_over(transaction: Transaction, number: int, copy: int | None) -> None:
     """An asset gets the file of a copy, which ceases to be an asset."""
     row = transaction.sql.execute(select(*_WHEREABOUTS).where(assets.c.number == copy)).one()
+    _pass_selects(transaction, copy, _id_of(number))
     remove(transaction, filter(None, [copy]))
     update(transaction, number, **row._asdict(), former_content=None)
+
+
+def _pass_selects(transaction: Transaction, number: int | None, to: object) -> None:
+    statement = selects.update().where(selects.c.asset_id == _id_of(number))
+    transaction.sql.execute(statement.values(asset_id=to))
+
+
+def _id_of(number: int | None) -> ColumnElement[str]:
+    return select(assets.c.asset_id).where(assets.c.number == number).scalar_subquery()
 
 
 def set_metadata(transaction: Transaction, number: int, metadata: Mapping[str, Any]) -> None:
@@ -286,4 +321,8 @@ def remove(
 ) -> None:
     numbers = list(numbers)
     retired.retire(transaction, numbers, remembered_until)
-    transaction.sql.execute(assets.delete().where(among(assets.c.number, numbers)))
+    is_removed = among(assets.c.number, numbers)
+    # Its last path is all that will tell a person what a select was.
+    theirs = selects.update().where(selects.c.asset_id == assets.c.asset_id, is_removed)
+    transaction.sql.execute(theirs.values(path=func.coalesce(*assets.c["master_path", "path"])))
+    transaction.sql.execute(assets.delete().where(is_removed))

@@ -7,6 +7,7 @@ import json
 import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from sqlalchemy import LargeBinary, exists, func, select, type_coerce
 
@@ -124,7 +125,7 @@ def _metadata(snapshot: Snapshot, shelf: Shelf) -> tuple[MetadataCounts, ...]:
     )
 
 
-def _commonest(rows: Iterable[Sequence[object]]) -> Iterator[ValueCount]:
+def _commonest(rows: Iterable[Sequence[Any]]) -> Iterator[ValueCount]:
     for _, text, count in heapq.nlargest(limits.FACET_VALUES, rows, key=operator.itemgetter(2)):
         if len(str(value := json.loads(text))) <= _LONGEST_VALUE:
             yield ValueCount(value, count)

@@ -12,7 +12,7 @@ from sqlalchemy import exists, func, literal, select
 
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import assets, contents, removals, retired
-from vindex.store.sets import among, under
+from vindex.store.sets import among, among_names, under
 from vindex.system import names
 
 _FORGOTTEN = dict.fromkeys(("content", "path", "stamp", "inode", "arrived", "until"))
@@ -39,6 +39,12 @@ def is_reserved(snapshot: Snapshot, asset_id: str, digest: str | None) -> bool:
     """Whether an id is kept for a remembered file, or has named another video than this."""
     row = snapshot.sql.execute(select(retired).where(retired.c.asset_id == asset_id)).first()
     return row is not None and bool(row.content or digest is None or row.digest != digest)
+
+
+def digests(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, str | None]:
+    """The bytes that these ids last named."""
+    statement = select(*retired.c["asset_id", "digest"]).where(among_names(retired.c.asset_id, ids))
+    return {asset_id: digest for asset_id, digest in snapshot.sql.execute(statement)}
 
 
 def release(transaction: Transaction, asset_id: str) -> None:

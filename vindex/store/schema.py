@@ -196,6 +196,39 @@ retired = Table(
     Column("until", Float, index=True),
 )
 
+# Ids are never reused, here or for selects, so a stale tab cannot change the wrong one.
+collections = Table(
+    "collections",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False, unique=True),  # the same in any case
+    Column("note", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# No foreign key leads to assets or contents: a select outlives both, and may meet them again.
+selects = Table(
+    "selects",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("collection", "collections.id", nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("asset_id", Name, nullable=False, index=True),
+    Column("digest", Text),
+    Column("path", Name),
+    Column("start", Float, nullable=False),
+    Column("end", Float, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("said", Text),
+    Column("exact", Boolean, nullable=False),
+    Column("score", Float),
+    Column("matched", Text, nullable=False),
+    Index("ix_selects_collection_position", "collection", "position"),
+    sqlite_autoincrement=True,
+)
+
 # Paths and digests that users have removed since the last build began.
 removals = Table("removals", metadata, Column("name", Name, primary_key=True))
 

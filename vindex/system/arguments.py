@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -42,9 +43,16 @@ def query(value: object) -> str:
         raise VindexError(
             'The query is empty. Say what to look for, such as "person opens fridge".'
         )
-    words = text("The query", value, limits.QUERY_CHARACTERS)
-    if any("\ud800" <= character <= "\udfff" for character in words):
-        raise wrong("The query", "valid Unicode", value)
+    return prose("The query", value, limits.QUERY_CHARACTERS)
+
+
+def prose(label: str, value: object, longest: int) -> str:
+    """What a person wrote, which may be nothing. Unlike a file's name, it must be Unicode."""
+    if isinstance(value, str) and not value.strip():
+        return ""
+    words = text(label, value, longest)
+    if re.search("[\ud800-\udfff]", words):
+        raise wrong(label, "valid Unicode", value)
     return words
 
 

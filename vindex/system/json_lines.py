@@ -9,9 +9,14 @@ from vindex.errors import VindexError
 
 
 def read(path: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object, after where it stands, as "FILE, line N", for the caller's own errors."""
+    """Each object, after where it stands, as "FILE, line N", for the caller's own errors.
+
+    The path "-" is standard input.
+    """
+    is_piped = path == "-"
+    source, path = (0, "Standard input") if is_piped else (path, path)
     try:
-        with open(path, encoding="utf-8-sig") as file:
+        with open(source, encoding="utf-8-sig", closefd=not is_piped) as file:
             for number, line in enumerate(file, 1):
                 if line.strip():
                     yield (place := f"{path}, line {number}"), _parse(place, line)

@@ -20,7 +20,8 @@ def is_unchanged(path: str, stamp: str | None, digest: str | None) -> bool:
         if status.st_size != stamps.size_of(stamp):
             return False
         # A new owner or a restored backup moves only the change time, of a whole archive at once.
-        kept_its_date = stamps.size_and_date(now) == stamps.size_and_date(stamp)
+        # A stamp of the size alone stands for a caller's word that the file has merely moved.
+        kept_its_date = f"{now} ".startswith(f"{stamps.size_and_date(stamp)} ")
         if now == stamp or (kept_its_date and status.st_size > _QUICKLY_READ_BYTES):
             return True
         return _reading(path, now).digest() == digest
@@ -38,7 +39,7 @@ class _Reading:
         with self._turn:
             if not self._digest:
                 with open(self._path, "rb") as file:
-                    self._digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+                    self._digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
             return self._digest
 
 

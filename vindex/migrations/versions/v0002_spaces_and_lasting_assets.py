@@ -22,6 +22,7 @@ def upgrade() -> None:
     _lasting_assets()
     _name_keys()
     _ranges()
+    _collections()
     _words()  # Last, since a table that is rebuilt loses its triggers.
 
 
@@ -207,6 +208,37 @@ def _ranges() -> None:
         op.create_index(f"ix_tags_name_{column}", "tags", ["name", column], sqlite_where=is_set)
     op.execute(
         "UPDATE contents SET duration = round(duration, 3), transcribed = round(transcribed, 3)"
+    )
+
+
+def _collections() -> None:
+    op.create_table(
+        "collections",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("name_key", sa.Text, nullable=False, unique=True),
+        sa.Column("note", sa.Text, nullable=False),
+        sa.Column("revision", sa.Integer, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "selects",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("collection", sa.Integer, nullable=False),
+        sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("asset_id", sa.LargeBinary, nullable=False, index=True),
+        sa.Column("digest", sa.Text),
+        sa.Column("path", sa.LargeBinary),
+        sa.Column("start", sa.Float, nullable=False),
+        sa.Column("end", sa.Float, nullable=False),
+        sa.Column("note", sa.Text, nullable=False),
+        sa.Column("said", sa.Text),
+        sa.Column("exact", sa.Boolean, nullable=False),
+        sa.Column("score", sa.Float),
+        sa.Column("matched", sa.Text, nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"], ondelete="CASCADE"),
+        sa.Index("ix_selects_collection_position", "collection", "position"),
+        sqlite_autoincrement=True,
     )
 
 
