@@ -1,0 +1,74 @@
+// What the keys and buttons do to an open video, its points and the strip.
+
+import { clamp, SAME_SECONDS } from "./frames.js";
+import { around, indexAt, lengthOf, zoomed } from "./view.js";
+
+// A point that passes the other takes it along.
+function withPoint(points, edge, frame, duration) {
+  const length = Math.max(lengthOf(points), lengthOf(frame));
+  if (edge === "start") {
+    const end = points.end > frame.start + SAME_SECONDS ? points.end : Math.min(duration, frame.start + length);
+    return { start: frame.start, end, exact: false };
+  }
+  const start = points.start < frame.end - SAME_SECONDS ? points.start : Math.max(0, frame.end - length);
+  return { start, end: frame.end, exact: false };
+}
+
+// The shot at a time. Its start is given to the millisecond, or is an estimate, so may be mid-frame.
+export const shotAt = (shots, frames, time) => Math.max(0, indexAt(shots, time + frames.length / 2));
+
+// `points` is a cell, since commands wait their turn and must then see what the last one did.
+export function commandsFor({ deck, points, given, shots, timecode, setView, moment, onSelect, onLike, onStep }) {
+  const { frames } = deck;
+  const now = () => deck.state.get().time;
+
+  function handOver(to) {
+    const { start, end, exact } = points.get();
+    const labels = moment.start_timecode && { start_timecode: timecode.at(start), end_timecode: timecode.at(end) };
+    to(points.get() === given ? moment : { ...moment, start, end, exact, ...labels });
+  }
+
+  return {
+    toggle: () => deck.toggle(points.get),
+    replay: () => deck.playThrough(points.get),
+    step: deck.step,
+    skip: deck.skip,
+    fill: deck.toggleFullScreen,
+    show: (edge) => deck.showEdge(edge, () => points.get()[edge]),
+    mark: (edge) => deck.mark((frame) => points.set(withPoint(points.get(), edge, frame, frames.duration))),
+    reset: () => points.set(given),
+    select: onSelect && (() => deck.afterwards(() => handOver(onSelect))),
+    like: onLike && (() => deck.afterwards(() => handOver(onLike))),
+    stepMoment: onStep,
+
+    // The point follows the pointer at once. `mark` then puts it on the frame that came to be shown.
+    drag(edge, time) {
+      const { start, end } = points.get();
+      const [least, most] = edge === "start" ? [0, end - frames.length] : [start + frames.length, frames.duration];
+      const at = clamp(clamp(frames.round(time), least, most), 0, frames.duration);
+      points.set({ start, end, [edge]: at, exact: false });
+      deck.seek(edge === "start" ? at : at - frames.length);
+    },
+
+    // Like a hit's, its ends are moved onto the very cuts when it is exported.
+    markShot: () =>
+      deck.afterwards(() => {
+        const shot = shots[shotAt(shots, frames, now())];
+        if (shot) points.set({ start: shot.start, end: shot.end, exact: true });
+      }),
+
+    stepShot: (direction) =>
+      deck.goTo(() => {
+        const at = shotAt(shots, frames, now());
+        const isInside = direction < 0 && now() > shots[at]?.start + Math.max(0.5, frames.length);
+        return shots[isInside ? at : at + direction]?.start;
+      }),
+
+    zoom: (factor) => setView((view) => zoomed(frames, view, now(), factor)),
+    fit: () =>
+      setView((view) => {
+        const close = around(frames, points.get(), 0);
+        return close.start === view.start && close.end === view.end ? { start: 0, end: frames.duration } : close;
+      }),
+  };
+}

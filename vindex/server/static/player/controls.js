@@ -1,0 +1,91 @@
+// The rows of buttons under the strip.
+
+import { Icon } from "../icons.js";
+import { html, useState } from "../ui.js";
+import { useDeck } from "./deck.js";
+import { Tool } from "./symbols.js";
+
+const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4];
+
+// The keys go back to the player once a field has been used.
+const leave = (field) => field.closest("dialog").focus();
+
+function Position({ deck, timecode }) {
+  const label = useDeck(deck, ({ time }) => timecode.at(time));
+  const [typed, setTyped] = useState(null);
+  function key(event) {
+    if (event.key !== "Enter" && event.key !== "Escape") return;
+    event.preventDefault();
+    if (event.key === "Enter") {
+      const time = timecode.timeOf(event.target.value.trim(), deck.state.get().time);
+      event.target.setCustomValidity(time === null ? `This video runs from ${timecode.at(0)} to ${timecode.at(deck.frames.duration)}.` : "");
+      if (!event.target.reportValidity()) return;
+      deck.seek(time);
+    }
+    leave(event.target);
+  }
+  function edit({ target }) {
+    target.setCustomValidity("");
+    setTyped(target.value);
+  }
+  const begin = (event) => {
+    edit(event);
+    event.target.select();
+  };
+  return html`<input class="position" aria-label="Timecode" title="Type a timecode to go there" inputmode="numeric" autocomplete="off"
+    value=${typed ?? label} onFocus=${begin} onInput=${edit} onBlur=${() => setTyped(null)} onKeyDown=${key} />`;
+}
+
+function Choice({ label, value, options, onChoose }) {
+  function choose({ target }) {
+    onChoose(Number(target.value));
+    leave(target);
+  }
+  return html`<select aria-label=${label} title=${label} value=${value} onChange=${choose}>
+    ${options.map(([number, name]) => html`<option value=${number}>${name}</option>`)}
+  </select>`;
+}
+
+export function Transport({ deck, timecode, commands }) {
+  const [isPlaying, isMuted, speed, track, playback, problem] = ["isPlaying", "isMuted", "speed", "track", "playback", "problem"].map((name) =>
+    useDeck(deck, (state) => state[name]),
+  );
+  const tracks = (playback?.audio_tracks ?? []).map((_, at) => [at + 1, `Track ${at + 1}`]);
+  const disabled = Boolean(problem);
+  return html`<div class="transport">
+    <${Position} deck=${deck} timecode=${timecode} />
+    <div class="moving">
+      <${Tool} symbol="back" label="Back a frame" keys="←" onClick=${() => deck.step(-1)} />
+      <${Tool} symbol=${isPlaying ? "pause" : "play"} label=${isPlaying ? "Pause" : "Play"} keys="Space" data-main disabled=${disabled} onClick=${commands.toggle} />
+      <${Tool} symbol="forth" label="On a frame" keys="→" onClick=${() => deck.step(1)} />
+      <${Tool} symbol="replay" label="Replay from in to out" keys="R" disabled=${disabled} onClick=${commands.replay} />
+    </div>
+    <div class="settings">
+      ${tracks.length > 1 && !problem && html`<${Choice} label="Audio track" value=${track} options=${[[0, "All tracks"], ...tracks]} onChoose=${(one) => deck.chooseTrack(one)} />`}
+      <${Choice} label="Speed" value=${speed} options=${SPEEDS.map((one) => [one, `${one}×`])} onChoose=${(one) => deck.adjust({ speed: one })} />
+      ${tracks.length > 0 && html`<${Tool} symbol=${isMuted ? "mute" : "sound"} label=${isMuted ? "Unmute" : "Mute"} onClick=${() => deck.adjust({ isMuted: !isMuted })} />`}
+      ${document.fullscreenEnabled && html`<${Tool} symbol="whole" label="Full screen" keys="F" disabled=${disabled} onClick=${commands.fill} />`}
+    </div>
+  </div>`;
+}
+
+export function Points({ timecode, points, isMoved, hasShots, commands }) {
+  const point = (edge, name, symbol) => html`<div class="point">
+    <button aria-label="Set the ${symbol} point" title="Set the ${symbol} point to this frame (${name[0]})" onClick=${() => commands.mark(edge)}>${name}</button>
+    <button class="timecode" data-point=${symbol} title="Go to the ${symbol} point (Shift+${name[0]})" onClick=${() => commands.show(edge)}>
+      ${timecode.at(points[edge])}
+    </button>
+  </div>`;
+  return html`<div class="points">
+    ${point("start", "In", "in")}${point("end", "Out", "out")}
+    <output aria-label="Duration" title="Duration">${timecode.lasting(points.start, points.end)}</output>
+    ${hasShots && html`<${Tool} symbol="shot" label="Take this whole shot" keys="X" onClick=${commands.markShot} />`}
+    <${Tool} symbol="undo" label="Reset the points" disabled=${!isMoved} onClick=${commands.reset} />
+  </div>`;
+}
+
+export const Actions = ({ commands, selectLabel = "Add to collection" }) =>
+  html`<div class="actions">
+    ${commands.like && html`<button title="More like this (M)" onClick=${commands.like}><${Icon} name="alike" />More like this</button>`}
+    ${commands.select && html`<button class="primary" title="${selectLabel} (S)" onClick=${commands.select}><${Icon} name="collection" />${selectLabel}</button>`}
+  </div>`;

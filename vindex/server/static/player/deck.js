@@ -1,0 +1,289 @@
+// Drives a video element, and knows which frame it has put on screen.
+
+import { get, url } from "../api.js";
+import { cell } from "../cell.js";
+import { useLayoutEffect, useState } from "../ui.js";
+import { SAME_SECONDS } from "./frames.js";
+import { attachConverted, attachFile, needsMixing } from "./source.js";
+
+const PRESENT_MS = 300; // A seek within the frame on screen may present nothing.
+const HELD_SECONDS = 0.25; // With no new frame for longer, the clock says where playback is.
+
+const preferences = { speed: 1, isMuted: false }; // They last from one video to the next.
+const nextPaint = () => new Promise(requestAnimationFrame);
+
+// A part of a deck's state. The component is drawn again only when that part changes.
+export function useDeck(deck, pick, dependencies = []) {
+  const [, redraw] = useState();
+  useLayoutEffect(() => {
+    const check = (state) => redraw(pick(state));
+    check(deck.state.get());
+    return deck.state.watch(check);
+  }, [deck, ...dependencies]);
+  return pick(deck.state.get());
+}
+
+export class Deck {
+  #video;
+  #asset;
+  #source = new AbortController();
+  #zero = null; // the asset's time when the element's clock reads 0; null without a source
+  #goal; // where it should be, until that is on screen
+  #sought = null; // what the element is on its way to
+  #shown = null; // when the frame on screen begins
+  #isFresh = false; // A frame was presented since the last seek began.
+  #stopAt = null;
+  #turn = Promise.resolve();
+  #patience;
+
+  constructor(asset, frames, time) {
+    [this.#asset, this.frames, this.#goal] = [asset, frames, time];
+    const playing = { time, isPlaying: false, isWaiting: true, hasPicture: false };
+    this.state = cell({ ...playing, ...preferences, playback: null, isConverted: false, track: 0, problem: null });
+  }
+
+  mount(video) {
+    this.#video = video;
+    const presented = (_, { mediaTime }) => {
+      video.requestVideoFrameCallback(presented);
+      if (this.#zero === null) return;
+      [this.#shown, this.#isFresh] = [this.#zero + mediaTime, true];
+      if (this.#goal === null) this.#follow();
+      else if (this.#sought !== null && !video.seeking) this.#arrive();
+    };
+    video.requestVideoFrameCallback(presented);
+    video.onseeked = () => {
+      if (this.#isFresh) this.#arrive();
+      else this.#patience = setTimeout(() => this.#arrive(), PRESENT_MS);
+    };
+    video.ontimeupdate = () => !video.paused && this.#follow();
+    video.onwaiting = () => this.#set({ isWaiting: true });
+    video.oncanplay = video.onplaying = () => this.#set({ isWaiting: this.#goal !== null });
+    video.onplay = () => this.#set({ isPlaying: true });
+    video.onpause = () => video.paused && this.#rest();
+    video.onerror = () => {
+      if (this.state.get().isConverted) this.#fail(new Error("This browser cannot play the preview."));
+      else if (this.#zero !== null) this.#attach(true);
+    };
+    this.adjust({});
+    this.open();
+  }
+
+  unmount() {
+    this.#detach();
+    this.#video.removeAttribute("src");
+    this.#video.load();
+  }
+
+  async open() {
+    const { signal } = this.#detach();
+    this.#set({ problem: null, isWaiting: true });
+    try {
+      const playback = await get(url("playback", this.#asset.asset_id), { signal });
+      this.frames.isReadable = true;
+      this.#set({ playback });
+      this.#attach(needsMixing(playback));
+    } catch (error) {
+      if (!signal.aborted) this.#fail(error);
+    }
+  }
+
+  adjust(changes) {
+    const { speed, isMuted } = Object.assign(preferences, changes);
+    Object.assign(this.#video, { defaultPlaybackRate: speed, playbackRate: speed, muted: isMuted });
+    this.#set(preferences);
+  }
+
+  toggleFullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : this.#video.parentNode.requestFullscreen?.())?.catch(() => {});
+
+  chooseTrack(track) {
+    this.#set({ track });
+    this.#attach(true);
+  }
+
+  // Commands take turns, so that a point set straight after a step is on the frame stepped to.
+  #inTurn(command) {
+    const done = this.#turn.then(command).catch((error) => this.#fail(error));
+    return (this.#turn = done);
+  }
+
+  seek = (time) => this.#inTurn(() => this.#seek(time));
+  skip = (seconds) => this.#inTurn(() => this.#seek(this.#place + seconds));
+  pause = () => this.#inTurn(() => this.#pause());
+
+  // These take functions, which are asked only when the turn has come.
+  goTo = (getTime) =>
+    this.#inTurn(async () => {
+      const time = getTime();
+      if (time !== undefined) this.#seek(await this.#edge(time));
+    });
+
+  toggle = (getPoints) =>
+    this.#inTurn(() => {
+      if (this.state.get().isPlaying) return this.#pause();
+      const points = getPoints();
+      const isAt = (time) => this.#place >= time - 1.5 * this.frames.length;
+      if (isAt(this.#asset.duration)) this.#seek(points.start);
+      this.#play(isAt(points.end) ? null : points.end);
+    });
+
+  playThrough = (getPoints) =>
+    this.#inTurn(async () => {
+      const { start, end } = getPoints();
+      this.#seek(await this.#edge(start));
+      this.#play(end);
+    });
+
+  // Shows a moment's first or last frame.
+  showEdge = (edge, getTime) =>
+    this.#inTurn(async () => {
+      this.#pause();
+      const at = await this.#edge(getTime());
+      this.#seek(edge === "start" ? at : await this.#lastBefore(at));
+    });
+
+  step = (direction) =>
+    this.#inTurn(async () => {
+      this.#pause();
+      const { start, end } = await (this.#goal === null ? this.#presented() : this.frames.at(this.#goal));
+      const next = await (direction > 0 ? this.frames.at(end) : this.frames.before(start));
+      this.#seek(next.start);
+    });
+
+  // Gives `use` the frame on screen, once any seek has put it there. Playback then runs on.
+  mark = (use) =>
+    this.#inTurn(async () => {
+      const frame = await this.#presented();
+      this.#stopAt = null;
+      use(this.frames.partOf(frame, this.#goal ?? this.#clock));
+    });
+
+  afterwards = (command) => this.#inTurn(command);
+
+  get #clock() {
+    return this.#zero + this.#video.currentTime;
+  }
+
+  get #place() {
+    return this.#goal ?? this.state.get().time;
+  }
+
+  // Opening must not fail for want of a list of frames: the source gives the reason.
+  #edge = (time) => this.frames.edge(time).catch(() => time);
+
+  async #lastBefore(time) {
+    return this.frames.partOf(await this.frames.before(time), time - 2 * SAME_SECONDS).start;
+  }
+
+  async #presented() {
+    const { state } = this;
+    if (this.#goal !== null && !state.get().problem) {
+      await new Promise((resolve) => {
+        const stop = state.watch(() => (this.#goal === null || state.get().problem) && (stop(), resolve()));
+      });
+    }
+    if (this.#video.paused) await nextPaint().then(nextPaint); // The news of a frame may come a paint late.
+    return this.frames.at(this.#goal ?? this.#shown);
+  }
+
+  #set(changes) {
+    this.state.set({ ...this.state.get(), ...changes });
+  }
+
+  #detach() {
+    this.#source.abort();
+    clearTimeout(this.#patience);
+    [this.#goal, this.#zero, this.#sought] = [this.#place, null, null];
+    return (this.#source = new AbortController());
+  }
+
+  async #attach(mustConvert) {
+    const { signal } = this.#detach();
+    const { playback, track } = this.state.get();
+    const onError = (error) => signal.aborted || this.#fail(error);
+    this.#set({ isWaiting: true, hasPicture: false, isConverted: mustConvert });
+    const options = { time: this.#goal, track, signal, onError };
+    const attaching = mustConvert
+      ? attachConverted(this.#video, this.#asset, this.frames, playback, options)
+      : attachFile(this.#video, this.#asset, playback, signal);
+    const zero = await attaching.catch(onError);
+    if (signal.aborted) return;
+    if (zero === null) return this.#attach(true);
+    this.#zero = zero;
+    this.#pursue();
+    if (this.state.get().isPlaying) this.#play(this.#stopAt);
+  }
+
+  #fail(error) {
+    this.#detach();
+    this.frames.isReadable = false;
+    this.#video.pause();
+    this.#set({ problem: error, isPlaying: false, isWaiting: false, hasPicture: false });
+  }
+
+  #play(stopAt) {
+    if (this.state.get().problem) return;
+    this.#stopAt = stopAt;
+    this.#set({ isPlaying: true });
+    if (this.#zero === null) return;
+    this.#video.play().catch(({ name }) => name === "NotAllowedError" && this.#set({ isPlaying: false }));
+  }
+
+  #pause() {
+    this.#video.pause();
+    this.#set({ isPlaying: false });
+  }
+
+  #seek(time) {
+    this.#goal = this.frames.inside(time);
+    if (this.#goal >= this.#stopAt) this.#stopAt = null;
+    this.#set({ time: this.#goal, isWaiting: !this.state.get().problem });
+    if (this.#sought === null) this.#pursue();
+  }
+
+  // One seek at a time, and then the latest: so a drag shows frames, and a held key asks for little.
+  #pursue() {
+    if (this.#zero === null) return;
+    [this.#sought, this.#isFresh] = [this.#goal, false];
+    this.#video.currentTime = this.#goal - this.#zero + SAME_SECONDS;
+  }
+
+  #arrive() {
+    clearTimeout(this.#patience);
+    if (this.#sought === null || this.#video.seeking) return;
+    this.#shown ??= this.#sought;
+    this.#set({ hasPicture: true });
+    if (this.#sought !== this.#goal) return this.#pursue();
+    this.#goal = this.#sought = null;
+    this.#set({ isWaiting: false });
+    this.#follow();
+  }
+
+  #follow() {
+    if (this.#goal !== null) return;
+    const time = this.#clock - this.#shown > HELD_SECONDS ? this.frames.floor(this.#clock) : this.#shown;
+    this.#set({ time });
+    if (this.#video.paused) return this.#settle();
+    const end = this.#stopAt;
+    if (end === null || time < end - 1.5 * this.frames.length) return;
+    this.#stopAt = null;
+    this.#pause();
+    this.showEdge("end", () => end);
+  }
+
+  #rest() {
+    if (this.#zero === null) return;
+    this.#set({ isPlaying: false });
+    this.#follow();
+  }
+
+  // At rest, the position is exactly what a point set there would be.
+  async #settle() {
+    const shown = this.#shown;
+    const frame = await this.frames.at(shown).catch(() => null);
+    if (!frame || this.#goal !== null || shown !== this.#shown || !this.#video.paused) return;
+    const isAstray = Math.abs(frame.start - shown) > 2 * SAME_SECONDS; // The browser times this file otherwise.
+    if (isAstray && !this.state.get().isConverted) return this.#attach(true);
+    this.#set({ time: this.frames.partOf(frame, this.#clock).start });
+  }
+}

@@ -1,0 +1,107 @@
+// Beside the picture: the video's shots, its transcript and its facts.
+
+import { amount, clock, day, joined } from "../format.js";
+import { html, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
+import { shotAt } from "./commands.js";
+import { useDeck } from "./deck.js";
+import { KEYS } from "./keys.js";
+import { Picture } from "./picture.js";
+import { useSize } from "./strip.js";
+import { rateOf } from "./timecode.js";
+import { indexAt } from "./view.js";
+
+const SHOT_PIXELS = 140; // the least width
+const CAPTION_PIXELS = 30;
+
+// Keeps the current item in view, but not while someone is looking through the others.
+function reveal(list, top, height) {
+  const isSeen = top >= list.scrollTop && top + height <= list.scrollTop + list.clientHeight;
+  if (!isSeen && !(list.matches(":hover") && matchMedia("(hover: hover)").matches)) list.scrollTop = top - (list.clientHeight - height) / 3;
+}
+
+// Only the rows in view exist.
+function Shots({ asset, deck, timecode, shots }) {
+  const node = useRef();
+  const { width, height } = useSize(node);
+  const [scrolled, setScrolled] = useState(0);
+  const current = useDeck(deck, ({ time }) => shotAt(shots, deck.frames, time), [shots]);
+  const columns = Math.max(1, Math.floor(width / SHOT_PIXELS));
+  const row = Math.round((width / columns) * (9 / 16)) + CAPTION_PIXELS;
+  const topOf = (index) => Math.floor(index / columns) * row;
+  useLayoutEffect(() => width && reveal(node.current, topOf(current), row), [current, width]);
+  const first = Math.max(0, Math.floor(scrolled / row) - 1) * columns;
+  const seen = width ? shots.slice(first, first + (Math.ceil(height / row) + 3) * columns) : [];
+  const shot = ({ start, end }, at) => {
+    const index = first + at;
+    const place = { top: `${topOf(index)}px`, left: `${(100 * (index % columns)) / columns}%`, width: `${100 / columns}%` };
+    return html`<button key=${index} class="shot" style=${place} aria-current=${index === current} aria-label="Shot ${index + 1}, ${timecode.at(start)}"
+      onClick=${() => deck.goTo(() => start)}>
+      <span class="frame"><${Picture} asset=${asset} time=${(start + end) / 2} /></span>
+      <span class="caption"><span>${timecode.at(start)}</span><span>${amount(end - start)}</span></span>
+    </button>`;
+  };
+  return html`<div class="sheet shots" ref=${node} onScroll=${({ target }) => setScrolled(target.scrollTop)}>
+    <div style=${{ height: `${topOf(shots.length - 1) + row}px` }}>${seen.map(shot)}</div>
+  </div>`;
+}
+
+function Transcript({ deck, lines }) {
+  const node = useRef();
+  const current = useDeck(deck, ({ time }) => indexAt(lines, time + deck.frames.length), [lines]);
+  const line = ({ start, text }, isCurrent) =>
+    html`<li key=${start + text}><button aria-current=${isCurrent} onClick=${() => deck.goTo(() => start)}><time>${clock(start)}</time><span dir="auto">${text}</span></button></li>`;
+  const plain = useMemo(() => lines.map((one) => line(one, false)), [lines]); // Preact passes over these.
+  useLayoutEffect(() => {
+    const item = node.current.children[current];
+    if (item) reveal(node.current, item.offsetTop, item.offsetHeight);
+  }, [current]);
+  return html`<ol class="sheet transcript" ref=${node}>${current < 0 ? plain : plain.with(current, line(lines[current], true))}</ol>`;
+}
+
+const Table = ({ rows }) => html`<dl class="sheet facts">${rows.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
+
+export const rateLabel = (asset) => asset.frame_rate && `${Number(rateOf(asset).toFixed(3))} fps`;
+
+function Facts({ asset, deck, timecode }) {
+  const tracks = useDeck(deck, (state) => state.playback?.audio_tracks);
+  const channels = tracks?.length > 1 ? tracks.join(" + ") : asset.audio_channels;
+  const known = {
+    File: asset.path,
+    Proxy: asset.proxy_path,
+    Id: asset.asset_id !== asset.path && asset.asset_id,
+    State: asset.reason && `${asset.state}: ${asset.reason}`,
+    Picture: joined(asset.width && `${asset.width} × ${asset.height}`, rateLabel(asset)),
+    Sound: asset.frame_rate && (channels ? `${channels} channel${channels === 1 ? "" : "s"}` : "None"),
+    Timecode: asset.frame_rate && `${timecode.at(0)} – ${timecode.at(asset.duration)}`,
+    Length: amount(asset.duration),
+    Recorded: asset.recorded && `${day(`${asset.recorded}Z`)}, ${asset.recorded.slice(11, 16)} UTC`,
+  };
+  const metadata = Object.entries(asset.metadata).map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+  return html`<${Table} rows=${[...Object.entries(known).filter(([, value]) => value), ...metadata]} />`;
+}
+
+const Keys = () => html`<${Table} rows=${KEYS.map(([keys, meaning]) => [keys.split(" ").map((key) => html`<kbd>${key}</kbd>`), meaning])} />`;
+
+export function Panel({ onSearchWithin, trouble, ...about }) {
+  const { shots, lines, moment } = about;
+  const [chosen, choose] = useState(moment.said ? "Transcript" : "Shots");
+  const sheets = { Shots, ...(lines.length && { Transcript }), Details: Facts, Keys };
+  const open = chosen in sheets ? chosen : "Shots";
+  function search(event) {
+    event.preventDefault();
+    const text = event.target.elements.text.value.trim();
+    if (text) onSearchWithin(text);
+  }
+  return html`<div class="beside">
+    ${onSearchWithin && html`<form onSubmit=${search}><input name="text" type="search" placeholder="Search in this video" aria-label="Search in this video" autocomplete="off" /></form>`}
+    <div class="sheets" role="tablist">
+      ${Object.keys(sheets).map(
+        (name) => html`<button role="tab" data-sheet=${name} aria-selected=${name === open} onClick=${() => choose(name)}>
+          ${name}${name === "Shots" && shots.length > 0 && html`<small>${shots.length.toLocaleString()}</small>`}
+        </button>`,
+      )}
+    </div>
+    ${trouble && html`<p class="lack" role="alert">${trouble.message}</p>`}
+    <${sheets[open]} ...${about} />
+  </div>`;
+}

@@ -1,0 +1,108 @@
+// The dialog in which a moment is played and trimmed.
+
+import { get, url } from "../api.js";
+import { cell, useCell } from "../cell.js";
+import { amount, joined, nameOf } from "../format.js";
+import { IconButton } from "../icons.js";
+import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
+import { commandsFor } from "./commands.js";
+import { Actions, Points, Transport } from "./controls.js";
+import { Deck } from "./deck.js";
+import { Frames, SAME_SECONDS } from "./frames.js";
+import { useKeys } from "./keys.js";
+import { Panel, rateLabel } from "./panel.js";
+import { Screen } from "./screen.js";
+import { Strip } from "./strip.js";
+import { timecodeOf } from "./timecode.js";
+import { around } from "./view.js";
+
+const NONE = [];
+const REPLACED = "The file has become other footage since these points were set.";
+
+// [answer, error] for this very address: never those of the one before.
+function useAnswer(address, attempt) {
+  const [got, setGot] = useState({});
+  useEffect(() => {
+    if (!address) return;
+    const stop = new AbortController();
+    const keep = (outcome) => stop.signal.aborted || setGot({ address, attempt, ...outcome });
+    get(address, { signal: stop.signal }).then((answer) => keep({ answer }), (error) => keep({ error }));
+    return () => stop.abort();
+  }, [address, attempt]);
+  return got.address === address && got.attempt === attempt ? [got.answer, got.error] : [];
+}
+
+function pointsOf(moment, { duration }) {
+  const end = Math.min(moment.end ?? duration, duration);
+  return { start: moment.start < end ? moment.start : 0, end };
+}
+
+function Opened({ dialog, asset, query, selectLabel, onSearchWithin, onRetry, ...rest }) {
+  const { moment } = rest;
+  const given = useMemo(() => pointsOf(moment, asset), [moment.start, moment.end]);
+  const [{ deck, timecode, points }] = useState(() => ({
+    deck: new Deck(asset, new Frames(asset), given.start),
+    timecode: timecodeOf(asset),
+    points: cell(given),
+  }));
+  const [view, setView] = useState(() => around(deck.frames, given));
+  useLayoutEffect(() => {
+    const old = points.get();
+    const wasSaved = old !== given && ["start", "end"].every((edge) => Math.abs(old[edge] - given[edge]) <= SAME_SECONDS);
+    points.set(given);
+    if (wasSaved) return;
+    setView(around(deck.frames, given));
+    deck.playThrough(() => given);
+  }, [given]);
+
+  const [shots = NONE, noShots] = useAnswer(url("shots", asset.asset_id));
+  const [lines = NONE, noLines] = useAnswer(url("transcripts", asset.asset_id));
+  const [relevance = NONE] = useAnswer(query && url("relevance", asset.asset_id, { query }));
+  const curve = useMemo(() => relevance.map(([start, evidence]) => ({ start, evidence })), [relevance]);
+
+  const commands = commandsFor({ deck, points, given, shots, timecode, setView, ...rest });
+  useKeys(dialog, commands);
+  const shared = { asset, deck, timecode, shots, commands, points: useCell(points) };
+  return html`
+    <${Screen} ...${shared} warning=${moment.problem === "replaced" && REPLACED} onRetry=${onRetry} />
+    <${Strip} ...${shared} curve=${curve} view=${view} setView=${setView} />
+    <${Transport} ...${shared} />
+    <${Points} ...${shared} isMoved=${shared.points !== given} hasShots=${shots.length > 1} />
+    <${Actions} commands=${commands} selectLabel=${selectLabel} />
+    <${Panel} ...${shared} moment=${moment} lines=${lines} trouble=${noShots ?? noLines} onSearchWithin=${onSearchWithin} />
+  `;
+}
+
+function Unopened({ dialog, reason, onStep, onRetry }) {
+  useKeys(dialog, { stepMoment: onStep }, ["p", "n"]);
+  return html`<div class="unopened" aria-busy=${!reason}>
+    ${reason ? html`<p role="alert">${reason}</p><button onClick=${onRetry}>Try again</button>` : html`<i class="spinner" />`}
+  </div>`;
+}
+
+export function Player({ onClose, ...rest }) {
+  const { moment, onStep } = rest;
+  const dialog = useRef();
+  const [attempt, setAttempt] = useState(0);
+  const [asset, error] = useAnswer(url("assets", moment.asset_id), attempt);
+  useLayoutEffect(() => {
+    const node = dialog.current;
+    node.showModal();
+    node.focus();
+    return () => node.close(); // which gives the focus back
+  }, []);
+  const closed = ({ target }) => target.isConnected && onClose();
+  const common = { dialog, onRetry: () => setAttempt(attempt + 1), ...rest };
+  const facts = asset?.duration && [amount(asset.duration), asset.width && `${asset.width} × ${asset.height}`, rateLabel(asset), asset.path];
+  return html`<dialog id="player" ref=${dialog} tabindex="-1" aria-labelledby="player-title" onClose=${closed}>
+    <div class="heading">
+      <div><h2 id="player-title">${nameOf(asset ?? moment)}</h2><p>${joined(...(facts || []))}</p></div>
+      ${onStep &&
+      html`<${IconButton} icon="left" label="Previous moment" onClick=${() => onStep(-1)} /><${IconButton} icon="right" label="Next moment" onClick=${() => onStep(1)} />`}
+      <${IconButton} icon="close" label="Close" onClick=${() => dialog.current.close()} />
+    </div>
+    ${asset?.duration
+      ? html`<${Opened} key=${`${attempt} ${asset.asset_id}`} asset=${asset} ...${common} />`
+      : html`<${Unopened} reason=${error?.message ?? (asset && `It could not be indexed: ${asset.reason}.`)} ...${common} />`}
+  </dialog>`;
+}

@@ -1,0 +1,135 @@
+// The strip under the picture: drag along it to look, drag its points to trim, and zoom it.
+
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
+import { useDeck } from "./deck.js";
+import { clamp } from "./frames.js";
+import { Curve, Cuts, Film, Ruler } from "./layers.js";
+import { Tool } from "./symbols.js";
+import { extent, lengthOf, percent, placed, zoomed } from "./view.js";
+
+const DOUBLING_PIXELS = 200; // of the wheel
+const EDGES = { start: "In point", end: "Out point" };
+
+export function useSize(node) {
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([{ contentRect }]) => setSize(contentRect));
+    observer.observe(node.current);
+    return () => observer.disconnect();
+  }, []);
+  return size;
+}
+
+const shareOf = (node, clientX) => (clientX - node.getBoundingClientRect().left) / node.clientWidth;
+
+function Playhead({ deck, view }) {
+  const time = useDeck(deck, (state) => state.time);
+  return html`<i class="playhead" style=${{ left: percent(view, time) }} />`;
+}
+
+// The whole video, with the part that the strip shows.
+function Overview({ deck, view, setView, points, curve }) {
+  const node = useRef();
+  const { width } = useSize(node);
+  const [whole] = useState({ start: 0, end: deck.frames.duration });
+  const move = ({ clientX }) => setView(placed(deck.frames, shareOf(node.current, clientX) * whole.end, 0.5, lengthOf(view)));
+  const press = (event) => {
+    node.current.setPointerCapture(event.pointerId);
+    move(event);
+  };
+  return html`<div class="overview" ref=${node} onPointerDown=${press} onPointerMove=${(event) => event.buttons && move(event)}>
+    ${width > 0 && html`<${Curve} curve=${curve} view=${whole} width=${width} />`}
+    <i class="chosen" style=${extent(whole, points)} />
+    <i class="window" style=${extent(whole, view)} />
+    <${Playhead} deck=${deck} view=${whole} />
+  </div>`;
+}
+
+export function Strip({ asset, deck, timecode, shots, curve, points, view, setView, commands }) {
+  const { frames } = deck;
+  const node = useRef();
+  const { width } = useSize(node);
+  const [fingers] = useState(new Map()); // where each is, as a share of the width
+  const drag = useRef(null);
+  const timeAt = ({ clientX }) => view.start + shareOf(node.current, clientX) * lengthOf(view);
+
+  // The view follows the playhead out of it, but never from under the pointer.
+  useEffect(() => {
+    let last = deck.state.get().time;
+    return deck.state.watch(({ time }) => {
+      if (time === last || fingers.size) return;
+      last = time;
+      setView((now) => (time < now.start || time > now.end ? placed(frames, time, 0.2, lengthOf(now)) : now));
+    });
+  }, [deck]);
+
+  function press(event) {
+    if (event.button) return;
+    node.current.setPointerCapture(event.pointerId);
+    fingers.set(event.pointerId, shareOf(node.current, event.clientX));
+    if (fingers.size > 1) return finish();
+    const { edge } = event.target.dataset;
+    drag.current = { edge, grip: edge ? timeAt(event) - points[edge] : 0, from: event.clientX };
+    if (edge) commands.show(edge);
+    else deck.seek(frames.floor(timeAt(event)));
+  }
+
+  function move(event) {
+    if (!fingers.has(event.pointerId)) return;
+    if (fingers.size > 1) return pinch(event);
+    if (!drag.current || (!drag.current.hasMoved && event.clientX === drag.current.from)) return;
+    const { edge, grip } = Object.assign(drag.current, { hasMoved: true });
+    const time = timeAt(event) - grip;
+    if (edge) return commands.drag(edge, time);
+    deck.pause();
+    deck.seek(frames.floor(clamp(time, view.start, view.end)));
+  }
+
+  function pinch(event) {
+    const [a, b] = fingers.values();
+    const [c, d] = fingers.set(event.pointerId, shareOf(node.current, event.clientX)).values();
+    if (a === b || c === d) return;
+    setView((now) => placed(frames, now.start + ((a + b) / 2) * lengthOf(now), (c + d) / 2, lengthOf(now) * Math.abs((a - b) / (c - d))));
+  }
+
+  function finish() {
+    if (drag.current?.edge && drag.current.hasMoved) commands.mark(drag.current.edge);
+    drag.current = null;
+  }
+
+  function release(event) {
+    fingers.delete(event.pointerId);
+    finish();
+  }
+
+  function wheel(event) {
+    event.preventDefault();
+    const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+    const time = timeAt(event);
+    if (sideways) setView((now) => placed(frames, now.start, -sideways / width, lengthOf(now)));
+    else setView((now) => zoomed(frames, now, time, 2 ** (-event.deltaY / DOUBLING_PIXELS)));
+  }
+
+  const handle = ([edge, label]) =>
+    html`<b class="handle" data-edge=${edge} title="${label} ${timecode.at(points[edge])}" style=${{ left: percent(view, points[edge]) }} />`;
+  const within = (time) => clamp(time, view.start, view.end);
+  const drawn = { asset, frames, timecode, shots, curve, view, width };
+  return html`<div class="timeline">
+    <div class="strip" ref=${node} role="group" aria-label="Timeline" onPointerDown=${press} onPointerMove=${move} onLostPointerCapture=${release} onWheel=${wheel}>
+      <div class="layers">
+        ${width > 0 && html`<${Ruler} ...${drawn} /><${Film} ...${drawn} /><${Cuts} ...${drawn} /><${Curve} ...${drawn} />`}
+        <i class="shade" style=${extent(view, { start: view.start, end: within(points.start) })} />
+        <i class="shade" style=${extent(view, { start: within(points.end), end: view.end })} />
+        <i class="chosen" style=${extent(view, { start: within(points.start), end: within(points.end) })} />
+        <${Playhead} deck=${deck} view=${view} />
+      </div>
+      ${Object.entries(EDGES).filter(([edge]) => Math.abs(within(points[edge]) - points[edge]) < frames.length).map(handle)}
+    </div>
+    <${Overview} ...${{ deck, view, setView, points, curve }} />
+    <div class="zoom">
+      <${Tool} symbol="wider" label="Zoom out" keys="-" disabled=${lengthOf(view) >= frames.duration} onClick=${() => commands.zoom(1 / 2)} />
+      <${Tool} symbol="closer" label="Zoom in" keys="+" onClick=${() => commands.zoom(2)} />
+      <${Tool} symbol="fit" label="Fit the moment, or the whole video" keys="Z" onClick=${commands.fit} />
+    </div>
+  </div>`;
+}
