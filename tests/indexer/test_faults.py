@@ -121,6 +121,16 @@ def test_a_decoder_that_crashes_costs_that_file_alone(library, archive):
     assert library.build(archive, retry_failed=True).indexed == 1
 
 
+def test_a_decoder_outlasts_a_service_managers_signal(shots):
+    with contextlib.closing(WorkerPool(1)) as pool:
+        others = workers_of(os.getpid())
+        pool.call(tasks.survey.survey, str(shots["cat"]))
+        [worker] = set(workers_of(os.getpid())) - set(others)
+        worker.terminate()
+        assert pool.call(tasks.survey.survey, str(shots["cat"])).footage.duration == 2
+        assert worker.is_running()
+
+
 def test_a_decoder_that_hangs_is_killed_and_the_next_file_is_read(tmp_path, shots):
     os.mkfifo(tmp_path / "stuck.mp4")  # Opening it blocks for ever.
     with contextlib.closing(WorkerPool(1, stall_seconds=3)) as pool:

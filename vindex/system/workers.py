@@ -10,6 +10,7 @@ import importlib
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -71,6 +72,7 @@ class _Worker:
         )
         self.silent_since: float | None = None
         self.stalled = False
+        self._parent = os.getpid()
 
     def send(self, call: Callable[[], Iterator[Any]]) -> None:
         requests = cast(IO[bytes], self.process.stdin)
@@ -85,8 +87,9 @@ class _Worker:
             self.silent_since = None
 
     def stop(self) -> None:
-        self.process.kill()
-        self.process.communicate()
+        if os.getpid() == self._parent:  # A fork of the host would wait for it for ever.
+            self.process.kill()
+            self.process.communicate()
 
 
 class WorkerPool:
@@ -199,6 +202,8 @@ class WorkerPool:
 
 
 def _serve() -> None:
+    # A service manager sends this to every process, and a death would be blamed on the file.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not corrupt the replies.
     # On Windows, loading numpy looks at standard input, and would wait for a pending read to end.
