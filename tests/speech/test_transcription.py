@@ -8,7 +8,7 @@ import pytest
 import vindex
 from tests.support.forms import X264
 from tests.support.programs import program
-from vindex.indexer import transcription
+from vindex.indexer import gpu_fallback, transcription
 
 pytest.importorskip("faster_whisper")
 MODEL = "openai/whisper-base"
@@ -87,7 +87,7 @@ def test_when_the_gpu_cannot_run_whisper_the_cpu_does_and_the_user_is_told_once(
     for seconds in (8, 9):
         inputs = f"{PICTURE} -i {say('Good morning everyone, and welcome to the meeting.')}"
         library.build(studio.ffmpeg(f"{inputs} -t {seconds} {X264}", tmp_path / f"{seconds}.mp4"))
-    monkeypatch.setattr(transcription.devices, "resolve", lambda _: ["cuda:99"])
+    monkeypatch.setattr(gpu_fallback.devices, "resolve", lambda _: ["cuda:99"])
     report = library.build(tmp_path.glob("*.mp4"), speech=MODEL, language="en")
     assert ["GPU" in warning.reason for warning in report.warnings] == [True]
     assert len(starts(library, "good morning")) == report.transcribed == 2

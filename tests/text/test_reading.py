@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import vindex
 from vindex.cli import main
-from vindex.indexer import reading
+from vindex.indexer import gpu_fallback, reading
 from vindex.media import STILLS
 from vindex.media.survey import survey
 
@@ -63,7 +63,7 @@ def test_text_is_added_to_an_index_and_resumes_with_each_line_once(library, talk
             progress=lambda now: now.stage == "reading" and now.fraction and cancel.set(),
         )
     assert spans(library, "quarterly results") == [(0, 5)]
-    monkeypatch.setattr(reading.devices, "resolve", lambda _: ["cuda:99"])
+    monkeypatch.setattr(gpu_fallback.devices, "resolve", lambda _: ["cuda:99"])
     report = library.build(talk, text=True)
     assert (report.read, report.seconds) == (1, 0)
     assert ["GPU" in warning.reason for warning in report.warnings] == [True]

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from vindex.errors import UnreadableError
+from vindex.indexer.gpu_fallback import GpuFallback
 from vindex.indexer.writer import Writer
 from vindex.media.lines import TextLine
 from vindex.media.video import Landmarks
-from vindex.models.backbone import devices
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents, shown
 from vindex.system.cores import usable_cores
@@ -98,12 +98,13 @@ def _landmarks(writer: Writer, content: int) -> Landmarks | None:
 
 
 class _Readers:
-    """OCR in child processes: on the GPUs, until they fail where the CPU does not."""
+    """OCR in child processes."""
 
     def __init__(self, report: Report, device: str | None) -> None:
-        names = (name for name in devices.resolve(device) if name.startswith("cuda:"))
-        self._report, self._gpus = report, [int(name.removeprefix("cuda:")) for name in names]
-        self.size = min(usable_cores(), _WORKERS_FOR_A_GPU * len(self._gpus) or _MOST_WORKERS)
+        self._device = GpuFallback("OCR", device, report)
+        self.size = min(
+            usable_cores(), _WORKERS_FOR_A_GPU * len(self._device.gpus) or _MOST_WORKERS
+        )
         self._children = [WorkerPool(1) for _ in range(self.size)]
         self._idle = deque(range(self.size))
         self._threads = ThreadPoolExecutor(self.size, "vindex-text")
@@ -122,17 +123,8 @@ class _Readers:
             span = stretch.path, landmarks, stretch.start, stretch.end
             return self._children[child].call(reader.read_stretch, gpu, *span)
 
-        child, gpus = self._idle.pop(), list(self._gpus)
+        child = self._idle.pop()
         try:
-            return on(gpus[child % len(gpus)] if gpus else None)
-        except UnreadableError as error:
-            if not gpus:
-                raise
-            lines = on(None)
-            if self._gpus:
-                self._gpus = []
-                reason = f"OCR failed on the GPU, so the CPU read in its place ({error})"
-                self._report.warnings.append(Problem(stretch.path, reason))
-            return lines
+            return self._device.run(on, stretch.path, child)
         finally:
             self._idle.append(child)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vindex.errors import UnreadableError
+from vindex.indexer.gpu_fallback import GpuFallback
 from vindex.indexer.options import Options
 from vindex.indexer.writer import Writer
 from vindex.media.video import Landmarks
-from vindex.models.backbone import devices
 from vindex.models.compiled import ModelFolder
 from vindex.records import Problem, Progress, Report
 from vindex.store import assets, contents, speech
@@ -45,7 +45,7 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
     if not due:
         return
     total, done = sum(duration - heard for _, heard, duration in due.values()), 0.0
-    with contextlib.closing(_Listener(writer, report, options, options.speech)) as listener:
+    with contextlib.closing(_Transcriber(writer, report, options, options.speech)) as model:
         for number, (content, (entry, start, duration)) in enumerate(due.items()):
             with writer.snapshot() as snapshot:
                 if not speech.untranscribed(snapshot, content, entry.number):
@@ -57,7 +57,9 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                         Progress("transcribing", number, len(due), done / total, done, entry.file)
                     )
                     end = min(duration, start + STRETCH_SECONDS)
-                    result = listener.hear(str(entry.file), landmarks, start, end, end == duration)
+                    result = model.transcribe(
+                        str(entry.file), landmarks, start, end, end == duration
+                    )
                     with writer.transaction() as transaction:
                         if not speech.mark_heard(transaction, content, result.until):
                             break
@@ -70,34 +72,25 @@ def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Op
                 report.warnings.append(Problem(str(entry.file), f"not transcribed: {error}"))
 
 
-class _Listener:
-    """Whisper in a child process: on a GPU, until that fails where the CPU does not."""
+class _Transcriber:
+    """Whisper in a child process."""
 
     def __init__(self, writer: Writer, report: Report, options: Options, model: str) -> None:
-        self._report, self._language = report, options.language
         self._folder = str(whisper_folder(writer.space.models.folder, model))
-        gpus = (name for name in devices.resolve(options.device) if name.startswith("cuda"))
-        self._device = next(gpus, "cpu")
+        self._language = options.language
+        self._device = GpuFallback("Whisper", options.device, report)
         self._child = WorkerPool(1, _STALL_SECONDS, writer.observer.pause)
 
     def close(self) -> None:
         self._child.close()
 
-    def hear(
+    def transcribe(
         self, path: str, landmarks: Landmarks, start: float, end: float, is_last: bool
-    ) -> "whisper.Heard":
-        def on(device: str) -> "whisper.Heard":
-            model = self._folder, device, self._language
+    ) -> "whisper.Transcript":
+        def on(gpu: int | None) -> "whisper.Transcript":
+            model = gpu, self._folder, self._language
             return self._child.call(
                 whisper.transcribe, *model, path, landmarks, start, end, is_last
             )
 
-        try:
-            return on(self._device)
-        except UnreadableError as error:
-            if self._device == "cpu":
-                raise
-            heard, self._device = on("cpu"), "cpu"
-            reason = f"Whisper failed on the GPU, so the CPU transcribed in its place ({error})"
-            self._report.warnings.append(Problem(path, reason))
-            return heard
+        return self._device.run(on, path)

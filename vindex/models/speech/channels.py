@@ -50,7 +50,7 @@ def voiced(channels: dict[int, Samples]) -> dict[int, Samples]:
     return {number: speech / max(1, np.abs(speech).max()) for number, speech in kept.items()}
 
 
-def unheard(words: list[Cue], others: list[Cue]) -> Iterator[Cue]:
+def without_echoes(words: list[Cue], others: list[Cue]) -> Iterator[Cue]:
     """Without the sentences that another microphone has picked up."""
 
     def is_echo(word: Cue) -> bool:

@@ -19,42 +19,39 @@ from vindex.system.cores import usable_cores
 _PAUSE_SEARCH_SECONDS = 10
 # Whisper's own signs of invented text: it doubts that there is speech, or it loops.
 _NO_SPEECH, _LEAST_LOG_PROBABILITY, _MOST_COMPRESSION = 0.6, -1.0, 2.4
-_BATCH = {"cpu": 4, "cuda": 16}
+_CPU_BATCH, _GPU_BATCH = 4, 16
 
 
 @dataclass(frozen=True)
-class Heard:
+class Transcript:
     until: float
     words: dict[int, list[Cue]]  # for each channel
 
 
 @functools.cache
-def _load(folder: str, device: str):  # type: ignore[no-untyped-def]
+def _load(folder: str, gpu: int | None):  # type: ignore[no-untyped-def]
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-    kind, _, index = device.partition(":")
-    if kind == "cuda":  # CTranslate2 does not look where pip puts this, as it does for faiss-gpu.
+    if gpu is not None:  # CTranslate2 does not look where pip puts this, as it does for faiss-gpu.
         for library in (Path(place, "nvidia/cublas/lib/libcublas.so.12") for place in sys.path):
             if library.is_file():
                 ctypes.CDLL(str(library))
-    precision = "int8" if kind == "cpu" else "auto"
+    kind, precision = ("cpu", "int8") if gpu is None else ("cuda", "auto")
     return BatchedInferencePipeline(
-        WhisperModel(
-            folder, kind, int(index or 0), precision, usable_cores(), local_files_only=True
-        )
+        WhisperModel(folder, kind, gpu or 0, precision, usable_cores(), local_files_only=True)
     )
 
 
 def transcribe(
+    gpu: int | None,
     folder: str,
-    device: str,
     language: str | None,
     path: str,
     landmarks: Landmarks,
     start: float,
     end: float,
     is_last: bool,
-) -> Iterator[Heard | None]:
+) -> Iterator[Transcript | None]:
     """Worker task. Unless it is the last stretch, it stops early, at a pause, to split no word."""
     compiled.onnxruntime()  # The voice detector imports it, and must find its telemetry off.
     tracks = channels.distinct(speech_samples(path, landmarks, start, end))
@@ -64,7 +61,7 @@ def transcribe(
     words: dict[int, list[Cue]] = {}
     for channel, samples in channels.voiced(tracks).items():
         yield None
-        pipeline = _load(folder, device)
+        pipeline = _load(folder, gpu)
         if language and language not in pipeline.model.supported_languages:
             raise VindexError(
                 f"This speech model has no language {language!r}. It has: "
@@ -75,7 +72,7 @@ def transcribe(
             language,
             beam_size=1,
             word_timestamps=True,
-            batch_size=_BATCH[device.partition(":")[0]],
+            batch_size=_CPU_BATCH if gpu is None else _GPU_BATCH,
         )
         for segment in segments:
             yield None
@@ -92,8 +89,8 @@ def transcribe(
                     for w in segment.words
                 ]
                 others = [word for one in words if one != channel for word in words[one]]
-                words.setdefault(channel, []).extend(channels.unheard(heard, others))
-    yield Heard(end if is_last else start + length / SPEECH_RATE, words)
+                words.setdefault(channel, []).extend(channels.without_echoes(heard, others))
+    yield Transcript(end if is_last else start + length / SPEECH_RATE, words)
 
 
 def _quietest(tracks: list[Samples], length: int) -> int:
