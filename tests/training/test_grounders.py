@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 
@@ -10,9 +11,10 @@ from tests.support import released
 from tests.support.features import spans
 from tests.support.forms import QUERIES
 from vindex import VindexError
+from vindex.eatr.model import EaTR
 from vindex.models.backbone import CLIP_MODEL
-from vindex.models.grounder import WINDOW_FRAMES
-from vindex.models.grounder.files import DEFAULT_FOLDER
+from vindex.models.grounder import WINDOW_FRAMES, weights
+from vindex.models.grounder.files import DEFAULT_FOLDER, read_weights
 from vindex.models.reference import Reference, Texts, vocabulary
 from vindex.models.vectors import unit
 from vindex.training import clips, recipe, run
@@ -120,6 +122,19 @@ def test_weights_that_were_trained_on_fewer_cues_still_ground(library, footage, 
     library.import_features(
         footage.folder, fps=1, grounder=released.FOLDER / "grounder.safetensors"
     )
+    assert spans(library.search("a cat")) == [(9, 16)]
+
+
+def test_a_grounder_without_event_reasoning_indexes_and_grounds(library, footage, tmp_path):
+    shipped, notes = weights.load(read_weights(DEFAULT_FOLDER))
+    ablated = EaTR(dataclasses.replace(shipped.config, event_reasoning="none"))
+    assert not ablated.load_state_dict(shipped.state_dict(), strict=False).missing_keys
+    weights.save(ablated, tmp_path / "ablated.safetensors", backbone=notes["backbone"])
+    footage.save("v", ("bricks", 9), ("cat", 7), ("rocket", 60))
+    library.import_features(
+        footage.folder, fps=1, model=CLIP_MODEL, grounder=tmp_path / "ablated.safetensors"
+    )
+    assert {9, 16} <= {event.start for event in library.events("v")}
     assert spans(library.search("a cat")) == [(9, 16)]
 
 

@@ -144,6 +144,9 @@ def test_the_four_commands_chain_on_real_videos(root, tmp_path):
         *settings,
     )
     vindex("predict", tmp_path / "run", truth, "-o", tmp_path / "answers.jsonl")
+    other = write(tmp_path / "val.jsonl", [json.loads(truth.read_text()) | {"query": "a dog"}])
+    refused = vindex("predict", tmp_path / "run", other, "-o", tmp_path / "val", status=1)
+    assert "qid7.npz is of another query, 'a cat'" in refused.stderr
     [figures] = rows(vindex("eval", tmp_path / "answers.jsonl", truth, "--json"))
     assert "MR-full-mAP" in figures
     assert (

@@ -24,6 +24,7 @@ from vindex.training.annotations import Annotation
 from vindex.training.recipe import Data
 
 VIDEO_KEY, TEXT_KEY = "features", "last_hidden_state"
+QUERY_KEY = "query"  # Only `vindex features` writes it.
 _SALIENCY_FRAMES = 2
 
 
@@ -46,7 +47,7 @@ class Benchmark:
                 if row.duration is None:
                     raise VindexError("duration is missing")
                 self.videos.append(read_video(row.vid))
-                self._words.append(self._read_words(row.qid))
+                self._words.append(self._read_words(row))
             except VindexError as error:
                 raise VindexError(f"{row.place}: {error}.") from None
 
@@ -95,9 +96,15 @@ class Benchmark:
             features = features[((torch.arange(most) + 0.5) * rows / most).long()]
         return _Video(features.half(), rows, pseudo_events(features @ features.T / len(parts)))
 
-    def _read_words(self, qid: int | str) -> Tensor:
-        path = Path(self._data.text, f"qid{qid}.npz")
+    def _read_words(self, row: Annotation) -> Tensor:
+        path = Path(self._data.text, f"qid{row.qid}.npz")
         words = _read(path, TEXT_KEY)
+        with np.load(path) as arrays:
+            if (query := str(arrays.get(QUERY_KEY, row.query))) != row.query:
+                raise VindexError(
+                    f"{path} is of another query, {query!r}. Run `vindex features` on this file, "
+                    "with qids that no other file in that folder uses"
+                )
         if words.shape[1] != self._model.text_dimension:
             raise VindexError(
                 f"{path} has {words.shape[1]} dimensions, and model.text_dimension is "

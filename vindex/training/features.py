@@ -13,7 +13,7 @@ from vindex.models.vectors import unit
 from vindex.query.stored_features import by_second
 from vindex.training import annotations
 from vindex.training.annotations import Annotation
-from vindex.training.benchmark import TEXT_KEY, VIDEO_KEY
+from vindex.training.benchmark import QUERY_KEY, TEXT_KEY, VIDEO_KEY
 from vindex.training.indexed import IndexReader
 
 
@@ -57,7 +57,8 @@ def extract(
             )
         for row in rows:
             words = index.space.backbone.embed_words(row.query).astype(np.float16)
-            np.savez(output / "text" / f"qid{row.qid}.npz", allow_pickle=False, **{TEXT_KEY: words})
+            arrays = {TEXT_KEY: words, QUERY_KEY: np.array(row.query)}
+            np.savez(output / "text" / f"qid{row.qid}.npz", allow_pickle=False, **arrays)
     say(f"Wrote features of {len(paths):,} videos and {len(rows):,} queries to {output}.")
     say(
         f"Train with: --set data.video={output / 'video'} --set data.text={output / 'text'} --set "
