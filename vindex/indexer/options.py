@@ -1,6 +1,7 @@
 """What a build was asked to do, checked once."""
 
 import importlib.util
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -57,5 +58,6 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
 def _require_extra(extra: str, purpose: str, *modules: str) -> None:
     if not all(map(importlib.util.find_spec, modules)):
         raise VindexError(
-            f'{purpose} needs the {extra} extra. In a checkout of vindex: pip install ".[{extra}]"'
+            f"{purpose} needs the {extra} extra. Add it to this installation: "
+            f'{sys.executable} -m pip install "vindex-video[{extra}]"'
         )
