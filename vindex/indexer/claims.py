@@ -73,7 +73,7 @@ class ClaimLedger(Ledger):
             return
         named, here = assets.with_id(transaction, asset_id), whereabouts.at_path(transaction, path)
         if here and here.asset_id != asset_id:
-            if not _is_anothers(transaction, here, bool(named)):
+            if not _would_destroy_details(transaction, here, bool(named)):
                 if named:
                     assets.remove(transaction, filter(None, [here.number]))
                 else:
@@ -96,7 +96,7 @@ class ClaimLedger(Ledger):
         self._report.unchanged += named.content == sighting.video
 
 
-def _is_anothers(snapshot: Snapshot, here: Known, is_id_taken: bool) -> bool:
+def _would_destroy_details(snapshot: Snapshot, here: Known, is_id_taken: bool) -> bool:
     """Whether giving this file the claimed id would destroy something that a user entered."""
     entry = assets.with_id(snapshot, here.asset_id)
     return here.described if is_id_taken else bool(entry and entry.own_id)

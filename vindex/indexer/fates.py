@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from vindex.indexer import presence
-from vindex.indexer.matching import Fate, Place
+from vindex.indexer.moves import Fate, Target
 from vindex.indexer.scan import File, look
 from vindex.store import Snapshot, volumes, whereabouts
 from vindex.store.whereabouts import Known
@@ -21,7 +21,7 @@ class Sighting:
     failure: str | None = None
 
 
-class Inquiry:
+class DiskCheck:
     """`rewritten` are files whose bytes are not those of the asset that has their path.
 
     `plugged_in` are volumes in which the build has found one of their own files.
@@ -30,16 +30,16 @@ class Inquiry:
     def __init__(
         self,
         snapshot: Snapshot,
-        suspects: Iterable[Known],
+        assets: Iterable[Known],
         rewritten: Mapping[str, Sighting],
         plugged_in: Collection[int | None],
     ) -> None:
         self._snapshot, self._rewritten = snapshot, rewritten
         self._volumes = volumes.read(snapshot)
         self._is_plugged_in: dict[int | None, bool] = dict.fromkeys(plugged_in, True)
-        self.found = {known: None if known.vacated else look(known.path) for known in suspects}
-        self.places = [place for known in self.found if (place := self._place(known))]
-        fresh = [place for place in self.places if place.is_fresh]
+        self.found = {known: None if known.vacated else look(known.path) for known in assets}
+        self.targets = [target for known in self.found if (target := self._target(known))]
+        fresh = [target for target in self.targets if target.is_fresh]
         arrivals = {(one.video, one.file.anchor) for one in fresh if one.video}
         self._spellings = {(names.folded(one.file.path), one.file.inode): one for one in fresh}
         for known in self.found:
@@ -51,16 +51,16 @@ class Inquiry:
     def _is_intact(self, known: Known) -> bool:
         return isinstance(file := self.found[known], File) and file.stamp == known.stamp
 
-    def _place(self, known: Known) -> Place | None:
+    def _target(self, known: Known) -> Target | None:
         if known.vacated or not known.volume:
             return None
         if sighting := self._rewritten.get(known.path):
-            return Place(sighting.file, sighting.video, known, is_rewritten=True)
+            return Target(sighting.file, sighting.video, known, is_rewritten=True)
         file = self.found[known]
         if not isinstance(file, File) or not self._is_intact(known):
             return None
         file.anchor = self._volumes[known.volume].path
-        return None if known.failed and known.video else Place(file, known.video, known, False)
+        return None if known.failed and known.video else Target(file, known.video, known, False)
 
     def _fate(self, known: Known) -> Fate:
         file = self.found[known]

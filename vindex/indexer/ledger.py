@@ -2,7 +2,7 @@
 
 A file at a new path is at first simply a new asset. Once every file that could hold known bytes has
 been read, `settle` finds out which assets have lost their files (`fates`), pairs them with the
-files that have their bytes (`matching`), and records the outcome. Each step is a transaction of its
+files that have their bytes (`moves`), and records the outcome. Each step is a transaction of its
 own that the next build can go on from, and users may change or remove assets between any two.
 """
 
@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable, Collection, Sequence
 
 from vindex.errors import UnreachableError, UnreadableError
-from vindex.indexer.fates import Inquiry, Sighting
-from vindex.indexer.matching import IN_PLACE, Fate, Place, has_same_date, match
+from vindex.indexer.fates import DiskCheck, Sighting
+from vindex.indexer.moves import IN_PLACE, Fate, Target, has_same_date, match
 from vindex.indexer.presence import Mounted
 from vindex.indexer.scan import File
 from vindex.records import Problem, Report
@@ -35,16 +35,16 @@ class Ledger:
         self._rewritten: dict[str, Sighting] = {}
         self._plugged_in: set[int | None] = set()
         self._returned: set[int] = set()  # videos whose files were offline
-        self._awaited: set[int | None] = set()  # sizes of files that are left for the next build
+        self._postponed_sizes: set[int | None] = set()  # of files left for the next build
         self._added: dict[str, bool] = {}  # ids, and whether each counts as indexed
 
     def attach(self, transaction: Transaction, file: File, content: int) -> None:
-        self._see(transaction, Sighting(file, content))
+        self._attach(transaction, Sighting(file, content))
 
     def fail(self, transaction: Transaction, file: File, error: UnreadableError) -> None:
         if not isinstance(error, UnreachableError):
             self._report.failed.append(Problem(file.path, str(error)))
-            return self._see(transaction, Sighting(file, None, str(error)))
+            return self._attach(transaction, Sighting(file, None, str(error)))
         self.postpone(file)
         here = whereabouts.at_path(transaction, file.path)
         if here and not here.failed:
@@ -66,10 +66,10 @@ class Ledger:
 
     def postpone(self, file: File) -> None:
         """It may turn out to be a file that is missing elsewhere, so such a one is kept too."""
-        self._awaited.add(file.size)
+        self._postponed_sizes.add(file.size)
 
     def awaits(self, file: File) -> bool:
-        return file.size in self._awaited
+        return file.size in self._postponed_sizes
 
     def refresh(self, transaction: Transaction, file: File) -> None:
         """For a file that is unchanged, and so has not been read."""
@@ -86,15 +86,15 @@ class Ledger:
         with self._access.snapshot() as snapshot:
             missed = whereabouts.at_paths(snapshot, [*unseen, *self._rewritten])
             missed += [one for root in roots for one in whereabouts.vacated_under(snapshot, root)]
-            inquiry = Inquiry(
-                snapshot, self._suspects(snapshot, missed), self._rewritten, self._plugged_in
+            check = DiskCheck(
+                snapshot, self._related(snapshot, missed), self._rewritten, self._plugged_in
             )
-        matching = match(inquiry.fates, inquiry.places)
-        self._report.warnings += matching.doubts
-        taken = {place.file.path for place in matching.moves.values()}
+        matching = match(check.fates, check.targets)
+        self._report.warnings += matching.warnings
+        taken = {target.file.path for target in matching.moves.values()}
         first, last = list[Step](), list[Step]()
         for known in dict.fromkeys(missed):
-            fate, found = inquiry.fates[known], inquiry.found[known]
+            fate, found = check.fates[known], check.found[known]
             sighting = None if known.vacated else self._rewritten.get(known.path)
             is_moving, is_taken = known in matching.moves, known.path in taken
             if sighting and fate in IN_PLACE and not is_moving and not is_taken:
@@ -111,9 +111,9 @@ class Ledger:
             if fate in (Fate.UNPLUGGED, Fate.UNKNOWN):
                 reason = str(found.strerror).lower() if isinstance(found, OSError) else None
                 last.append(self._step(known, self._set_offline, reason))
-            elif known.size not in self._awaited:
-                last.append(self._step(known, self._bury))
-        moves = [self._step(known, self._move, place) for known, place in matching.moves.items()]
+            elif known.size not in self._postponed_sizes:
+                last.append(self._step(known, self._record_deletion))
+        moves = [self._step(known, self._move, target) for known, target in matching.moves.items()]
         self._access.each([*first, *moves, *last], lambda transaction, step: step(transaction))
         with self._access.transaction() as transaction:
             whereabouts.welcome(transaction, self._now)
@@ -122,15 +122,15 @@ class Ledger:
     def finish(self) -> None:
         self._report.added += self._added
 
-    def _suspects(self, snapshot: Snapshot, missed: list[Known]) -> list[Known]:
-        """With every asset, in any root, that has or had the same bytes as one of them."""
-        suspects = [*missed, *whereabouts.newcomers(snapshot)]
-        videos = {one.video for one in suspects} | self._returned
+    def _related(self, snapshot: Snapshot, missed: list[Known]) -> list[Known]:
+        """These, and every asset, in any root, that has or had the same bytes as one of them."""
+        related = [*missed, *whereabouts.newcomers(snapshot)]
+        videos = {one.video for one in related} | self._returned
         videos |= {one.video for one in self._rewritten.values()}
-        suspects += whereabouts.holding(snapshot, list(filter(None, videos)))
-        return suspects + (whereabouts.without_video(snapshot) if None in videos else [])
+        related += whereabouts.holding(snapshot, list(filter(None, videos)))
+        return related + (whereabouts.without_video(snapshot) if None in videos else [])
 
-    def _see(self, transaction: Transaction, sighting: Sighting) -> None:
+    def _attach(self, transaction: Transaction, sighting: Sighting) -> None:
         file, video = sighting.file, sighting.video
         if retired.was_removed(transaction, file.path, assets.digest(transaction, video)):
             return
@@ -202,13 +202,13 @@ class Ledger:
                 )
                 self._report.warnings.append(Problem(known.path, reason))
 
-    def _move(self, transaction: Transaction, known: Known, place: Place) -> None:
-        copy = whereabouts.at_path(transaction, place.file.path)
+    def _move(self, transaction: Transaction, known: Known, target: Target) -> None:
+        copy = whereabouts.at_path(transaction, target.file.path)
         # Users may have described the copy, or removed it, meanwhile.
-        if place.is_rewritten:
-            if copy or retired.was_removed(transaction, place.file.path):
+        if target.is_rewritten:
+            if copy or retired.was_removed(transaction, target.file.path):
                 return
-        elif not copy or copy.described or copy.asset_id != place.occupant.asset_id:
+        elif not copy or copy.described or copy.asset_id != target.occupant.asset_id:
             return
         number = known.number or assets.create(
             transaction, known.asset_id, own_id=False, arrived=known.arrived
@@ -217,7 +217,7 @@ class Ledger:
             assets.take_over(transaction, number, copy.number)
             self._report.indexed -= self._added.pop(copy.asset_id, False)
         else:
-            self._record(transaction, number, self._rewritten[place.file.path])
+            self._record(transaction, number, self._rewritten[target.file.path])
         self._report.moved += 1
 
     def _set_offline(self, transaction: Transaction, known: Known, reason: str | None) -> None:
@@ -226,7 +226,7 @@ class Ledger:
             assets.update(transaction, known.number, offline=True, **failure)
         self._report.offline += 1
 
-    def _bury(self, transaction: Transaction, known: Known) -> None:
+    def _record_deletion(self, transaction: Transaction, known: Known) -> None:
         """Its file is gone, and no other has its bytes."""
         if not known.described:
             return self._forget(transaction, known)

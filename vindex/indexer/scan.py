@@ -1,41 +1,18 @@
 """Walks folders for files that may be videos, and the subtitle files beside them."""
 
 import contextlib
-import fnmatch
 import operator
 import os
-import re
 import stat
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from vindex.errors import NotFoundError, UnreadableError, VindexError
-from vindex.indexer.pairing import Pairing
+from vindex.indexer import skipping
+from vindex.indexer.subtitle_pairing import Pairing
 from vindex.media import formats
-from vindex.system import names, stamps
-
-# Bins, snapshots, and the thumbnails and renders that servers and editors keep beside footage.
-_SYSTEM_FOLDERS = {
-    "$recycle.bin",
-    "recycler",
-    "system volume information",
-    "lost+found",
-    "__macosx",
-    "@eadir",
-    "@recycle",
-    "@recently-snapshot",
-    "#recycle",
-    "#snapshot",
-    "network trash folder",
-    "temporary items",
-    "adobe premiere pro video previews",
-    "render files",
-    "cacheclip",
-}
-_CARD_PROXY_FOLDERS = {"sub", "proxy"}  # beside CLIP, on Sony and Panasonic cards
-_CARD_PROXY_FILES = {"lrv", "lrf"}  # GoPro, DJI and Insta360
-_CARD_PREFIX = re.compile(r"^(g[hlxp]|lrv|vid)")
+from vindex.system import stamps
 
 
 @dataclass(slots=True)
@@ -134,8 +111,8 @@ class Scanner:
     def walk(self, root: str) -> Iterator[File]:
         import psutil
 
-        include = _matcher(self.include, root)
-        exclude = _matcher(self.exclude, root)
+        include = skipping.matcher(self.include, root)
+        exclude = skipping.matcher(self.exclude, root)
         # Links wait until the end, so that a folder is known by its real name if it has one here.
         folders = [(root, root, -1)]
         links = list[str]()
@@ -173,7 +150,6 @@ class Scanner:
         self, entries: list[os.DirEntry[str]], anchor: str
     ) -> tuple[list[File], list[os.DirEntry[str]]]:
         files = list[File]()
-        proxies = list[File]()
         folders = []
         for entry in entries:
             suffix = formats.extension(entry.name)
@@ -181,27 +157,14 @@ class Scanner:
                 if entry.is_dir():
                     folders.append(entry)
                 elif formats.kind_of(suffix) is not formats.Kind.OTHER and entry.is_file():
-                    file = _file(entry.path, stamps.status_of(entry), anchor)
-                    (proxies if suffix in _CARD_PROXY_FILES else files).append(file)
+                    files.append(_file(entry.path, stamps.status_of(entry), anchor))
             except OSError as error:
                 if not entry.is_symlink():
                     self.unreadable[entry.path] = str(error.strerror).lower()
-        if proxies:
-            masters = {_take(file.path) for file in files}
-            files += [file for file in proxies if _take(file.path) not in masters]
-        files = [_paired(file, self.pairing) for file in files]
-        beside = {entry.name.lower() for entry in folders}
-        on_card = "clip" in beside and bool(
-            beside & {"thmbnl", "general", "edit", "icon", "voice"}
-            or any(e.name == "MEDIAPRO.XML" for e in entries)
-        )
-        skipped = _SYSTEM_FOLDERS | _CARD_PROXY_FOLDERS if on_card else _SYSTEM_FOLDERS
-        return files, [entry for entry in folders if entry.name.lower() not in skipped]
-
-
-def _take(path: str) -> str:
-    """What a camera file's name shares with its proxy's: GX010042.MP4 and GL010042.LRV."""
-    return _CARD_PREFIX.sub("", os.path.splitext(os.path.basename(path))[0].lower())
+        proxies = skipping.card_proxies([file.path for file in files])
+        kept = [_paired(file, self.pairing) for file in files if file.path not in proxies]
+        skipped = skipping.folder_names(entries, folders)
+        return kept, [entry for entry in folders if entry.name.lower() not in skipped]
 
 
 def _paired(file: File, pairing: Pairing) -> File:
@@ -210,20 +173,3 @@ def _paired(file: File, pairing: Pairing) -> File:
         # With the video's own stamp, since where cues belong depends on its length and timecode.
         file.subtitles, file.subtitle_stamp = subtitles, ";".join([file.stamp, *stamps])
     return file
-
-
-def _matcher(patterns: Sequence[str], root: str) -> Callable[[str], bool] | None:
-    """A pattern matches a name or a run of folders anywhere under the root, however it is typed."""
-
-    def plain(path: str) -> str:
-        return names.folded(path).replace("\\", "/")
-
-    if not patterns:
-        return None
-    top = plain(root).rstrip("/") + "/"
-    bare = (plain(f"{one}/").removeprefix(top).removeprefix("./").strip("/") for one in patterns)
-    # Brackets are common in the names of folders, so a pattern also stands for itself.
-    both = {form or "*" for one in bare for form in (one, one.replace("[", "[[]"))}
-    forms = [form for pattern in both for form in (f"*/{pattern}", f"*/{pattern}/*")]
-    expression = re.compile("|".join(map(fnmatch.translate, forms)))
-    return lambda path: bool(expression.match(plain(path[len(root.rstrip(os.sep)) :])))

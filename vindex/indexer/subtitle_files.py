@@ -5,8 +5,8 @@ import os
 from typing import TYPE_CHECKING
 
 from vindex.errors import UnreachableError, UnreadableError
-from vindex.indexer.pairing import is_forced
 from vindex.indexer.scan import File
+from vindex.indexer.subtitle_pairing import is_forced
 from vindex.indexer.writer import Writer
 from vindex.media.tracks import Subtitles
 from vindex.media.video import Footage

@@ -31,7 +31,7 @@ IN_PLACE = (Fate.EDITED, Fate.REPLACED)
 
 
 @dataclass(frozen=True)
-class Place:
+class Target:
     """A file that an asset might move to."""
 
     file: File
@@ -46,17 +46,17 @@ class Place:
 
 @dataclass
 class Matching:
-    moves: dict[Known, Place] = field(default_factory=dict)
-    doubts: list[Problem] = field(default_factory=list)
+    moves: dict[Known, Target] = field(default_factory=dict)
+    warnings: list[Problem] = field(default_factory=list)
 
 
-def match(fates: dict[Known, Fate], places: Sequence[Place]) -> Matching:
+def match(fates: dict[Known, Fate], targets: Sequence[Target]) -> Matching:
     """An asset that a user has described chooses first."""
-    matcher = _Matcher(fates, places)
-    for clue in _CLUES:
-        matcher.pair_by(clue)
+    matcher = _Matcher(fates, targets)
+    for tie_breaker in _TIE_BREAKERS:
+        matcher.pair_by(tie_breaker)
     matcher.pair_the_rest()
-    return Matching(matcher.moves, list(matcher.doubts()))
+    return Matching(matcher.moves, list(matcher.warnings()))
 
 
 def is_same_file(known: Known, file: File) -> bool:
@@ -75,7 +75,7 @@ def _date(one: Known | File) -> str | None:
     return stamps.size_and_date(one.stamp)
 
 
-def _bytes(video: int | None, one: Known | File) -> Hashable:
+def _identity(video: int | None, one: Known | File) -> Hashable:
     """A file that does not decode has no digest, so its size has to do."""
     return video or ("size", one.size)
 
@@ -85,7 +85,7 @@ def _words(one: Known | File) -> set[str]:
 
 
 # From the surest down. Each settles a tie only where it singles out one asset and one file.
-_CLUES: tuple[Callable[[Known | File], Hashable], ...] = (
+_TIE_BREAKERS: tuple[Callable[[Known | File], Hashable], ...] = (
     lambda one: (one.inode, _date(one)),
     lambda one: one.stamp,
     lambda one: one.path,
@@ -94,110 +94,112 @@ _CLUES: tuple[Callable[[Known | File], Hashable], ...] = (
 
 
 class _Matcher:
-    def __init__(self, fates: dict[Known, Fate], places: Sequence[Place]) -> None:
-        self._fates, self._places = fates, places
+    def __init__(self, fates: dict[Known, Fate], targets: Sequence[Target]) -> None:
+        self._fates, self._targets = fates, targets
         lost = (known for known, fate in fates.items() if fate is not Fate.THERE)
         self._lost = sorted(lost, key=lambda one: (not one.described, one.arrived or 0, one.path))
         self._taken: set[str] = set()
         self._tied: dict[str, Known] = {}
-        self.moves: dict[Known, Place] = {}
+        self.moves: dict[Known, Target] = {}
 
-    def pair_by(self, clue: Callable[[Known | File], Hashable]) -> None:
-        for seekers, places in self._groups(clue):
-            if len(seekers) == len(places) == 1 and self._may_take(seekers[0], places[0]):
-                self._move(seekers[0], places[0])
+    def pair_by(self, tie_breaker: Callable[[Known | File], Hashable]) -> None:
+        for lost, targets in self._groups(tie_breaker):
+            if len(lost) == len(targets) == 1 and self._may_take(lost[0], targets[0]):
+                self._move(lost[0], targets[0])
 
     def pair_the_rest(self) -> None:
         """By the words that their paths share. A tie between two described assets is left alone."""
-        for seekers, places in self._groups(lambda _: None):
-            words = {place.file.path: _words(place.file) for place in places}
-            rank: defaultdict[tuple[bool, bool, int], list[tuple[Known, Place]]] = defaultdict(list)
-            for known in seekers:
+        for lost, targets in self._groups(lambda _: None):
+            words = {target.file.path: _words(target.file) for target in targets}
+            rank: defaultdict[tuple[bool, bool, int], list[tuple[Known, Target]]] = defaultdict(
+                list
+            )
+            for known in lost:
                 own = _words(known)
-                for place in filter(lambda place: self._may_take(known, place), places):
-                    shared = len(own & words[place.file.path])
-                    rank[known.described, place.is_fresh, shared].append((known, place))
+                for target in filter(lambda target: self._may_take(known, target), targets):
+                    shared = len(own & words[target.file.path])
+                    rank[known.described, target.is_fresh, shared].append((known, target))
             for level in sorted(rank, reverse=True):
                 self._pair_equals(rank[level])
 
-    def doubts(self) -> Iterable[Problem]:
+    def warnings(self) -> Iterable[Problem]:
         for path, known in self._tied.items():
             yield Problem(
                 path,
                 f"it could be any of several assets with these bytes, such as {known.asset_id!r}, "
                 "so they stay offline. Add it with the right id to say which",
             )
-        for known, place in self.moves.items():
-            if self._fates[known] in IN_PLACE and not is_same_file(known, place.file):
+        for known, target in self.moves.items():
+            if self._fates[known] in IN_PLACE and not is_same_file(known, target.file):
                 yield Problem(
-                    place.file.path,
+                    target.file.path,
                     f"it has the bytes that {known.path} had, so it was taken for that file, moved",
                 )
-        for seekers, places in self._groups(lambda _: None):
-            known = seekers[0]
+        for lost, targets in self._groups(lambda _: None):
+            known = lost[0]
             why = "has been edited" if self._fates[known] in IN_PLACE else "may still exist"
-            for place in places:
-                if place.is_fresh and self._fates[known] is not Fate.DELETED:
+            for target in targets:
+                if target.is_fresh and self._fates[known] is not Fate.DELETED:
                     yield Problem(
-                        place.file.path,
+                        target.file.path,
                         f"it was taken for a copy of {known.path}, which {why}. If it is that "
                         f"file, moved, add it with the id {known.asset_id!r}",
                     )
 
     def _groups(
-        self, clue: Callable[[Known | File], Hashable]
-    ) -> list[tuple[list[Known], list[Place]]]:
-        """The assets and the files, still unpaired, that agree in their bytes and in this clue."""
-        groups: dict[Hashable, tuple[list[Known], list[Place]]] = {}
+        self, tie_breaker: Callable[[Known | File], Hashable]
+    ) -> list[tuple[list[Known], list[Target]]]:
+        """The assets and the files, still unpaired, that agree in their bytes and in this."""
+        groups: dict[Hashable, tuple[list[Known], list[Target]]] = {}
         for known in self._lost:
             if known not in self.moves:
-                key = _bytes(known.video, known), clue(known)
+                key = _identity(known.video, known), tie_breaker(known)
                 groups.setdefault(key, ([], []))[0].append(known)
-        for place in self._places:
-            key = _bytes(place.video, place.file), clue(place.file)
-            if key in groups and place.file.path not in self._taken:
-                groups[key][1].append(place)
+        for target in self._targets:
+            key = _identity(target.video, target.file), tie_breaker(target.file)
+            if key in groups and target.file.path not in self._taken:
+                groups[key][1].append(target)
         return [group for group in groups.values() if group[1]]
 
-    def _pair_equals(self, pairs: list[tuple[Known, Place]]) -> None:
+    def _pair_equals(self, pairs: list[tuple[Known, Target]]) -> None:
         rivals = defaultdict[str, list[Known]](list)
-        for known, place in pairs:
+        for known, target in pairs:
             if known.described and known not in self.moves:
-                rivals[place.file.path].append(known)
-        for known, place in pairs:
-            if known in self.moves or place.file.path in self._taken:
+                rivals[target.file.path].append(known)
+        for known, target in pairs:
+            if known in self.moves or target.file.path in self._taken:
                 continue
-            if len(rivals[place.file.path]) > 1:  # A guess would give one team the other's file.
-                self._tied[place.file.path] = known
-                self._taken.add(place.file.path)
+            if len(rivals[target.file.path]) > 1:  # A guess would give one team the other's file.
+                self._tied[target.file.path] = known
+                self._taken.add(target.file.path)
             else:
-                self._move(known, place)
+                self._move(known, target)
 
-    def _move(self, known: Known, place: Place) -> None:
-        self.moves[known] = place
-        self._taken.add(place.file.path)
+    def _move(self, known: Known, target: Target) -> None:
+        self.moves[known] = target
+        self._taken.add(target.file.path)
 
-    def _may_take(self, known: Known, place: Place) -> bool:
-        return self._has_left_for(known, place) and self._yields(place, known)
+    def _may_take(self, known: Known, target: Target) -> bool:
+        return self._has_left_for(known, target) and self._is_given_up(target, known)
 
-    def _has_left_for(self, known: Known, place: Place) -> bool:
+    def _has_left_for(self, known: Known, target: Target) -> bool:
         """A copy never takes the id of an original that may still exist."""
-        fate, file = self._fates[known], place.file
+        fate, file = self._fates[known], target.file
         has_same_name = os.path.basename(known.path) == os.path.basename(file.path)
         if not (known.video or has_same_name or has_same_date(known, file)):
             return False
         if fate is Fate.DELETED:
             return True
         # An editing tool keeps the old file by adding to its name: x.mp4_original, x.mp4.bak.
-        if not place.is_fresh or file.path.startswith(known.path):
+        if not target.is_fresh or file.path.startswith(known.path):
             return False
-        is_shuffled = fate in IN_PLACE and place.is_rewritten
+        is_shuffled = fate in IN_PLACE and target.is_rewritten
         return is_same_file(known, file) or is_shuffled or fate is Fate.REPLACED
 
-    def _yields(self, place: Place, known: Known) -> bool:
+    def _is_given_up(self, target: Target, known: Known) -> bool:
         """Whether the asset that has the file now gives it up."""
-        occupant = place.occupant
-        if place.is_rewritten:  # To take the file of a described asset would be to lose that.
+        occupant = target.occupant
+        if target.is_rewritten:  # To take the file of a described asset would be to lose that.
             has_left = occupant in self.moves or self._fates[occupant] not in IN_PLACE
             return has_left or known.described or not occupant.described
         is_later = occupant.arrived is None or occupant.arrived > (known.arrived or 0)
