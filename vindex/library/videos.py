@@ -73,9 +73,27 @@ class Videos(Opened):
         file = entry.file_as_indexed()
         return self._workers.call(tasks.frames.thumbnail, file, landmarks, at, size)
 
-    def preview(self, asset: PathLike, start: float, end: float) -> Generator[bytes, None, None]:
-        """A stretch of a video as a small, fragmented MP4, in parts as they are made."""
+    def frame_times(self, asset: PathLike, start: float, end: float) -> list[float]:
+        """When each frame appears, from the one on screen at `start` to the first after `end`."""
+        with self._entry(asset) as (snapshot, entry):
+            landmarks = contents.read_landmarks(snapshot, content_of(entry))
+        span = arguments.span(start, end, entry.asset.duration or 0)
+        file = entry.file_as_indexed()
+        return self._workers.call(tasks.frames.frame_times, file, landmarks, *span)
+
+    def audio_tracks(self, asset: PathLike) -> list[int]:
+        """How many channels each has."""
+        return self._workers.call(tasks.sound.track_channels, str(self.footage(asset)))
+
+    def preview(
+        self, asset: PathLike, start: float, end: float, track: int | None = None
+    ) -> Generator[bytes, None, None]:
+        """A stretch of a video as a small, fragmented MP4, in parts as they are made.
+
+        Its sound is a mix of all audio tracks, or the one `track`, counted from 1.
+        """
+        track = None if track is None else arguments.whole("track", track, 1, 2**16)
         span = arguments.name(asset), start, end
         with self._database.snapshot() as snapshot:
             [clip] = selects.clips(snapshot, self._workers, [span], handles=0)
-        return clips.preview(self._encoders, clip)
+        return clips.preview(self._encoders, clip, track)

@@ -2,18 +2,21 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import anyio
 from starlette.exceptions import HTTPException
 
+from vindex.errors import CancelledError
 from vindex.system.cores import usable_cores
 
 MOST_REQUESTS = 512  # that have not begun to be answered
 MOST_BODY_BYTES = 128 * 2**20  # of all those together
 _WAITING_SEARCHES_A_CORE = 32
 _TRANSCODES, _TRANSCODE_WAIT_SECONDS, _MOST_AWAITING_TRANSCODES = 2, 5.0, 8
+_GLANCE_SECONDS = 0.02
 Result = TypeVar("Result")
 
 
@@ -41,10 +44,15 @@ class Load:
             self.searches -= 1
 
     @contextlib.contextmanager
-    def transcoding(self) -> Iterator[None]:
+    def transcoding(self, unwanted: threading.Event | None = None) -> Iterator[None]:
+        """One who waits gives up their place as soon as `unwanted` is set."""
         with contextlib.ExitStack() as held:
             for places, wait in ((self._queue, 0), (self._transcodes, _TRANSCODE_WAIT_SECONDS)):
-                if not places.acquire(timeout=wait):
-                    raise too_busy(f"{_TRANSCODES} videos are being converted already.", 5)
+                deadline = time.monotonic() + wait
+                while not places.acquire(timeout=min(wait, _GLANCE_SECONDS)):
+                    if unwanted and unwanted.is_set():
+                        raise CancelledError("The conversion is no longer wanted.")
+                    if time.monotonic() >= deadline:
+                        raise too_busy(f"{_TRANSCODES} videos are being converted already.", 5)
                 held.callback(places.release)
             yield
