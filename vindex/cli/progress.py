@@ -52,11 +52,14 @@ class Display:
 
     def summarise(self, report: Report) -> None:
         self.clear()
-        for label, problems in (("Warning", report.warnings), ("Failed", report.failed)):
+        for label, problems, rest in (
+            ("Warning", report.warnings, "`--json` lists them all"),
+            ("Failed", report.failed, "`vindex list` shows them"),
+        ):
             for problem in problems[:_PROBLEMS_SHOWN]:
                 say(f"{label}: {short_path(problem.path)}: {problem.reason}")
             if len(problems) > _PROBLEMS_SHOWN:
-                say(f"... and {len(problems) - _PROBLEMS_SHOWN:,} more. `vindex list` shows them.")
+                say(f"... and {len(problems) - _PROBLEMS_SHOWN:,} more. {rest}.")
         elapsed = time.monotonic() - self._began
         headline = f"Indexed {count(report.indexed, 'video')}"
         if report.seconds:

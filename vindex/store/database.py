@@ -78,6 +78,7 @@ class Database:
         self._readers = _engine(self._connect_reader, "BEGIN")
         self._identity: tuple[int, int] | None = None
         self._closed = False
+        self._process: int | None = None  # that first used it
 
     def close(self) -> None:
         self._closed = True
@@ -155,6 +156,9 @@ class Database:
         """If another index has taken this one's place, the connections to the old are dropped."""
         if self._closed:
             raise VindexError("This Library is closed. Open another.")
+        self._process = self._process or os.getpid()
+        if self._process != os.getpid():  # Its connections, threads and workers are the parent's.
+            raise VindexError("This Library was used before the process forked. Open another.")
         file = self.folder / FILE
         identity = None
         if file.is_file():
