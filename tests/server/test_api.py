@@ -9,7 +9,7 @@ import av
 import pytest
 from PIL import Image
 
-from tests.support import archive, programs
+from tests.support import archive, programs, shelves
 from tests.support.programs import wait_for
 from vindex import VindexError
 from vindex.server.config import Config
@@ -243,3 +243,12 @@ def test_a_collection_is_filled_ordered_trimmed_and_exported_without_its_dead_se
     assert sent("PATCH", at, name="ROUGH CUT", note="for Monday")["name"] == "ROUGH CUT"
     assert site.delete(f"/api/collections{at}").status_code == 204
     assert site.get(f"/api/collections{at}").status_code == 404
+
+
+def test_the_mount_point_of_an_unplugged_drive_is_not_a_present_root(serve, tmp_path):
+    (card := tmp_path / "card").mkdir()
+    shelves.fill(tmp_path / "index", [{"asset_id": "a", "path": str(card / "a.mov")}])
+    with serve(tmp_path / "index", "--root", card) as client:
+        assert not client.get("/api/roots").json()[0]["present"]
+        (card / "a.mov").touch()
+        assert client.get("/api/roots").json()[0]["present"]

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query
 from vindex.errors import NotFoundError
 from vindex.records import Asset, Facets, Order, State
 from vindex.server import filters
-from vindex.server.access import Shared
+from vindex.server.access import Access, Shared
 from vindex.server.responses import Json, returns
 
 router = APIRouter(prefix="/api", tags=["assets"])
@@ -55,4 +55,15 @@ def get_facets(shared: Shared, shelf: Annotated[Shelf, Query()]) -> Json:
 @router.get("/roots", responses=returns(list[Root]))
 def list_roots(shared: Shared) -> Json:
     """The folders that jobs may index. A restricted token sees none."""
-    return Json([Root(path, os.path.isdir(path)) for path in shared.roots])
+    return Json([Root(path, _is_present(shared, path)) for path in shared.roots])
+
+
+def _is_present(shared: Access, root: str) -> bool:
+    """A drive that is unplugged may leave its mount point behind, as an empty folder."""
+    try:
+        with os.scandir(root) as entries:
+            return any(entries) or not shared.library.assets(folder=root, limit=1)
+    except NotFoundError:  # There is no index yet.
+        return True
+    except OSError:
+        return os.path.isfile(root)

@@ -29,12 +29,15 @@ class Shelf:
 
     def narrow(self, snapshot: Snapshot, *columns: Any) -> Statement:
         """Selects these columns of its assets and their contents."""
-        joined = JOINED if self.state else assets.outerjoin(contents)
-        statement: Statement = select(*columns).select_from(joined)
-        if self.state:
-            statement = statement.where(STATE.in_([self.state]))
-        if self.name:
-            statement = statement.where(_named(self.name))
+        statement: Statement = select(*columns).select_from(assets.outerjoin(contents))
+        tests = [STATE.in_([self.state])] if self.state else []
+        tests += [_named(self.name)] if self.name else []
+        if self.state == "indexed" and not self.name:  # Nearly all are, so a page is soon full.
+            statement = select(*columns).select_from(JOINED).where(*tests)
+        elif tests:
+            # No index helps these. One pass in the table's own order beats hopping about in it.
+            passing = select(assets.c.number).select_from(JOINED).where(*tests)
+            statement = statement.where(assets.c.number.in_(passing.correlate(None)))
         return filters.apply(statement, self.allowed & snapshot.allowed)
 
 

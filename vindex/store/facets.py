@@ -13,7 +13,7 @@ from sqlalchemy import LargeBinary, exists, func, select, type_coerce
 
 from vindex.records import Facets, FolderCount, MetadataCounts, MonthCount, ValueCount
 from vindex.store.browsing import Shelf
-from vindex.store.filters import Filter
+from vindex.store.filters import Filter, Statement
 from vindex.store.handles import Snapshot
 from vindex.store.schema import assets, contents, passages, shown, tags
 from vindex.system import limits, names
@@ -53,17 +53,11 @@ def _folders(
     snapshot: Snapshot, shelf: Shelf, above: Sequence[str] | None
 ) -> tuple[FolderCount, ...]:
     """As to the `folder` filter, an asset lies both where its proxy and where its master is."""
-    held = _held(snapshot, shelf)
-    if above is None:
-        # The top does not move as filters come and go.
-        everything = held if shelf == Shelf(Filter()) else _held(snapshot, Shelf(Filter()))
-        parents = {_folded(_shared(itertools.chain(*everything)))}
-    else:
-        parents = {_folded(_parts(path)) for path in above}
+    parents = set(map(_folded, [_top(snapshot)] if above is None else map(_parts, above)))
     depths = {len(parent) for parent in parents}
     counts = collections.Counter[Parts]()
     inside = collections.defaultdict[Parts, list[Parts]](list)
-    for folders, count in held.items():
+    for folders, count in _held(snapshot, shelf.narrow(snapshot, *_PATHS)).items():
         children = {
             folder[: depth + 1]: folder
             for folder in folders
@@ -81,11 +75,21 @@ def _folders(
     return tuple(sorted(found, key=lambda one: (names.folded(one.path), one.path)))
 
 
-def _held(snapshot: Snapshot, shelf: Shelf) -> dict[tuple[Parts, ...], int]:
+def _top(snapshot: Snapshot) -> Parts:
+    """The deepest folder that holds all that this user may see, whatever they filter by."""
+    paths = Shelf(Filter()).narrow(snapshot, *_PATHS)
+    files = paths.where(assets.c.path.is_not(None)).limit(1)
+    # What the first path and the last share, all share.
+    ends = files.order_by(assets.c.path), files.order_by(assets.c.path.desc())
+    held = (_held(snapshot, one) for one in (*ends, paths.where(assets.c.master_key > "")))
+    return _shared(folder for some in held for folders in some for folder in folders)
+
+
+def _held(snapshot: Snapshot, paths: Statement) -> dict[tuple[Parts, ...], int]:
     """How many assets lie directly in each folder, or pair of folders."""
     counts = collections.Counter(
         (path and path[: path.rfind(_SEPARATOR) + 1], master and os.path.dirname(master))
-        for path, master in snapshot.sql.execute(shelf.narrow(snapshot, *_PATHS))
+        for path, master in snapshot.sql.execute(paths)
     )
     held = collections.Counter[tuple[Parts, ...]]()
     for pair, count in counts.items():
