@@ -1,0 +1,35 @@
+// The way down to the folder that is being browsed, and the folders in it.
+
+import { Link, changed } from "../address.js";
+import { useFacets } from "../filters/facets.js";
+import { lastPart } from "../format.js";
+import { Icon } from "../icons.js";
+import { html, useState } from "../ui.js";
+
+const FEW = 12;
+
+const leadingTo = (path) => [...path.matchAll(/[^\\/]+/g)].map((part) => path.slice(0, part.index + part[0].length));
+
+// It starts at one of the library's top folders. Those above them hold nothing more.
+export function Trail({ parameters }) {
+  const paths = leadingTo(parameters.get("folder"));
+  const tops = useFacets({}).value?.folders ?? [];
+  const steps = paths.slice(paths.findIndex((path) => tops.some((top) => top.path === path)));
+  const step = (folder, label) => html`<${Link} to=${changed(parameters, { folder })}>${label}<//><${Icon} name="right" />`;
+  return html`<nav class="trail" aria-label="Folders above">
+    ${step(null, "All videos")} ${steps.slice(0, -1).map((path) => step(path, lastPart(path)))}
+  </nav>`;
+}
+
+export function Folders({ parameters, folders }) {
+  const [most, setMost] = useState(FEW);
+  if (!folders.length) return null;
+  return html`<nav class="folders" aria-label="Folders">
+    ${folders.slice(0, most).map(
+      ({ path, assets }) => html`<${Link} key=${path} class="button" title=${path} to=${changed(parameters, { folder: path })}>
+        <${Icon} name="folder" /><span class="ellipsis">${lastPart(path)}</span><small>${assets.toLocaleString()}</small>
+      <//>`,
+    )}
+    ${folders.length > most && html`<button class="quiet" onClick=${() => setMost(most * 10)}>${(folders.length - most).toLocaleString()} more</button>`}
+  </nav>`;
+}

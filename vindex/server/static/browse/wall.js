@@ -1,0 +1,133 @@
+// A grid of any number of assets, of which only those near the screen are in the document.
+
+import { usePlace } from "../address.js";
+import { AssetCard, wholeOf } from "../footage/card.js";
+import { play } from "../footage/playing.js";
+import { plural } from "../format.js";
+import { focusSearch, isShortcut } from "../keys.js";
+import { complain } from "../toast.js";
+import { html, useImperativeHandle, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
+import { layoutOf } from "./layout.js";
+import { useAssets } from "./pages.js";
+
+const MARGIN = 400; // drawn beyond each edge of the screen
+
+// The screen's edges less the bars that cover them.
+function clearOfBars() {
+  const { scrollPaddingTop, scrollPaddingBottom } = getComputedStyle(document.documentElement);
+  return [parseFloat(scrollPaddingTop), innerHeight - parseFloat(scrollPaddingBottom)];
+}
+
+function useWidth(node) {
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => node.current && setWidth(node.current.clientWidth));
+    observer.observe(node.current);
+    setWidth(node.current.clientWidth);
+    return () => observer.disconnect();
+  }, []);
+  return width;
+}
+
+// The tiles to draw, and how far to move them from their places if the grid is taller than its element.
+function useInView(node, layout) {
+  function measure() {
+    const scrolled = -(node.current?.getBoundingClientRect().top ?? 0);
+    const depth = layout.depthAt(scrolled, innerHeight);
+    return { first: layout.rowAt(depth - MARGIN)[0], last: layout.rowAt(depth + innerHeight + MARGIN)[1], shift: Math.round(scrolled - depth) };
+  }
+  const [, setSeen] = useState();
+  useLayoutEffect(() => {
+    const leaving = new AbortController();
+    const look = () => setSeen(JSON.stringify(measure()));
+    for (const name of ["scroll", "resize"]) addEventListener(name, look, { signal: leaving.signal });
+    look();
+    return () => leaving.abort();
+  }, [layout]);
+  return measure();
+}
+
+// `control.current.jump(n)` goes to the nth of `groups`.
+export function Wall({ groups, options, version, control }) {
+  const node = useRef();
+  const width = useWidth(node);
+  const layout = useMemo(() => layoutOf(groups, width), [JSON.stringify(groups), width]);
+  const { first, last, shift } = useInView(node, layout);
+  const assets = useAssets(options, version, first, last);
+  const [cursor, setCursor] = useState({ index: 0 });
+  const active = Math.min(cursor.index, layout.count - 1);
+  const hasFocus = useRef(false);
+  usePlace(width > 0);
+
+  const top = () => node.current.getBoundingClientRect().top;
+  const scrollToDepth = (depth, round = Math.floor) => scrollTo(0, round(scrollY + top() + layout.scrolledAt(depth, innerHeight)));
+  useImperativeHandle(control, () => ({ jump: (at) => scrollToDepth(layout.sections[at].top - clearOfBars()[0]) }));
+
+  // When the width changes, so do the rows. The first on the screen stays there.
+  const before = useRef();
+  useLayoutEffect(() => {
+    const { anchor, tile } = before.current ?? {};
+    if (anchor > 0 && anchor < layout.count && tile !== layout.tile) scrollToDepth(layout.place(anchor).top - clearOfBars()[0]);
+    if (width) before.current = { tile: layout.tile, anchor: layout.rowAt(layout.depthAt(-top(), innerHeight) + clearOfBars()[0] + layout.pitch / 2)[0] };
+  });
+
+  function moveTo(index) {
+    const [upper, lower] = clearOfBars();
+    const [y, depth] = [layout.place(index).top, layout.depthAt(-top(), innerHeight)];
+    if (y < depth + upper) scrollToDepth(y - upper);
+    else if (y + layout.pitch > depth + lower) scrollToDepth(y + layout.pitch - lower, Math.ceil);
+    hasFocus.current = true;
+    setCursor({ index, isMoved: true });
+  }
+  // Also when the tile that had the focus was only a stand-in for one that has now arrived.
+  useLayoutEffect(() => {
+    const isLost = hasFocus.current && document.activeElement === document.body;
+    if (cursor.isMoved || isLost) node.current.querySelector("[tabindex='0']")?.focus({ preventScroll: true });
+    cursor.isMoved = false;
+  });
+
+  function onKeyDown(event) {
+    const rows = (count) => Array.from({ length: Math.abs(count) }).reduce((at) => layout.vertical(at, Math.sign(count)), active);
+    const screenful = Math.max(1, Math.floor(innerHeight / layout.pitch) - 1);
+    const moves = { ArrowLeft: active - 1, ArrowRight: active + 1, Home: 0, End: layout.count - 1 };
+    const next = { ...moves, ArrowUp: rows(-1), ArrowDown: rows(1), PageUp: rows(-screenful), PageDown: rows(screenful) }[event.key];
+    if (next === undefined || !isShortcut(event)) return;
+    event.preventDefault();
+    if (event.key === "ArrowUp" && next === active) focusSearch();
+    else moveTo(Math.max(0, Math.min(layout.count - 1, next)));
+  }
+
+  // Goes on by `step` past files that cannot be played.
+  async function open(index, step = 0) {
+    if (index < 0 || index >= layout.count) return;
+    const asset = assets.at(index) ?? (await assets.fetch(index).catch(complain));
+    if (asset?.duration) play(wholeOf(asset), { onStep: (by) => open(index + by, by), returnTo: () => moveTo(index) });
+    else if (asset && step) open(index + step, step);
+  }
+
+  const indices = Array.from({ length: width ? last - first + 1 : 0 }, (_, at) => first + at);
+  // The tile that has the focus stays when it is scrolled away. Otherwise Tab leads to one that can be seen.
+  if (width && hasFocus.current && !indices.includes(active)) indices[active < first ? "unshift" : "push"](active);
+  const entry = indices.includes(active) ? active : before.current?.anchor;
+  function tile(index) {
+    const { left, top } = layout.place(index);
+    const shared = {
+      key: index,
+      style: { left, top: top + shift, width: layout.tile },
+      "aria-posinset": index + 1,
+      "aria-setsize": layout.count,
+      onFocusIn: () => index !== active && setCursor({ index }),
+    };
+    const [asset, tabindex] = [assets.at(index), index === entry ? 0 : -1];
+    if (asset) return html`<${AssetCard} ...${shared} asset=${asset} tabindex=${tabindex} onOpen=${() => open(index)} />`;
+    return html`<div class="card waiting" role="listitem" ...${shared}><span class="picture" tabindex=${tabindex} aria-label="Loading" /></div>`;
+  }
+  const headings = layout.sections.filter((one) => one.title && one.first >= first && one.first <= last);
+  return html`
+    <div class="wall" role="list" ref=${node} style=${{ height: width ? layout.drawnHeight : 0 }} onKeyDown=${onKeyDown}
+      onFocusIn=${() => (hasFocus.current = true)} onFocusOut=${(event) => (hasFocus.current = !event.relatedTarget)}>
+      ${headings.map((one) => html`<h2 key=${one.title} style=${{ top: one.top + shift }}>${one.title} <small>${plural(one.count, "video")}</small></h2>`)}
+      ${indices.map(tile)}
+    </div>
+    ${assets.error && html`<p class="floating problem" role="alert">${assets.error.message} <button class="link" onClick=${assets.again}>Try again</button></p>`}`;
+}

@@ -1,0 +1,16 @@
+// How many videos some filters allow, and the folders, months and metadata among them.
+
+import { useAnswer } from "../answer.js";
+import { get, withOptions } from "../api.js";
+import { useLibraryVersion } from "../session.js";
+
+const underWay = new Map();
+
+// Counting a large library is dear, so those who ask at one time share one answer.
+export function facetsOf(filters) {
+  const path = withOptions("api/facets", filters);
+  if (!underWay.has(path)) underWay.set(path, get(path).finally(() => underWay.delete(path)));
+  return underWay.get(path);
+}
+
+export const useFacets = (filters) => useAnswer(filters, () => facetsOf(filters), { version: useLibraryVersion() });

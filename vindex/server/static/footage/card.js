@@ -1,0 +1,43 @@
+// A moment or a whole video in a grid.
+
+import { useCell } from "../cell.js";
+import { addSelect, isKept, target } from "../collections/state.js";
+import { day, joined, length, nameOf } from "../format.js";
+import { IconButton } from "../icons.js";
+import { isShortcut } from "../keys.js";
+import { searchLike } from "../search/asking.js";
+import { toast } from "../toast.js";
+import { html } from "../ui.js";
+import { NoPicture, Picture } from "./picture.js";
+
+export const wholeOf = (asset) => ({ ...asset, start: 0, end: asset.duration, offline: asset.state === "offline", exact: false });
+
+// `state` is shown if something is amiss, and `badge` says how long it is.
+export function Card({ moment, state, badge, onOpen, children, tabindex, ...rest }) {
+  const kept = isKept(useCell(target), moment);
+  const canPlay = moment.end > moment.start;
+  const badges = html`${state && html`<span class="badge top left ${state}">${state}</span>`}
+    ${badge && html`<span class="badge bottom right">${badge}</span>`}`;
+  function onKeyDown(event) {
+    if (canPlay && isShortcut(event) && !event.repeat) ({ s: addSelect, m: searchLike })[event.key.toLowerCase()]?.(moment);
+  }
+  return html`<div class="card" role="listitem" ...${rest}>
+    <button class="open" title=${moment.path} tabindex=${tabindex} onKeyDown=${onKeyDown}
+      onClick=${canPlay ? onOpen : () => toast(`${nameOf(moment)} cannot be played: ${moment.reason}`)}>
+      ${canPlay ? html`<${Picture} moment=${moment}>${badges}<//>` : html`<${NoPicture}>${badges}<//>`}
+      <b class="ellipsis">${nameOf(moment)}</b>
+      ${children}
+    </button>
+    ${canPlay &&
+    html`<span class="tools">
+      <${IconButton} icon="alike" label="More like this (M)" tabindex="-1" onClick=${() => searchLike(moment)} />
+      <${IconButton} icon=${kept ? "check" : "plus"} label=${kept ? "In the collection" : "Add to collection (S)"}
+        class="quiet square ${kept ? "kept" : "keep"}" tabindex="-1" onClick=${() => addSelect(moment)} />
+    </span>`}
+  </div>`;
+}
+
+export const AssetCard = ({ asset, ...rest }) =>
+  html`<${Card} moment=${wholeOf(asset)} state=${asset.state !== "indexed" && asset.state} badge=${asset.duration && length(asset.duration)} ...${rest}>
+    <small class="ellipsis">${joined(asset.recorded && day(asset.recorded), asset.width && `${asset.width} × ${asset.height}`) || asset.reason}</small>
+  <//>`;

@@ -1,0 +1,66 @@
+// Every file and its state, a page at a time. The page that is shown is kept current.
+
+import { changed, useParameters, go } from "../address.js";
+import { useAnswer } from "../answer.js";
+import { get, withOptions } from "../api.js";
+import { Field } from "../fields.js";
+import { wholeOf } from "../footage/card.js";
+import { playAmong } from "../footage/playing.js";
+import { length, nameOf } from "../format.js";
+import { IconButton } from "../icons.js";
+import { html } from "../ui.js";
+
+const PAGE = 50;
+const POLL_MILLISECONDS = 2000;
+
+function Row({ asset, onOpen }) {
+  const name = nameOf(asset);
+  return html`<tr>
+    <td>
+      ${asset.duration ? html`<button class="name" onClick=${onOpen}>${name}</button>` : name}
+      <small>${asset.path?.slice(0, -name.length)}</small>
+    </td>
+    <td>${asset.duration && length(asset.duration)}</td>
+    <td><span class="state ${asset.state}">${asset.state}</span> <span class="faint">${asset.reason}</span></td>
+  </tr>`;
+}
+
+export function Files({ counts }) {
+  const parameters = useParameters();
+  const [state, name] = [parameters.get("state"), parameters.get("name")];
+  const page = Math.max(1, parseInt(parameters.get("page")) || 1);
+  const options = { state, name, offset: (page - 1) * PAGE, limit: PAGE + 1 };
+  const { value, error, isStale } = useAnswer(options, (signal) => get(withOptions("api/assets", options), { signal }), { every: POLL_MILLISECONDS });
+  const assets = value?.slice(0, PAGE) ?? [];
+  const playable = assets.filter((asset) => asset.duration);
+  const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+  const show = (changes, replace) => go(changed(parameters, { page: null, ...changes }), { replace, stay: true });
+  const tab = (one, label, count) =>
+    html`<button key=${label} aria-pressed=${one === state} onClick=${() => show({ state: one })}>${label} <small>${count.toLocaleString()}</small></button>`;
+  const turn = (icon, label, to, isPossible) =>
+    html`<${IconButton} icon=${icon} label=${label} aria-disabled=${!isPossible} onClick=${() => isPossible && show({ page: to })} />`;
+  const open = (asset) => playAmong(playable.map(wholeOf), playable.indexOf(asset), "tbody button");
+
+  return html`<section class="panel files" aria-label="Files">
+    <div class="heading">
+      <div class="row tabs">
+        ${tab(null, "All", total)} ${Object.entries({ ...(state && { [state]: 0 }), ...counts }).sort().map(([one, count]) => tab(one, one, count))}
+      </div>
+      <div class="row">
+        <${Field} type="search" aria-label="Find by name" placeholder="Find by name" value=${name ?? ""} pause=${250}
+          onSave=${(text) => show({ name: text }, Boolean(name))} />
+        ${(page > 1 || value?.length > PAGE) &&
+        html`${turn("left", "Previous page", page - 1, page > 1)}
+          <span class="faint">Page ${page.toLocaleString()}${name ? "" : ` of ${Math.ceil((state ? (counts[state] ?? 0) : total) / PAGE).toLocaleString()}`}</span>
+          ${turn("right", "Next page", page + 1, value?.length > PAGE)}`}
+      </div>
+    </div>
+    ${error?.status && html`<p class="problem" role="alert">${error.message}</p>`}
+    <table aria-busy=${isStale}>
+      <thead><tr><th>File</th><th>Length</th><th>State</th></tr></thead>
+      <tbody>${assets.map((asset) => html`<${Row} key=${asset.asset_id} asset=${asset} onOpen=${() => open(asset)} />`)}</tbody>
+    </table>
+    ${value?.length === 0 && html`<p class="faint">${name ? `No file here has “${name}” in its name.` : "There are no files here."}</p>`}
+  </section>`;
+}

@@ -1,0 +1,16 @@
+// Asking again and again, one question at a time, and only while the tab can be seen.
+
+const PATIENCE_MILLISECONDS = 20_000; // A server that hangs is as good as dead.
+
+export function poll(ask, milliseconds, stop = new AbortController().signal) {
+  let timer = null;
+  async function round() {
+    clearTimeout(timer);
+    timer = null;
+    await ask(AbortSignal.any([stop, AbortSignal.timeout(PATIENCE_MILLISECONDS)]));
+    if (!stop.aborted) timer = setTimeout(() => document.hidden || round(), milliseconds);
+  }
+  stop.addEventListener("abort", () => clearTimeout(timer));
+  document.addEventListener("visibilitychange", () => timer && !document.hidden && round(), { signal: stop });
+  return round();
+}
