@@ -62,8 +62,8 @@ export async function create(name) {
 }
 
 // A picture's hit moves onto its cuts when exported. Points set by hand stay, as do a text's and a name's.
-function selectOf({ asset_id, path, start, end, score, said, note, exact, matched }) {
-  return { asset_id, path, start, end, score, said, note, exact: exact ?? !["text", "name"].includes(matched) };
+function selectOf({ asset_id, path, start, end, score, said, note, problem, exact, matched }) {
+  return { asset_id, path, start, end, score, said, note, problem, exact: exact ?? !["text", "name"].includes(matched) };
 }
 
 export const addSelect = (moment) =>
@@ -83,8 +83,7 @@ export async function removeSelect(collection, select) {
     return store.changeSelect(collection.id, selects.at(-1).id, { position: Math.min(position, selects.length - 1) });
   };
   await edit((store) => store.removeSelect(collection.id, select.id));
-  // A dead select cannot be put back as it was: it would pass for one of the footage that is there now.
-  toast("Removed.", select.problem ? undefined : { label: "Undo", run: () => edit(putBack).catch(complain) });
+  toast("Removed.", { label: "Undo", run: () => edit(putBack).catch(complain) });
 }
 
 async function adopt() {
