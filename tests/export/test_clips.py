@@ -1,3 +1,7 @@
+import io
+import itertools
+import json
+import random
 import shutil
 
 import av
@@ -5,6 +9,7 @@ import numpy as np
 import pytest
 
 import vindex
+from tests.support import numbered
 from tests.support.forms import QUERIES, X264
 
 
@@ -82,3 +87,46 @@ def test_no_clip_is_cut_from_a_file_that_has_become_another(library, shots, tmp_
     shutil.copy(shots["rocket"], path)
     with pytest.raises(vindex.NotFoundError, match="has changed"):
         library.export(moments, tmp_path / "clips")
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
+def test_uneven_frames_are_listed_previewed_and_exported_as_they_are(library, tmp_path, suffix):
+    times, rng = numbered.uneven(200), random.Random(suffix)
+    asset = library.add(numbered.write(tmp_path / f"uneven.{suffix}", times))
+    listed = library.frame_times(asset.asset_id, 3, 5)
+    first = numbered.on_screen(times, 3)
+    expected = times[first : numbered.on_screen(times, 5) + 2]
+    assert listed == pytest.approx(expected, abs=1e-6)
+
+    preview = numbered.read(io.BytesIO(b"".join(library.preview(asset.asset_id, 3, 5))))
+    assert [number for _, number in preview] == [
+        numbered.on_screen(times, 3 + time) for time, _ in preview
+    ]
+    assert {number for _, number in preview} == set(
+        range(first, numbered.on_screen(times, 4.998) + 1)
+    )
+
+    ends = [(one, one + rng.choice([0, 1, 2, 9])) for one in rng.sample(range(50, 185), 12)]
+    spans = [(asset.asset_id, float(times[one]), float(times[last + 1])) for one, last in ends]
+    clips = [numbered.read(str(clip)) for clip in library.export(spans, tmp_path / "clips")]
+    assert [(clip[0][1], clip[-1][1]) for clip in clips] == ends
+
+    # A timeline has no name for a frame that comes and goes between two of its own.
+    lasting = [one for one in range(50, 185) if times[one + 1] - times[one] >= 1 / 23]
+    ends = list(itertools.pairwise(lasting))
+    spans = [(asset.asset_id, float(times[one]), float(times[last + 1])) for one, last in ends]
+    [timeline] = library.export(spans, tmp_path / "edit.otio")
+    assert list(numbered.in_timeline(times, json.loads(timeline.read_text()))) == ends
+
+
+def test_a_preview_mixes_its_audio_tracks_or_gives_one(library, studio, tmp_path):
+    sources = "-i film.y4m -f lavfi -i anullsrc=d=1 -f lavfi -i sine=d=12 -map 0 -map 1 -map 2"
+    path = studio.ffmpeg(f"{sources} {X264} -c:a ac3", tmp_path / "two.mkv")
+    asset = library.add(path).asset_id
+    assert library.audio_tracks(asset) == [2, 1]
+    for track, is_heard in ((None, True), (1, False), (2, True)):
+        (tmp_path / "preview.mp4").write_bytes(b"".join(library.preview(asset, 0, 6, track)))
+        seconds = sound(tmp_path / "preview.mp4")[: 6 * 48_000].reshape(6, -1)
+        assert list(seconds.std(axis=1) > 0.02) == [is_heard] * 6
+    with pytest.raises(vindex.VindexError, match="no audio track 3"):
+        list(library.preview(asset, 0, 6, 3))

@@ -10,8 +10,8 @@ import { useSize } from "./strip.js";
 import { rateOf } from "./timecode.js";
 import { indexAt } from "./view.js";
 
-const SHOT_PIXELS = 140; // the least width
-const CAPTION_PIXELS = 30;
+const SHOT_PIXELS = 104; // the least width
+const CAPTION_PIXELS = 26;
 
 // Keeps the current item in view, but not while someone is looking through the others.
 function reveal(list, top, height) {
@@ -36,8 +36,8 @@ function Shots({ asset, deck, timecode, shots }) {
     const place = { top: `${topOf(index)}px`, left: `${(100 * (index % columns)) / columns}%`, width: `${100 / columns}%` };
     return html`<button key=${index} class="shot" style=${place} aria-current=${index === current} aria-label="Shot ${index + 1}, ${timecode.at(start)}"
       onClick=${() => deck.goTo(() => start)}>
-      <span class="frame"><${Picture} asset=${asset} time=${(start + end) / 2} /></span>
-      <span class="caption"><span>${timecode.at(start)}</span><span>${amount(end - start)}</span></span>
+      <span class="frame"><${Picture} asset=${asset} time=${(start + end) / 2} /><span>${amount(end - start)}</span></span>
+      <span class="caption">${timecode.at(start)}</span>
     </button>`;
   };
   return html`<div class="sheet shots" ref=${node} onScroll=${({ target }) => setScrolled(target.scrollTop)}>

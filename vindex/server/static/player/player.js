@@ -1,10 +1,11 @@
 // The dialog in which a moment is played and trimmed.
 
+import { useAnswer } from "../answer.js";
 import { get, url } from "../api.js";
 import { cell, useCell } from "../cell.js";
 import { amount, joined, nameOf } from "../format.js";
 import { IconButton } from "../icons.js";
-import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
+import { html, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
 import { commandsFor } from "./commands.js";
 import { Actions, Points, Transport } from "./controls.js";
 import { Deck } from "./deck.js";
@@ -20,16 +21,9 @@ const NONE = [];
 const REPLACED = "The file has become other footage since these points were set.";
 
 // [answer, error] for this very address: never those of the one before.
-function useAnswer(address, attempt) {
-  const [got, setGot] = useState({});
-  useEffect(() => {
-    if (!address) return;
-    const stop = new AbortController();
-    const keep = (outcome) => stop.signal.aborted || setGot({ address, attempt, ...outcome });
-    get(address, { signal: stop.signal }).then((answer) => keep({ answer }), (error) => keep({ error }));
-    return () => stop.abort();
-  }, [address, attempt]);
-  return got.address === address && got.attempt === attempt ? [got.answer, got.error] : [];
+function useFetched(address, attempt) {
+  const { value, error, isStale } = useAnswer([address, attempt], async (signal) => (address ? get(address, { signal }) : undefined));
+  return [isStale ? undefined : value, error];
 }
 
 function pointsOf(moment, { duration }) {
@@ -55,9 +49,9 @@ function Opened({ dialog, asset, query, selectLabel, onSearchWithin, onRetry, ..
     deck.playThrough(() => given);
   }, [given]);
 
-  const [shots = NONE, noShots] = useAnswer(url("shots", asset.asset_id));
-  const [lines = NONE, noLines] = useAnswer(url("transcripts", asset.asset_id));
-  const [relevance = NONE] = useAnswer(query && url("relevance", asset.asset_id, { query }));
+  const [shots = NONE, noShots] = useFetched(url("shots", asset.asset_id));
+  const [lines = NONE, noLines] = useFetched(url("transcripts", asset.asset_id));
+  const [relevance = NONE] = useFetched(query && url("relevance", asset.asset_id, { query }));
   const curve = useMemo(() => relevance.map(([start, evidence]) => ({ start, evidence })), [relevance]);
 
   const commands = commandsFor({ deck, points, given, shots, timecode, setView, ...rest });
@@ -84,7 +78,7 @@ export function Player({ onClose, ...rest }) {
   const { moment, onStep } = rest;
   const dialog = useRef();
   const [attempt, setAttempt] = useState(0);
-  const [asset, error] = useAnswer(url("assets", moment.asset_id), attempt);
+  const [asset, error] = useFetched(url("assets", moment.asset_id), attempt);
   useLayoutEffect(() => {
     const node = dialog.current;
     node.showModal();
@@ -95,7 +89,7 @@ export function Player({ onClose, ...rest }) {
   const common = { dialog, onRetry: () => setAttempt(attempt + 1), ...rest };
   const facts = asset?.duration && [amount(asset.duration), asset.width && `${asset.width} × ${asset.height}`, rateLabel(asset), asset.path];
   return html`<dialog id="player" ref=${dialog} tabindex="-1" aria-labelledby="player-title" onClose=${closed}>
-    <div class="heading">
+    <div class="masthead">
       <div><h2 id="player-title">${nameOf(asset ?? moment)}</h2><p>${joined(...(facts || []))}</p></div>
       ${onStep &&
       html`<${IconButton} icon="left" label="Previous moment" onClick=${() => onStep(-1)} /><${IconButton} icon="right" label="Next moment" onClick=${() => onStep(1)} />`}
