@@ -17,7 +17,9 @@ def check(cues):
 
 
 @pytest.mark.parametrize("script", [POP_ON, ROLL_UP], ids=["pop-on", "roll-up"])
-@pytest.mark.parametrize(("codec", "suffix"), [("libx264", "mp4"), ("mpeg2video", "ts")])
+@pytest.mark.parametrize(
+    ("codec", "suffix"), [("libx264", "mp4"), ("libx265", "mkv"), ("mpeg2video", "ts")]
+)
 def test_captions_in_the_video_stream_are_read(tmp_path, codec, suffix, script):
     path = str(tmp_path / f"news.{suffix}")
     write_captioned(path, codec, script)
@@ -38,3 +40,17 @@ def test_a_scenarist_file_and_a_quicktime_caption_track_are_read(studio, tmp_pat
     movie = studio.ffmpeg(f"-i film.mp4 -i {file} -map 0:v -map 1 -c copy", tmp_path / "news.mov")
     [track] = next(filter(None, survey(str(movie)))).cues
     check(track.cues)
+
+
+def test_a_maccaption_file_is_read(tmp_path):
+    def line(frame, pair):
+        """One SMPTE 334 packet of caption data, with one command."""
+        packet = f"6101109669104F43000072E1FC{pair.hex().upper()}7400000000"
+        return f"00:00:{frame // 30:02}:{frame % 30:02}\t{packet}"
+
+    lines = (
+        line(at + n, pair) for at, text in POP_ON.items() for n, pair in enumerate(pairs(text))
+    )
+    file = tmp_path / "news.mcc"
+    file.write_text("\n".join(["File Format=MacCaption_MCC V1.0", "Time Code Rate=30DF", *lines]))
+    check(*read_file(str(file), Footage(6, Fraction(30000, 1001))))

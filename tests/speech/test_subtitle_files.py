@@ -54,6 +54,17 @@ SAVED = {
     "whole seconds.srt": srt(*BOTH).replace(",000", ""),
     "styled.srt": srt((1, 3, '{\\an8}<font color="red">green</font><BR/>lantern'), BOTH[1]),
     "renamed.ass": srt(*BOTH),
+    "no styles.ass": "[Script Info]\n[Events]\n"
+    "Dialogue: 0,0:00:01.00,0:00:03.00,Default,,0,0,0,,{\\i1}green\\Nlantern\n"
+    "Dialogue: 0,0:00:04.00,0:00:06.00,Default,,0,0,0,,purple ladder\n",
+    "older.ssa": "[Script Info]\nScriptType: v4.00\n[V4 Styles]\n"
+    "Style: Default,Tahoma,24,16777215,65535,65535,-2147483640,-1,0,1,1,2,2,30,30,10,0,0\n"
+    "[Events]\nDialogue: Marked=0,0:00:01.00,0:00:03.00,Default,,0000,0000,0000,,green lantern\n"
+    "Dialogue: Marked=0,0:00:04.00,0:00:06.00,Default,,0000,0000,0000,,purple ladder\n",
+    "spruce.stl": "$FontName = Arial\n00:00:01:00 , 00:00:03:00 , green | lantern\n"
+    "00:00:04:00 , 00:00:06:00 , purple ladder\n",
+    "amiga.jss": "#TIMERES 100\n0:00:01.00 0:00:03.00 D green lantern\n"
+    "0:00:04.00 0:00:06.00 D purple ladder\n",
     "frames.sub": "{25}{75}green|lantern\n{100}{150}{y:i}purple ladder\n",
     "own rate.sub": "{1}{1}10.0\n{10}{30}green lantern\n{40}{60}purple ladder\n",
     "youtube.sbv": "0:00:01.000,0:00:03.000\ngreen lantern\n\n"
@@ -72,6 +83,10 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_every_way_of_saving_gives_the_same_cues(read, name):
     assert read(SAVED[name], name.rpartition(".")[2]) == BOTH
+
+
+def test_spruce_times_count_frames(read):
+    assert read("00:00:01:20,00:00:03:10,^Igreen^I", "stl") == [(1.8, 3.4, "green")]
 
 
 def test_a_number_or_a_sign_that_is_said_stays(read):

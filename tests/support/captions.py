@@ -38,6 +38,9 @@ def write_captioned(path, codec, script):
             if codec == "libx264":
                 at = max(data.rfind(b"\x00\x00\x01" + bytes([kind])) for kind in (0x65, 0x41, 0x01))
                 unit = b"\x00\x00\x01\x06\x04\x0e\xb5\x00\x31" + user + b"\x80"
+            elif codec == "libx265":
+                at = data.rfind(b"\x00\x00\x01")
+                unit = b"\x00\x00\x01\x4e\x01\x04\x0e\xb5\x00\x31" + user + b"\x80"
             else:
                 at, unit = data.index(b"\x00\x00\x01\x01"), b"\x00\x00\x01\xb2" + user
             captioned = av.Packet(data[:at] + unit + data[at:])

@@ -3,6 +3,7 @@
 import html
 import io
 import itertools
+import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
@@ -21,19 +22,22 @@ _TIMING = re.compile(rf"[ \t]*(?:\d+[ \t]+)?{_TIME}\s*(?:-+ ?>|[\u2013\u2014]>|\
 _NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)")
 _BREAK = re.compile(r"<br\s*/?>|\\[Nn]", re.I)
 _MARKUP = re.compile(r"<rt>[^<]*|</?[a-z][^<>\n]*>|<\d[\d:.,]+>|\{\\[^{}\n]*\}", re.I)
+_SPRUCE = re.compile("^" + 2 * r"(\d\d):(\d\d):(\d\d)[:;](\d\d)[ \t]*,[ \t]*" + "(.*)", re.M)
 _TTML = re.compile(r"http://www\.w3\.org/(ns/ttml|2006/\d\d/ttaf1)")
-_FFMPEG_READS = "sami,scc,mcc,microdvd,mpl2,subviewer,subviewer1,stl,jacosub,realtext,vplayer"
+_FFMPEG_READS = "sami,scc,mcc,microdvd,mpl2,subviewer,subviewer1,jacosub,realtext,vplayer"
 
 
 def parse(text: str, suffix: str, frame_rate: Fraction) -> tuple[Cue, ...]:
     """By what the text is, since files are renamed from one format to another."""
     try:
-        if cues := list(_subrip_cues(text)):
+        if cues := list(_subrip_cues(text)) or list(_spruce_cues(text, frame_rate)):
             return spoken(cues)
         is_ttml = bool(_TTML.search(text))
         if is_ttml or "[script info]" in text[:4096].lower():
+            # pysubs2 knows ASS by its styles, which some programs leave out.
+            kind = "ttml" if is_ttml else "ssa" if "[v4 styles]" in text.lower() else "ass"
             plain = _in_seconds(text) if is_ttml else text
-            events = pysubs2.SSAFile.from_string(plain).get_text_events()
+            events = pysubs2.SSAFile.from_string(plain, kind).get_text_events()
             return spoken([Cue(e.start / 1000, e.end / 1000, e.plaintext) for e in events])
         # These two have no header by which FFmpeg would know them in every file.
         known = "sami" if suffix in ("smi", "sami") else "microdvd" if text[:1] == "{" else None
@@ -67,6 +71,16 @@ def _subrip_cues(text: str) -> Iterator[Cue]:
         if timing:
             words = html.unescape(_MARKUP.sub("", _BREAK.sub("\n", kept))).replace("\\h", " ")
             yield Cue(_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), words)
+
+
+def _spruce_cues(text: str, frame_rate: Fraction) -> Iterator[Cue]:
+    """FFmpeg takes its frames for hundredths of a second."""
+    for *times, words in _SPRUCE.findall(text):
+        start, end = (
+            _seconds(hours, minutes, seconds, None) + int(frames) / math.ceil(frame_rate)
+            for hours, minutes, seconds, frames in (times[:4], times[4:])
+        )
+        yield Cue(start, end, re.sub(r"\^[BIU]", "", words).replace("|", "\n"))
 
 
 def _in_seconds(ttml: str) -> str:
