@@ -92,6 +92,22 @@ def test_an_interrupted_run_ends_with_the_same_weights(toy, tmp_path):
         run.train(recipe.read("activitynet-captions", toy), tmp_path / "whole", "cpu", print)
 
 
+def test_a_run_is_not_resumed_on_other_labels_or_from_a_damaged_checkpoint(toy, tmp_path):
+    plan = recipe.read("charades-sta", [*toy, "schedule.epochs=1"])
+    run.train(plan, tmp_path / "run", "cpu", print)
+    (tmp_path / "run/checkpoint.pt").write_bytes(b"cut short")
+    with pytest.raises(VindexError, match="Delete it to start again"):
+        run.train(plan, tmp_path / "run", "cpu", print)
+    plan.labels.write_text(plan.labels.read_text().partition("\n")[2])
+    with pytest.raises(VindexError, match=r"train\.jsonl has changed since the run"):
+        run.train(plan, tmp_path / "run", "cpu", print)
+
+
+def test_fine_tuning_refuses_a_shape_that_it_would_ignore():
+    with pytest.raises(VindexError, match="keeps the shape"):
+        recipe.read("fine-tune", ["model.slots=6"])
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

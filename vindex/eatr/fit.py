@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 from vindex.eatr.config import LossConfig, Schedule
 from vindex.eatr.losses import Targets, overall_loss
 from vindex.eatr.model import EaTR, Sentence, Video
+from vindex.errors import VindexError
 from vindex.system import atomic
 
 Batch = tuple[Video, Sentence, Targets]
@@ -61,8 +63,13 @@ def fit(
     )
     done = 0
     if checkpoint.exists():
-        saved: dict[str, Any] = torch.load(checkpoint, map_location=device, weights_only=True)
-        model.load_state_dict(saved["model"])
+        try:
+            saved: dict[str, Any] = torch.load(checkpoint, map_location=device, weights_only=True)
+            model.load_state_dict(saved["model"])
+        except (RuntimeError, EOFError, pickle.UnpicklingError):
+            raise VindexError(
+                f"{checkpoint} is damaged, or of another model. Delete it to start again."
+            ) from None
         optimizer.load_state_dict(saved["optimizer"])
         done = saved["epochs"]
     batches = _Batches(examples, schedule)

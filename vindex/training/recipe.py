@@ -35,6 +35,13 @@ class Recipe(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_nan=Fals
     loss: LossConfig = LossConfig()
     schedule: Schedule = Schedule()
 
+    @property
+    def labels(self) -> Path:
+        data = self.data
+        return (
+            Path(data.clips, "captions.jsonl") if self.kind == "default" else Path(data.annotations)
+        )
+
     @pydantic.model_validator(mode="after")
     def _check(self) -> "Recipe":
         model, schedule = self.model, self.schedule
@@ -60,6 +67,8 @@ class Recipe(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_nan=Fals
             raise ValueError("dropout must be from 0 to under 1")
         if self.kind == "paper" and (model.aligned or not self.data.video):
             raise ValueError("a paper model needs data.video, and cannot be aligned")
+        if self.kind == "fine-tune" and model != ModelConfig():
+            raise ValueError("fine-tuning keeps the shape of the index's grounder: leave out model")
         return self
 
 
@@ -93,5 +102,9 @@ def checked(name: str, values: dict[str, Any], overrides: Sequence[str]) -> Reci
         [first, *_] = error.errors()
         where = ".".join(map(str, first["loc"]))
         is_unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-        parts = name, where, "no such setting" if is_unknown else first["msg"]
+        parts = (
+            name,
+            where,
+            "no such setting" if is_unknown else first["msg"].removeprefix("Value error, "),
+        )
         raise VindexError(": ".join(filter(None, parts)) + ".") from None

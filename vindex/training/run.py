@@ -1,5 +1,7 @@
 """`vindex train`: one loop for the paper's model, the default grounder and fine-tuning."""
 
+import contextlib
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,8 @@ from vindex.training.fine_tuning import LabelledMoments
 from vindex.training.indexed import IndexReader
 from vindex.training.recipe import Recipe
 
+_CHECKPOINT = "checkpoint.pt"
+
 
 def training_device(name: str | None) -> torch.device:
     return torch.device(next(iter(devices.resolve(name)), "cpu"))
@@ -33,6 +37,9 @@ def train(
     recipe: Recipe, output: Path, device_name: str | None, say: Callable[[str], None]
 ) -> None:
     device, data = training_device(device_name), recipe.data
+    if not recipe.labels.is_file():
+        setting = "clips" if recipe.kind == "default" else "annotations"
+        raise VindexError(f"There is no file {recipe.labels}. Give --set data.{setting}=PATH.")
     references: list[tuple[Backbone, Reference]] = []  # The first is the one that it is for.
     torch.manual_seed(recipe.schedule.seed)
     examples: Examples
@@ -75,19 +82,27 @@ def train(
 
 
 def _claim(output: Path, recipe: Recipe) -> Path:
-    """The checkpoint's path. A folder that holds another run is never written over."""
-    noted, text = output / "recipe.json", recipe.model_dump_json(indent=2)
-    if (
-        noted.read_text(encoding="utf-8") != text
-        if noted.exists()
-        else (output / WEIGHTS_FILE).exists()
-    ):
+    """The checkpoint's path. A folder that holds another run is never written over, or resumed."""
+    settings, labels = output / "recipe.json", output / "labels.sha256"
+    digest = hashlib.sha256(recipe.labels.read_bytes()).hexdigest()
+    if _noted(settings) != recipe if settings.exists() else (output / WEIGHTS_FILE).exists():
         raise VindexError(
             f"{output} holds a run with other settings. Give another -o, or delete it."
         )
+    if labels.exists() and labels.read_text() != digest and (output / _CHECKPOINT).exists():
+        raise VindexError(
+            f"{recipe.labels} has changed since the run in {output}. Give another -o, or delete it."
+        )
     try:
         output.mkdir(parents=True, exist_ok=True)
-        noted.write_text(text, encoding="utf-8")
+        settings.write_text(recipe.model_dump_json(indent=2), encoding="utf-8")
+        labels.write_text(digest)
     except OSError as error:
         raise VindexError(f"Cannot write to {output}: {error.strerror}.") from None
-    return output / "checkpoint.pt"
+    return output / _CHECKPOINT
+
+
+def _noted(settings: Path) -> Recipe | None:
+    with contextlib.suppress(ValueError):
+        return Recipe.model_validate_json(settings.read_bytes())
+    return None
