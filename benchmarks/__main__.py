@@ -17,6 +17,7 @@ SECTIONS = (
     "shortlist",
     "commands",
     "serving",
+    "catalogue",
     "speech",
     "text",
     "words",
