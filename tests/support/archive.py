@@ -18,5 +18,8 @@ def make(folder, studio, shots):
 
 def everything(library):
     assets = library.assets()
-    events = [library.events(asset.asset_id) for asset in assets if asset.duration]
-    return assets, events, [library.search(query, k=3, min_score=0) for query in QUERIES.values()]
+    ids = [asset.asset_id for asset in assets if asset.duration]
+    events = [library.events(one) for one in ids]
+    pictures = [library.picture(one, shot.start) for one in ids for shot in library.shots(one)]
+    hits = [library.search(query, k=3, min_score=0) for query in QUERIES.values()]
+    return assets, events, hits, pictures

@@ -16,6 +16,7 @@ from vindex.records import Problem, Progress, Report
 from vindex.store import Transaction, assets, contents, packing, retired
 from vindex.store.frames import Frames
 from vindex.store.packing import Packed
+from vindex.store.spaces import Definition
 from vindex.system import limits
 
 _ROWS_AT_ONCE = 4096
@@ -47,7 +48,7 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
         try:
             if entry and entry.file:
                 raise UnreadableError(f"the id {asset_id!r} already belongs to {entry.file}")
-            features, duration = _read(path, fps, writer.space.stored.definition.dimension)
+            features, duration = _read(path, fps, writer.space.stored.definition)
         except UnreadableError as error:
             report.failed.append(Problem(str(path), str(error)))
             if entry is None or not (entry.content or entry.file):  # What was good stays.
@@ -79,7 +80,7 @@ def _record(transaction: Transaction, asset_id: str, **columns: Any) -> None:
         assets.update(transaction, assets.create(transaction, asset_id), **columns)
 
 
-def _read(path: Path, fps: float, dimension: int) -> tuple[Packed, float]:
+def _read(path: Path, fps: float, space: Definition) -> tuple[Packed, float]:
     """One row for each second: the one that shows its middle."""
     try:
         if path.stat().st_size > limits.FEATURE_FILE_BYTES:
@@ -87,9 +88,10 @@ def _read(path: Path, fps: float, dimension: int) -> tuple[Packed, float]:
         rows = np.lib.format.open_memmap(path, mode="r")
     except (OSError, ValueError, EOFError) as error:
         raise UnreadableError(f"it is not a NumPy array of numbers ({error})") from None
-    if rows.ndim != 2 or rows.shape[1] != dimension or not len(rows):
+    if rows.ndim != 2 or rows.shape[1] != space.dimension or not len(rows):
         raise UnreadableError(
-            f"its shape is {rows.shape}, and this index needs (frames, {dimension})"
+            f"its shape is {rows.shape}, and this index needs (frames, {space.dimension}) from "
+            f"{space.model}. Features of another model need another --index, and that --model"
         )
     if rows.dtype.kind not in "fi":
         raise UnreadableError(f"it holds {rows.dtype} values, not real numbers")

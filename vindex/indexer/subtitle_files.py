@@ -31,7 +31,7 @@ def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
             video = Footage(entry.asset.duration or 0, entry.asset.frame_rate, entry.asset.timecode)
             tracks, faults = [], dict[str, UnreadableError]()
             for path in file.subtitles:
-                name = ascii(os.path.relpath(path, os.path.dirname(file.path)))
+                name = repr(os.path.relpath(path, os.path.dirname(file.path)))
                 try:
                     cues = reader.call(subtitle_reader.read_file, path, video)
                     tracks.append(Subtitles(name, cues, is_forced(path, file.path)))

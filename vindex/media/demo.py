@@ -12,6 +12,7 @@ from vindex.errors import VindexError
 from vindex.media import STILLS
 from vindex.media.picture import Painter
 from vindex.media.transcode import VideoEncoder
+from vindex.system import atomic
 
 _RATE, _SIZE = 25, (480, 270)
 _X264 = {"crf": "26", "preset": "ultrafast"}
@@ -27,7 +28,8 @@ def write_library(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name, scenes in _FILMS.items():
             if not (folder / name).exists():
-                write_film(folder / name, scenes)
+                with atomic.replacing(folder / name) as draft:
+                    write_film(draft, scenes)
     except OSError as error:
         raise VindexError(f"Cannot write to {folder}: {error.strerror}.") from None
 
