@@ -30,7 +30,7 @@ class Shelf:
     def narrow(self, snapshot: Snapshot, *columns: Any) -> Statement:
         """Selects these columns of its assets and their contents."""
         statement: Statement = select(*columns).select_from(assets.outerjoin(contents))
-        tests = [STATE.in_([self.state])] if self.state else []
+        tests: list[ColumnElement[bool]] = [STATE.in_([self.state])] if self.state else []
         tests += [_named(self.name)] if self.name else []
         if self.state == "indexed" and not self.name:  # Nearly all are, so a page is soon full.
             statement = select(*columns).select_from(JOINED).where(*tests)
