@@ -15,6 +15,7 @@ from vindex.query.transcript import transcript
 from vindex.records import (
     Event,
     Line,
+    Moment,
     PathLike,
     Shot,
 )
@@ -80,6 +81,13 @@ class Videos(Opened):
         span = arguments.span(start, end, entry.asset.duration or 0)
         file = entry.file_as_indexed()
         return self._workers.call(tasks.frames.frame_times, file, landmarks, *span)
+
+    def on_cuts(self, asset: PathLike, start: float, end: float) -> tuple[float, float]:
+        """Where an export puts the ends of a hit: on the very frames of the cuts beside them."""
+        hit = Moment(arguments.name(asset), None, start, end, score=0)
+        with self._database.snapshot() as snapshot:
+            [clip] = selects.clips(snapshot, self._workers, [hit], handles=0)
+        return clip.start, clip.end
 
     def audio_tracks(self, asset: PathLike) -> list[int]:
         """How many channels each has."""

@@ -47,6 +47,12 @@ def get_frames(shared: Shared, asset_id: str, start: float, end: float) -> Json:
     return Json(shared.library.frame_times(shared.asset(asset_id).asset_id, start, end))
 
 
+@router.get("/cuts/{asset_id:path}", responses=returns(tuple[float, float]))
+def get_cuts(shared: Shared, asset_id: str, start: float, end: float) -> Json:
+    """Where an export puts the ends of a hit: on the very frames of the cuts beside them."""
+    return Json(shared.library.on_cuts(shared.asset(asset_id).asset_id, start, end))
+
+
 @router.get("/thumbnails/{asset_id:path}", responses=returns_file("image/jpeg"))
 def get_thumbnail(
     shared: Shared,

@@ -1,31 +1,19 @@
 // What the keys and buttons do to an open video, its points and the strip.
 
-import { clamp, SAME_SECONDS } from "./frames.js";
-import { around, indexAt, lengthOf, zoomed } from "./view.js";
-
-// A point that passes the other takes it along.
-function withPoint(points, edge, frame, duration) {
-  const length = Math.max(lengthOf(points), lengthOf(frame));
-  if (edge === "start") {
-    const end = points.end > frame.start + SAME_SECONDS ? points.end : Math.min(duration, frame.start + length);
-    return { start: frame.start, end, exact: false };
-  }
-  const start = points.start < frame.end - SAME_SECONDS ? points.start : Math.max(0, frame.end - length);
-  return { start, end: frame.end, exact: false };
-}
+import { clamp } from "./frames.js";
+import { around, indexAt, zoomed } from "./view.js";
 
 // The shot at a time. Its start is given to the millisecond, or is an estimate, so may be mid-frame.
 export const shotAt = (shots, frames, time) => Math.max(0, indexAt(shots, time + frames.length / 2));
 
-// `points` is a cell, since commands wait their turn and must then see what the last one did.
 export function commandsFor({ deck, points, given, shots, timecode, setView, moment, onSelect, onLike, onStep }) {
   const { frames } = deck;
   const now = () => deck.state.get().time;
 
   function handOver(to) {
-    const { start, end, exact } = points.get();
+    const { start, end, exact, isMoved } = points.get();
     const labels = moment.start_timecode && { start_timecode: timecode.at(start), end_timecode: timecode.at(end) };
-    to(points.get() === given ? moment : { ...moment, start, end, exact, ...labels });
+    to(isMoved ? { ...moment, start, end, exact, ...(exact && { said: null }), ...labels } : moment);
   }
 
   return {
@@ -35,8 +23,8 @@ export function commandsFor({ deck, points, given, shots, timecode, setView, mom
     skip: deck.skip,
     fill: deck.toggleFullScreen,
     show: (edge) => deck.showEdge(edge, () => points.get()[edge]),
-    mark: (edge) => deck.mark((frame) => points.set(withPoint(points.get(), edge, frame, frames.duration))),
-    reset: () => points.set(given),
+    mark: (edge) => deck.mark((frame) => points.mark(edge, frame)),
+    reset: () => points.take(given),
     select: onSelect && (() => deck.afterwards(() => handOver(onSelect))),
     like: onLike && (() => deck.afterwards(() => handOver(onLike))),
     stepMoment: onStep,
@@ -46,15 +34,14 @@ export function commandsFor({ deck, points, given, shots, timecode, setView, mom
       const { start, end } = points.get();
       const [least, most] = edge === "start" ? [0, end - frames.length] : [start + frames.length, frames.duration];
       const at = clamp(clamp(frames.round(time), least, most), 0, frames.duration);
-      points.set({ start, end, [edge]: at, exact: false });
+      points.move({ start, end, [edge]: at });
       deck.seek(edge === "start" ? at : at - frames.length);
     },
 
-    // Like a hit's, its ends are moved onto the very cuts when it is exported.
     markShot: () =>
       deck.afterwards(() => {
         const shot = shots[shotAt(shots, frames, now())];
-        if (shot) points.set({ start: shot.start, end: shot.end, exact: true });
+        if (shot) points.take({ ...shot, exact: true, isMoved: true });
       }),
 
     stepShot: (direction) =>

@@ -69,7 +69,7 @@ export function Transport({ deck, timecode, commands }) {
   </div>`;
 }
 
-export function Points({ timecode, points, isMoved, hasShots, commands }) {
+export function Trim({ timecode, points, hasShots, commands }) {
   const point = (edge, name, symbol) => html`<div class="point">
     <button aria-label="Set the ${symbol} point" title="Set the ${symbol} point to this frame (${name[0]})" onClick=${() => commands.mark(edge)}>${name}</button>
     <button class="timecode" data-point=${symbol} title="Go to the ${symbol} point (Shift+${name[0]})" onClick=${() => commands.show(edge)}>
@@ -80,7 +80,7 @@ export function Points({ timecode, points, isMoved, hasShots, commands }) {
     ${point("start", "In", "in")}${point("end", "Out", "out")}
     <output aria-label="Duration" title="Duration">${timecode.lasting(points.start, points.end)}</output>
     ${hasShots && html`<${Tool} symbol="shot" label="Take this whole shot" keys="X" onClick=${commands.markShot} />`}
-    <${Tool} symbol="undo" label="Reset the points" disabled=${!isMoved} onClick=${commands.reset} />
+    <${Tool} symbol="undo" label="Reset the points" disabled=${!points.isMoved} onClick=${commands.reset} />
   </div>`;
 }
 

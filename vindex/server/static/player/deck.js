@@ -32,7 +32,7 @@ export class Deck {
   #sought = null; // what the element is on its way to
   #shown = null; // when the frame on screen begins
   #isFresh = false; // A frame was presented since the last seek began.
-  #stopAt = null;
+  #getStop = null; // where playback is to stop, which may be found more exactly on the way
   #turn = Promise.resolve();
   #patience;
 
@@ -124,14 +124,13 @@ export class Deck {
       const points = getPoints();
       const isAt = (time) => this.#place >= time - 1.5 * this.frames.length;
       if (isAt(this.#asset.duration)) this.#seek(points.start);
-      this.#play(isAt(points.end) ? null : points.end);
+      this.#play(isAt(points.end) ? null : () => getPoints().end);
     });
 
   playThrough = (getPoints) =>
     this.#inTurn(async () => {
-      const { start, end } = getPoints();
-      this.#seek(await this.#edge(start));
-      this.#play(end);
+      this.#seek(await this.#edge(getPoints().start));
+      this.#play(() => getPoints().end);
     });
 
   // Shows a moment's first or last frame.
@@ -154,7 +153,7 @@ export class Deck {
   mark = (use) =>
     this.#inTurn(async () => {
       const frame = await this.#presented();
-      this.#stopAt = null;
+      this.#getStop = null;
       use(this.frames.partOf(frame, this.#goal ?? this.#clock));
     });
 
@@ -211,7 +210,7 @@ export class Deck {
     if (zero === null) return this.#attach(true);
     this.#zero = zero;
     this.#pursue();
-    if (this.state.get().isPlaying) this.#play(this.#stopAt);
+    if (this.state.get().isPlaying) this.#play(this.#getStop);
   }
 
   #fail(error) {
@@ -221,9 +220,9 @@ export class Deck {
     this.#set({ problem: error, isPlaying: false, isWaiting: false, hasPicture: false });
   }
 
-  #play(stopAt) {
+  #play(getStop) {
     if (this.state.get().problem) return;
-    this.#stopAt = stopAt;
+    this.#getStop = getStop;
     this.#set({ isPlaying: true });
     if (this.#zero === null) return;
     this.#video.play().catch(({ name }) => name === "NotAllowedError" && this.#set({ isPlaying: false }));
@@ -236,7 +235,7 @@ export class Deck {
 
   #seek(time) {
     this.#goal = this.frames.inside(time);
-    if (this.#goal >= this.#stopAt) this.#stopAt = null;
+    if (this.#goal >= this.#getStop?.()) this.#getStop = null;
     this.#set({ time: this.#goal, isWaiting: !this.state.get().problem });
     if (this.#sought === null) this.#pursue();
   }
@@ -264,9 +263,9 @@ export class Deck {
     const time = this.#clock - this.#shown > HELD_SECONDS ? this.frames.floor(this.#clock) : this.#shown;
     this.#set({ time });
     if (this.#video.paused) return this.#settle();
-    const end = this.#stopAt;
-    if (end === null || time < end - 1.5 * this.frames.length) return;
-    this.#stopAt = null;
+    const end = this.#getStop?.();
+    if (end === undefined || time < end - 1.5 * this.frames.length) return;
+    this.#getStop = null;
     this.#pause();
     this.showEdge("end", () => end);
   }

@@ -36,7 +36,7 @@ function Shots({ asset, deck, timecode, shots }) {
     const place = { top: `${topOf(index)}px`, left: `${(100 * (index % columns)) / columns}%`, width: `${100 / columns}%` };
     return html`<button key=${index} class="shot" style=${place} aria-current=${index === current} aria-label="Shot ${index + 1}, ${timecode.at(start)}"
       onClick=${() => deck.goTo(() => start)}>
-      <span class="frame"><${Picture} asset=${asset} time=${(start + end) / 2} /><span>${amount(end - start)}</span></span>
+      <span class="still"><${Picture} asset=${asset} time=${(start + end) / 2} /><span>${amount(end - start)}</span></span>
       <span class="caption">${timecode.at(start)}</span>
     </button>`;
   };
@@ -58,7 +58,7 @@ function Transcript({ deck, lines }) {
   return html`<ol class="sheet transcript" ref=${node}>${current < 0 ? plain : plain.with(current, line(lines[current], true))}</ol>`;
 }
 
-const Table = ({ rows }) => html`<dl class="sheet facts">${rows.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
+const Table = ({ rows }) => html`<dl class="sheet pairs">${rows.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
 
 export const rateLabel = (asset) => asset.frame_rate && `${Number(rateOf(asset).toFixed(3))} fps`;
 

@@ -2,33 +2,28 @@
 
 import { useAnswer } from "../answer.js";
 import { get, url } from "../api.js";
-import { cell, useCell } from "../cell.js";
+import { useCell } from "../cell.js";
 import { amount, joined, nameOf } from "../format.js";
 import { IconButton } from "../icons.js";
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
 import { commandsFor } from "./commands.js";
-import { Actions, Points, Transport } from "./controls.js";
+import { Actions, Transport, Trim } from "./controls.js";
 import { Deck } from "./deck.js";
-import { Frames, SAME_SECONDS } from "./frames.js";
+import { Frames } from "./frames.js";
 import { useKeys } from "./keys.js";
 import { Panel, rateLabel } from "./panel.js";
+import { Points, pointsOf } from "./points.js";
 import { Screen } from "./screen.js";
 import { Strip } from "./strip.js";
 import { timecodeOf } from "./timecode.js";
 import { around } from "./view.js";
 
 const NONE = [];
-const REPLACED = "The file has become other footage since these points were set.";
 
 // [answer, error] for this very address: never those of the one before.
 function useFetched(address, attempt) {
   const { value, error, isStale } = useAnswer([address, attempt], async (signal) => (address ? get(address, { signal }) : undefined));
   return [isStale ? undefined : value, error];
-}
-
-function pointsOf(moment, { duration }) {
-  const end = Math.min(moment.end ?? duration, duration);
-  return { start: moment.start < end ? moment.start : 0, end };
 }
 
 function Opened({ dialog, asset, query, selectLabel, onSearchWithin, onRetry, ...rest }) {
@@ -37,16 +32,13 @@ function Opened({ dialog, asset, query, selectLabel, onSearchWithin, onRetry, ..
   const [{ deck, timecode, points }] = useState(() => ({
     deck: new Deck(asset, new Frames(asset), given.start),
     timecode: timecodeOf(asset),
-    points: cell(given),
+    points: new Points(asset),
   }));
   const [view, setView] = useState(() => around(deck.frames, given));
   useLayoutEffect(() => {
-    const old = points.get();
-    const wasSaved = old !== given && ["start", "end"].every((edge) => Math.abs(old[edge] - given[edge]) <= SAME_SECONDS);
-    points.set(given);
-    if (wasSaved) return;
+    points.take(given);
     setView(around(deck.frames, given));
-    deck.playThrough(() => given);
+    deck.playThrough(points.get);
   }, [given]);
 
   const [shots = NONE, noShots] = useFetched(url("shots", asset.asset_id));
@@ -56,12 +48,12 @@ function Opened({ dialog, asset, query, selectLabel, onSearchWithin, onRetry, ..
 
   const commands = commandsFor({ deck, points, given, shots, timecode, setView, ...rest });
   useKeys(dialog, commands);
-  const shared = { asset, deck, timecode, shots, commands, points: useCell(points) };
+  const shared = { asset, deck, timecode, shots, commands, points: useCell(points.state) ?? given };
   return html`
-    <${Screen} ...${shared} warning=${moment.problem === "replaced" && REPLACED} onRetry=${onRetry} />
+    <${Screen} ...${shared} onRetry=${onRetry} />
     <${Strip} ...${shared} curve=${curve} view=${view} setView=${setView} />
     <${Transport} ...${shared} />
-    <${Points} ...${shared} isMoved=${shared.points !== given} hasShots=${shots.length > 1} />
+    <${Trim} ...${shared} hasShots=${shots.length > 1} />
     <${Actions} commands=${commands} selectLabel=${selectLabel} />
     <${Panel} ...${shared} moment=${moment} lines=${lines} trouble=${noShots ?? noLines} onSearchWithin=${onSearchWithin} />
   `;

@@ -15,7 +15,7 @@ function Stored({ asset, deck }) {
   return html`<${Picture} class="stored" asset=${asset} time=${time + deck.frames.length / 2} />`;
 }
 
-export function Screen({ asset, deck, warning, commands, onRetry }) {
+export function Screen({ asset, deck, commands, onRetry }) {
   const video = useRef();
   const problem = useDeck(deck, (state) => state.problem);
   const hasPicture = useDeck(deck, (state) => state.hasPicture);
@@ -30,8 +30,7 @@ export function Screen({ asset, deck, warning, commands, onRetry }) {
     ${!hasPicture && html`<${Stored} asset=${asset} deck=${deck} />`}
     ${isWaiting && html`<i class="spinner" />`}
     ${isConverted && !problem && html`<span class="remark" title="Converted for this browser. Exports use the file itself.">Preview</span>`}
-    ${problem
-      ? html`<p class="trouble" role="alert">${reasonFor(asset, problem)}${asset.frame_rate && html`<button onClick=${onRetry}>Try again</button>`}</p>`
-      : warning && html`<p class="trouble" role="alert">${warning}</p>`}
+    ${problem &&
+    html`<p class="reason" role="alert">${reasonFor(asset, problem)}${asset.frame_rate && html`<button onClick=${onRetry}>Try again</button>`}</p>`}
   </div>`;
 }
