@@ -162,6 +162,7 @@ def test_timecode_that_drops_no_frames_runs_slow(read, mode, start):
     [
         (srt((600, 602, "late")), "begin at 600 s, and the video ends at 60 s"),
         (b"\x00\x00\x01\xba" + bytes(99), "pictures"),
+        (b"850STL25.01100" + bytes(1138), "EBU STL"),
         ("WEBVTT\n", "no timed cues"),
         ("", "no timed cues"),
         (SAVED["timed.ttml"].replace("4s", "noon"), "noon"),

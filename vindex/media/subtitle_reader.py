@@ -45,6 +45,8 @@ def read_file(path: str, video: Footage) -> Iterator[tuple[Cue, ...]]:
 def _text_of(data: bytes) -> str:
     if data.startswith(_PICTURE_MARKS):
         raise UnreadableError("it holds pictures of subtitles, not text")
+    if data[3:6] == b"STL" and data[8:11] == b".01":
+        raise UnreadableError("it is EBU STL; convert it to SubRip")
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if guess is None:
         raise UnreadableError("it is not text")
