@@ -5,12 +5,14 @@ torch's memory and global state out of the host program.
 """
 
 import contextlib
+import ctypes
 import hashlib
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -152,4 +154,16 @@ def session(model: Path | bytes, threads: int, prepack: bool = True) -> Any:
     # Spinning between calls would take the cores from the decoders and from the host.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
-    return runtime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    _sessions.add(opened := runtime.InferenceSession(model, options, ["CPUExecutionProvider"]))
+    return opened
+
+
+def _keep_sessions_for_ever() -> None:
+    """In a fork of the host, freeing one would wait for threads that the fork does not have."""
+    for one in _sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(one))
+
+
+_sessions = weakref.WeakSet[Any]()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_sessions_for_ever)
