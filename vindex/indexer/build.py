@@ -103,7 +103,7 @@ def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Optio
         retired.expire(transaction, time.time())
         volumes.remove_empty(transaction)
     editing.reclaim(writer.access)
-    complete_facts(writer)
+    complete_facts(writer, set(paths))
     free_retired(writer)
     fill(writer, report, options, set(paths))
     writer.compact()

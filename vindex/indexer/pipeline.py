@@ -18,7 +18,7 @@ from vindex.indexer.scan import File, current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.records import Segment, Survey
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction, contents, pictures, pieces, retired, speech
+from vindex.store import Transaction, contents, facts, pictures, pieces, retired, speech
 from vindex.store.frames import Frames
 from vindex.store.pieces import Piece
 
@@ -177,6 +177,8 @@ class Pipeline:
                 content = contents.add(transaction, survey.digest, footage, survey.landmarks)
                 for track in survey.cues:
                     speech.add_subtitles(transaction, track, content=content)
+            elif footage.damage:
+                facts.replace(transaction, content, footage)
             albums = {float(piece.frames.edges[0]): piece.album for piece in parts}
             pictures.replace(transaction, content, albums)
             writer.publish(transaction, content, analysis)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.errors import VindexError
+from vindex.errors import UnavailableError
 from vindex.models import pooling
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
@@ -53,7 +53,7 @@ class Space:
         wanted = self.stored.definition
         backbone = self.models.backbone(wanted.model, wanted.backbone)
         if backbone.manifest.digest != wanted.backbone:
-            raise VindexError(
+            raise UnavailableError(
                 f"The weights of {wanted.model} are not those that this index was built with. Put "
                 f"them back, or move to the new ones: vindex upgrade --model {wanted.model}"
             )

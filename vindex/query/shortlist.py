@@ -107,7 +107,7 @@ def _breadth_for(snapshot: Snapshot, search: Search, allowed: Filter, tuning: Tu
         videos = embeddings.with_ids(snapshot, np.unique(owners).tolist())
         contents = filters.permitted(snapshot, allowed, [one.content for one in videos])
         count = np.isin(owners, [one.id for one in videos if one.content in contents]).sum()
-        if found.scanned_all or count >= tuning.least_allowed:
+        if found.is_whole or count >= tuning.least_allowed:
             break
         breadth *= _GROWTH
     return float(breadth**0.5)
@@ -122,8 +122,8 @@ def _best_first(search: Search, breadth: float) -> Iterator[Found]:
         at = len(is_new) - int(is_new.sum())
         while at < len(found.ids):
             part = slice(at, at := at + batch)
-            yield Found(found.ids[part], found.products[part], found.is_all_scanned)
+            yield Found(found.ids[part], found.products[part], found.is_exhausted)
             batch, last = 2 * batch, (found.products[part][-1], found.ids[part][-1])
-        if found.is_all_scanned and found.scanned_all:
+        if found.is_exhausted and found.is_whole:
             return
-        count, breadth = _GROWTH * count, breadth * (_GROWTH if found.is_all_scanned else 1)
+        count, breadth = _GROWTH * count, breadth * (_GROWTH if found.is_exhausted else 1)

@@ -29,8 +29,8 @@ class Found:
 
     ids: NDArray[np.int64]
     products: NDArray[np.float32]
-    is_all_scanned: bool  # There are no more in the part that was scanned,
-    scanned_all: bool = True  # and that was everything.
+    is_exhausted: bool  # There are no more in the part that was scanned,
+    is_whole: bool = True  # and that was everything.
 
 
 def best_of(parts: Sequence[Scored], count: int) -> Found:
@@ -85,7 +85,7 @@ class Nearest:
         if newest.id > held.last.id:  # too many to keep in memory
             pages = events.read_between(snapshot, space, held.last.id, newest.id)
             parts += [(page.ids, packing.products(page.vectors, query)) for page in pages]
-        return replace(best_of(parts, count), scanned_all=share == 1)
+        return replace(best_of(parts, count), is_whole=share == 1)
 
     def _refreshed(self, snapshot: Snapshot, space: StoredSpace, newest: Mark) -> _Held:
         with self._lock:

@@ -29,7 +29,6 @@ class Shown:
 
     key: int
     content: int
-    is_logo: bool
     stored: str
     letters: str
     asset = None
@@ -44,7 +43,7 @@ class Shown:
         return bottom - top
 
 
-_ROWS = select(shown.c.id, shown.c.content, shown.c.logo, shown.c.lines, shown.c.letters)
+_ROWS = select(shown.c.id, shown.c.content, shown.c.lines, shown.c.letters)
 _ENDING = _ROWS.where(
     shown.c.content == bindparam("content"),
     shown.c.end.between(bindparam("first"), bindparam("last")),
