@@ -52,6 +52,7 @@ def test_old_field_coded_video_that_was_called_damaged_is_embedded_again(library
         "UPDATE contents SET damage = 'damaged near 0 s', frame_rate = '50'",
         "UPDATE blocks SET frames = zeroblob(length(frames))",
     )
+    library.add(shoot(card / "other.mov", seconds=1))  # Only a build of its own path reads it.
     assert library.asset("tape").state == "partial"
     library.build(path)
     assert (library.asset("tape"), library.shots("tape")) == expected

@@ -17,16 +17,11 @@ from vindex.store.filters import Filter
 from vindex.system.workers import WorkerPool
 
 
-def complete_facts(writer: Writer, paths: Collection[str] | None = None) -> None:
+def complete_facts(writer: Writer, paths: Collection[str]) -> None:
     """Of the videos at these paths. `fill` must follow, to embed those that were misread."""
     with writer.snapshot() as snapshot:
         holders = assets.holding(snapshot, facts.incomplete(snapshot), Filter())
-    due = {
-        content: one
-        for content, own in holders.items()
-        for one in own
-        if paths is None or one.file in paths
-    }
+    due = {content: one for content, own in holders.items() for one in own if one.file in paths}
     with contextlib.closing(WorkerPool(1, pause=writer.observer.pause)) as reader:
         for done, (content, entry) in enumerate(due.items()):
             progress = Progress("scanning", done, len(due), done / len(due), path=entry.file)
