@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from vindex.errors import NotFoundError
 from vindex.library import Library
-from vindex.records import Item, Report
+from vindex.records import Item, Problem, Report
 from vindex.server.strict import Strict
 from vindex.system import names
 
@@ -89,6 +89,9 @@ def carry_out(
         return report, [one.asset_id for one in report.items if one.asset_id]
     if description := order.description():
         asset = library.add(order.path, **description, **options)
-        return Report(indexed=1, seconds=asset.duration or 0), [asset.asset_id]
+        report = Report(indexed=1, seconds=asset.duration or 0)
+        if asset.state == "partial":
+            report.warnings.append(Problem(order.path, f"indexed in part: {asset.reason}"))
+        return report, [asset.asset_id]
     report = library.build(order.path, retry_failed=order.retry_failed, **options)
     return report, library.added_since(since, folder=order.path)

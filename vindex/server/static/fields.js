@@ -4,8 +4,9 @@ import { complain } from "./toast.js";
 import { html, useEffect, useRef, useState } from "./ui.js";
 
 // Calls `onSave(text)` at Enter, on leaving, and after a `pause` in typing if one is given.
-// If that fails, the text stays in the box, marked as not saved.
-export function Field({ value, onSave, pause, tag = "input", ...rest }) {
+// If that fails, the text stays in the box, marked as not saved. With `mustKeep`, it is also saved
+// if the box is taken away, and the browser asks before it closes the tab.
+export function Field({ value, onSave, pause, mustKeep, tag = "input", ...rest }) {
   const [draft, setDraft] = useState(null);
   const [hasFailed, setFailed] = useState(false);
   const unsaved = useRef(null);
@@ -43,9 +44,9 @@ export function Field({ value, onSave, pause, tag = "input", ...rest }) {
   }
   const latest = useRef();
   latest.current = save;
-  useEffect(() => () => clearTimeout(timer.current), []);
+  useEffect(() => () => (mustKeep ? latest.current() : clearTimeout(timer.current)), []);
   useEffect(() => {
-    if (draft === null || pause) return;
+    if (draft === null || !mustKeep) return;
     const hold = (event) => event.preventDefault();
     addEventListener("beforeunload", hold);
     return () => removeEventListener("beforeunload", hold);

@@ -9,7 +9,7 @@ import { amount, joined, lastPart, month, plural } from "../format.js";
 import { Failure, useTitle } from "../notice.js";
 import { NothingAllowed, NothingIndexed } from "../search/nothing.js";
 import { useLibraryVersion } from "../session.js";
-import { html, useRef } from "../ui.js";
+import { html } from "../ui.js";
 import { Folders, Trail } from "./folders.js";
 import { Wall } from "./wall.js";
 
@@ -22,17 +22,6 @@ function groupsOf({ assets, months }, order) {
   return [...dated, ...months.filter((one) => !one.month)].map((one) => ({ title: month(one.month), count: one.assets }));
 }
 
-function Jump({ groups, wall }) {
-  function jump({ target }) {
-    wall.current.jump(Number(target.value));
-    target.value = "";
-  }
-  return html`<select class="jump" aria-label="Go to a month" onChange=${jump}>
-    <option value="" hidden>Go to a month</option>
-    ${groups.map((one, at) => html`<option value=${at}>${one.title}</option>`)}
-  </select>`;
-}
-
 export function Browse() {
   const parameters = useParameters();
   const filters = { ...filtersOf(parameters), name: parameters.get("name") };
@@ -41,20 +30,17 @@ export function Browse() {
   // The wall is always given counts together with the filters that they are of.
   const answer = useAnswer(filters, async () => ({ filters, version, facets: await facetsOf(filters) }), { version });
   const { value, error, isStale } = answer;
-  const wall = useRef();
   const folder = parameters.get("folder");
   const title = folder ? lastPart(folder) : "All videos";
   useTitle(folder ? title : "Browse");
   const facets = value?.facets;
-  const groups = facets && groupsOf(facets, order);
 
   function body() {
     if (!facets) return error && html`<${Failure} ...${answer} />`;
     if (!facets.assets) return hasFilters(parameters) || filters.name ? html`<${NothingAllowed} parameters=${parameters} />` : html`<${NothingIndexed} />`;
     const options = { ...value.filters, order };
     return html`<${Folders} key=${folder} parameters=${parameters} folders=${facets.folders} />
-      <${Wall} key=${JSON.stringify(options)} groups=${groups} options=${options} version=${value.version} control=${wall} />
-      ${groups.length > 3 && html`<${Jump} groups=${groups} wall=${wall} />`}`;
+      <${Wall} key=${JSON.stringify(options)} groups=${groupsOf(facets, order)} options=${options} version=${value.version} />`;
   }
   return html`<div class="view browse" aria-busy=${isStale}>
     ${folder && html`<${Trail} parameters=${parameters} />`}

@@ -2,6 +2,7 @@
 
 import { Link, changed } from "../address.js";
 import { useFacets } from "../filters/facets.js";
+import { labelled } from "../filters/filters.js";
 import { lastPart } from "../format.js";
 import { Icon } from "../icons.js";
 import { html, useState } from "../ui.js";
@@ -25,9 +26,9 @@ export function Folders({ parameters, folders }) {
   const [most, setMost] = useState(FEW);
   if (!folders.length) return null;
   return html`<nav class="folders" aria-label="Folders">
-    ${folders.slice(0, most).map(
-      ({ path, assets }) => html`<${Link} key=${path} class="button" title=${path} to=${changed(parameters, { folder: path })}>
-        <${Icon} name="folder" /><span class="ellipsis">${lastPart(path)}</span><small>${assets.toLocaleString()}</small>
+    ${labelled(folders, parameters.get("folder")).slice(0, most).map(
+      ({ path, label, assets }) => html`<${Link} key=${path} class="button" title=${path} to=${changed(parameters, { folder: path })}>
+        <${Icon} name="folder" /><span class="ellipsis">${label}</span><small>${assets.toLocaleString()}</small>
       <//>`,
     )}
     ${folders.length > most && html`<button class="quiet" onClick=${() => setMost(most * 10)}>${(folders.length - most).toLocaleString()} more</button>`}

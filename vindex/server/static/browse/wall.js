@@ -6,7 +6,7 @@ import { play } from "../footage/playing.js";
 import { plural } from "../format.js";
 import { focusSearch, isShortcut } from "../keys.js";
 import { complain } from "../toast.js";
-import { html, useImperativeHandle, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
+import { html, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
 import { layoutOf } from "./layout.js";
 import { useAssets } from "./pages.js";
 
@@ -29,12 +29,13 @@ function useWidth(node) {
   return width;
 }
 
-// The tiles to draw, and how far to move them from their places if the grid is taller than its element.
+// The tiles to draw, the first that can be seen, and how far to move them from their places if the grid is taller than its element.
 function useInView(node, layout) {
   function measure() {
     const scrolled = -(node.current?.getBoundingClientRect().top ?? 0);
     const depth = layout.depthAt(scrolled, innerHeight);
-    return { first: layout.rowAt(depth - MARGIN)[0], last: layout.rowAt(depth + innerHeight + MARGIN)[1], shift: Math.round(scrolled - depth) };
+    const [[first], [upper], [, last]] = [-MARGIN, layout.pitch / 2 + clearOfBars()[0], innerHeight + MARGIN].map((y) => layout.rowAt(depth + y));
+    return { first, upper, last, shift: Math.round(scrolled - depth) };
   }
   const [, setSeen] = useState();
   useLayoutEffect(() => {
@@ -47,12 +48,17 @@ function useInView(node, layout) {
   return measure();
 }
 
-// `control.current.jump(n)` goes to the nth of `groups`.
-export function Wall({ groups, options, version, control }) {
+// Says which month is on the screen, and goes to another.
+const Months = ({ sections, now, onChoose }) =>
+  html`<select class="jump" aria-label="Go to a month" value=${now} onChange=${(event) => onChoose(sections[event.target.value])}>
+    ${useMemo(() => sections.map((one, at) => html`<option value=${at}>${one.title}</option>`), [sections])}
+  </select>`;
+
+export function Wall({ groups, options, version }) {
   const node = useRef();
   const width = useWidth(node);
   const layout = useMemo(() => layoutOf(groups, width), [JSON.stringify(groups), width]);
-  const { first, last, shift } = useInView(node, layout);
+  const { first, upper, last, shift } = useInView(node, layout);
   const assets = useAssets(options, version, first, last);
   const [cursor, setCursor] = useState({ index: 0 });
   const active = Math.min(cursor.index, layout.count - 1);
@@ -61,20 +67,20 @@ export function Wall({ groups, options, version, control }) {
 
   const top = () => node.current.getBoundingClientRect().top;
   const scrollToDepth = (depth, round = Math.floor) => scrollTo(0, round(scrollY + top() + layout.scrolledAt(depth, innerHeight)));
-  useImperativeHandle(control, () => ({ jump: (at) => scrollToDepth(layout.sections[at].top - clearOfBars()[0]) }));
+  const bringToTop = (depth) => scrollToDepth(depth - clearOfBars()[0]);
 
   // When the width changes, so do the rows. The first on the screen stays there.
   const before = useRef();
   useLayoutEffect(() => {
     const { anchor, tile } = before.current ?? {};
-    if (anchor > 0 && anchor < layout.count && tile !== layout.tile) scrollToDepth(layout.place(anchor).top - clearOfBars()[0]);
-    if (width) before.current = { tile: layout.tile, anchor: layout.rowAt(layout.depthAt(-top(), innerHeight) + clearOfBars()[0] + layout.pitch / 2)[0] };
+    if (anchor > 0 && anchor < layout.count && tile !== layout.tile) bringToTop(layout.place(anchor).top);
+    if (width) before.current = { tile: layout.tile, anchor: tile === layout.tile || !anchor ? upper : anchor };
   });
 
   function moveTo(index) {
-    const [upper, lower] = clearOfBars();
+    const [higher, lower] = clearOfBars();
     const [y, depth] = [layout.place(index).top, layout.depthAt(-top(), innerHeight)];
-    if (y < depth + upper) scrollToDepth(y - upper);
+    if (y < depth + higher) bringToTop(y);
     else if (y + layout.pitch > depth + lower) scrollToDepth(y + layout.pitch - lower, Math.ceil);
     hasFocus.current = true;
     setCursor({ index, isMoved: true });
@@ -108,7 +114,7 @@ export function Wall({ groups, options, version, control }) {
   const indices = Array.from({ length: width ? last - first + 1 : 0 }, (_, at) => first + at);
   // The tile that has the focus stays when it is scrolled away. Otherwise Tab leads to one that can be seen.
   if (width && hasFocus.current && !indices.includes(active)) indices[active < first ? "unshift" : "push"](active);
-  const entry = indices.includes(active) ? active : before.current?.anchor;
+  const entry = indices.includes(active) ? active : upper;
   function tile(index) {
     const { left, top } = layout.place(index);
     const shared = {
@@ -129,5 +135,7 @@ export function Wall({ groups, options, version, control }) {
       ${headings.map((one) => html`<h2 key=${one.title} style=${{ top: one.top + shift }}>${one.title} <small>${plural(one.count, "video")}</small></h2>`)}
       ${indices.map(tile)}
     </div>
+    ${groups.length > 3 &&
+    html`<${Months} sections=${layout.sections} now=${layout.sections.findLastIndex((one) => one.first <= upper)} onChoose=${(one) => bringToTop(one.top)} />`}
     ${assets.error && html`<p class="floating problem" role="alert">${assets.error.message} <button class="link" onClick=${assets.again}>Try again</button></p>`}`;
 }

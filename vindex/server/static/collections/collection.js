@@ -11,13 +11,13 @@ import { complain } from "../toast.js";
 import { html } from "../ui.js";
 import { Export } from "./export.js";
 import { Selects } from "./selects.js";
-import { changes, choose, collections, edit, shelf, target } from "./state.js";
+import { changes, collections, edit, shelf } from "./state.js";
+import { MakeTarget } from "./target.js";
 
 const POLL_MILLISECONDS = 10_000; // A file may be removed or replaced without any change to the collection.
 
 function Title({ collection }) {
   const { id, name, note, count } = collection;
-  const isTarget = useCell(target)?.id === id;
   const change = (what) => edit((store) => store.change(id, what));
   function remove() {
     if (count && !confirm(`Delete “${name}” and its ${plural(count, "select")}, for everyone? The footage is not touched.`)) return;
@@ -25,15 +25,10 @@ function Title({ collection }) {
   }
   return html`<nav class="trail" aria-label="Back"><${Link} to=${{ view: "collections" }}>Collections<//><${Icon} name="right" /></nav>
     <div class="heading">
-      <h1><${Field} class="plain" aria-label="Name" maxlength="200" value=${name} onSave=${(text) => change({ name: text.trim() })} /></h1>
-      <div class="row">
-        <button aria-pressed=${isTarget} onClick=${() => choose(id)}>
-          <${Icon} name=${isTarget ? "check" : "plus"} />${isTarget ? "New selects go here" : "Put new selects here"}
-        </button>
-        <${IconButton} icon="bin" label="Delete the collection" onClick=${remove} />
-      </div>
+      <h1><${Field} mustKeep class="plain" aria-label="Name" maxlength="200" value=${name} onSave=${(text) => change({ name: text.trim() })} /></h1>
+      <${IconButton} icon="bin" label="Delete the collection" onClick=${remove} />
     </div>
-    <${Field} tag="textarea" rows="1" class="plain" aria-label="Note on the collection" placeholder="Add a note" maxlength="10000"
+    <${Field} tag="textarea" rows="1" mustKeep class="plain" aria-label="Note on the collection" placeholder="Add a note" maxlength="10000"
       value=${note ?? ""} onSave=${(text) => change({ note: text })} />`;
 }
 
@@ -59,7 +54,10 @@ export function Collection({ id }) {
     ${shelf().isShared ? html`<${Title} collection=${collection} />` : html`<div class="heading"><h1>Selects</h1><p class="faint">Kept in this browser</p></div>`}
     <div class="columns">
       <section aria-label="Selects">
-        <p class="faint">${joined(plural(collection.count, "select"), seconds && amount(seconds), dead && `${dead} cannot be exported`)}</p>
+        <div class="heading">
+          <p class="faint">${joined(plural(collection.count, "select"), seconds && amount(seconds), dead && `${dead} cannot be exported`)}</p>
+          ${shelf().isShared && html`<${MakeTarget} id=${collection.id} />`}
+        </div>
         <${Selects} collection=${collection} />
         ${!collection.count &&
         html`<${Notice} icon="collection" title="Nothing here yet"><p>Keep a moment with its + button, or press <kbd>S</kbd> on it.</p><//>`}

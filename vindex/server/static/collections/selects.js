@@ -31,7 +31,7 @@ function Select({ select, at, count, onOpen, onChange, onRemove, onGrab, ...rest
       <small>${start_timecode && !problem ? `${start_timecode} – ${end_timecode}` : range(select)}</small>
       ${problem && html`<small class="problem">${PROBLEMS[problem]}</small>`}
       ${select.said && html`<small class="ellipsis">“${select.said}”</small>`}
-      <${Field} tag="textarea" rows="1" class="plain" aria-label="Note" placeholder="Add a note" maxlength="10000"
+      <${Field} tag="textarea" rows="1" mustKeep class="plain" aria-label="Note" placeholder="Add a note" maxlength="10000"
         value=${select.note ?? ""} onSave=${(note) => onChange({ note })} />
     </div>
     <div class="row">${move("up", "Move up", at - 1)}${move("down", "Move down", at + 1)}<${IconButton} icon="close" label="Remove" onClick=${onRemove} /></div>

@@ -23,8 +23,8 @@ export const shelf = () => (status.get().access === "restricted" ? inBrowser : i
 
 const targetIn = (list) => list.find(({ id }) => id === chosen.get()) ?? list.find(({ name }) => name.toLowerCase() === USUAL_NAME.toLowerCase());
 
-export const isKept = (collection, moment) =>
-  Boolean(collection?.selects.some((one) => one.asset_id === moment.asset_id && identity(one) === identity(moment)));
+export const keptIn = (collection, moment) =>
+  collection?.selects.find((one) => one.asset_id === moment.asset_id && !one.problem && identity(one) === identity(moment));
 
 // One thing at a time: quick key presses keep their order, and an old answer never undoes a new one.
 let last = Promise.resolve();
@@ -70,7 +70,7 @@ export const addSelect = (moment) =>
   edit(async (store) => {
     await sync();
     const collection = target.get() ?? (await store.create(USUAL_NAME));
-    const isThere = isKept(collection, moment);
+    const isThere = keptIn(collection, moment);
     const whole = isThere ? collection : await store.add(collection.id, [selectOf(moment)]);
     toast(isThere ? `That is in ${whole.name} already.` : `Added to ${whole.name}, which has ${plural(whole.count, "select")}.`);
     return whole;
@@ -83,7 +83,7 @@ export async function removeSelect(collection, select) {
     return store.changeSelect(collection.id, selects.at(-1).id, { position: Math.min(position, selects.length - 1) });
   };
   await edit((store) => store.removeSelect(collection.id, select.id));
-  toast("Removed.", { label: "Undo", run: () => edit(putBack).catch(complain) });
+  toast(`Removed from ${collection.name}.`, { label: "Undo", run: () => edit(putBack).catch(complain) });
 }
 
 async function adopt() {

@@ -1,8 +1,16 @@
 // Which collection new selects go to.
 
 import { useCell } from "../cell.js";
+import { Icon } from "../icons.js";
 import { html } from "../ui.js";
 import { choose, collections, target } from "./state.js";
+
+export function MakeTarget({ id }) {
+  const isTarget = useCell(target)?.id === id;
+  return html`<button aria-pressed=${isTarget} onClick=${() => choose(id)}>
+    <${Icon} name=${isTarget ? "check" : "plus"} />${isTarget ? "New selects go here" : "Put new selects here"}
+  </button>`;
+}
 
 export function TargetChoice() {
   const { list = [] } = useCell(collections);

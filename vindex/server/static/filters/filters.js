@@ -38,6 +38,14 @@ export const toggled = (parameters, name, value) => {
   return changed(parameters, { [name]: values.includes(value) ? values.filter((one) => one !== value) : [...values, value] });
 };
 
+// Each with a `label`: its path below `parent`, or below what they all share. A folder that holds only one other is skipped.
+export function labelled(folders, parent) {
+  const parts = (path) => path.split(/[\\/]/).filter(Boolean);
+  const all = folders.map(({ path }) => parts(path));
+  const shared = parent ? parts(parent).length : all[0]?.findIndex((part, at) => all.some((one) => one[at] !== part));
+  return folders.map((folder, at) => ({ ...folder, label: all[at].slice(shared).join("/") || folder.path }));
+}
+
 // The dates that bound "2024" or "2024-05".
 export function period(text) {
   const [year, month] = text.split("-").map(Number);

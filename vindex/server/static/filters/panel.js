@@ -2,12 +2,12 @@
 
 import { amend, go, useParameters } from "../address.js";
 import { Field } from "../fields.js";
-import { lastPart, month, plural } from "../format.js";
+import { month, plural } from "../format.js";
 import { Icon, IconButton } from "../icons.js";
 import { html, useEffect, useRef, useState } from "../ui.js";
 import { periodOf } from "./chips.js";
 import { useFacets } from "./facets.js";
-import { condition, filtersOf, partsOf, period, toggled, without } from "./filters.js";
+import { condition, filtersOf, labelled, partsOf, period, toggled, without } from "./filters.js";
 
 const FEW = 6;
 
@@ -31,8 +31,8 @@ const Typed = ({ parameters, name, label, ...rest }) =>
   html`<label>${label}<${Field} value=${parameters.get(name) ?? ""} onSave=${(text) => amend({ [name]: text.trim() })} ...${rest} /></label>`;
 
 function Folders({ parameters, facets }) {
-  const options = (facets?.folders ?? []).map(({ path, assets }) => ({
-    label: lastPart(path),
+  const options = labelled(facets?.folders ?? [], parameters.get("folder")).map(({ path, label, assets }) => ({
+    label,
     title: path,
     assets,
     choose: () => amend({ folder: path }),

@@ -1,12 +1,12 @@
 // A moment or a whole video in a grid.
 
 import { useCell } from "../cell.js";
-import { addSelect, isKept, target } from "../collections/state.js";
+import { addSelect, keptIn, removeSelect, target } from "../collections/state.js";
 import { day, joined, length, nameOf } from "../format.js";
 import { IconButton } from "../icons.js";
 import { isShortcut } from "../keys.js";
 import { searchLike } from "../search/asking.js";
-import { toast } from "../toast.js";
+import { complain, toast } from "../toast.js";
 import { html } from "../ui.js";
 import { NoPicture, Picture } from "./picture.js";
 
@@ -14,7 +14,8 @@ export const wholeOf = (asset) => ({ ...asset, start: 0, end: asset.duration, of
 
 // `state` is shown if something is amiss, and `badge` says how long it is.
 export function Card({ moment, state, badge, onOpen, children, tabindex, ...rest }) {
-  const kept = isKept(useCell(target), moment);
+  const collection = useCell(target);
+  const kept = keptIn(collection, moment);
   const canPlay = moment.end > moment.start;
   const badges = html`${state && html`<span class="badge top left ${state}">${state}</span>`}
     ${badge && html`<span class="badge bottom right">${badge}</span>`}`;
@@ -31,8 +32,8 @@ export function Card({ moment, state, badge, onOpen, children, tabindex, ...rest
     ${canPlay &&
     html`<span class="tools">
       <${IconButton} icon="alike" label="More like this (M)" tabindex="-1" onClick=${() => searchLike(moment)} />
-      <${IconButton} icon=${kept ? "check" : "plus"} label=${kept ? "In the collection" : "Add to collection (S)"}
-        class="quiet square ${kept ? "kept" : "keep"}" tabindex="-1" onClick=${() => addSelect(moment)} />
+      <${IconButton} icon=${kept ? "check" : "plus"} label=${kept ? `Remove from ${collection.name}` : "Add to collection (S)"}
+        class="quiet square ${kept ? "kept" : "keep"}" tabindex="-1" onClick=${(event) => event.detail < 2 && (kept ? removeSelect(collection, kept).catch(complain) : addSelect(moment))} />
     </span>`}
   </div>`;
 }

@@ -16,10 +16,11 @@ function Totals({ index }) {
     Index: index.disk_bytes && bytes(index.disk_bytes),
     Model: index.model,
   };
+  const remarks = index.attention.filter((text) => !text.includes("vindex list")); // The table below lists those.
   return html`<dl class="totals">
       ${Object.entries(totals).map(([name, value]) => Boolean(value) && html`<div class="panel"><dt>${name}</dt><dd>${value}</dd></div>`)}
     </dl>
-    ${index.attention.map((text) => html`<p class="caution">${text}</p>`)}`;
+    ${remarks.map((text) => html`<p class="caution">${text}</p>`)}`;
 }
 
 export function Library() {

@@ -50,7 +50,7 @@ function advice(parameters, counts) {
 export function NoMatch({ parameters, counts }) {
   const { index, access } = useCell(status);
   if (access && !searchable(index)) return html`<${NothingIndexed} />`;
-  if (counts.assets === 0) return html`<${NothingAllowed} parameters=${parameters} />`;
+  if (counts.seconds === 0) return html`<${NothingAllowed} parameters=${parameters} />`;
   const [title, text, option] = advice(parameters, counts);
   return html`<${Notice} icon="search" title=${title}>
     <p>${text} ${option && html`<code>${option}</code>`}</p>

@@ -31,11 +31,11 @@ function viewOf(parameters) {
   return named === "browse" || hasFilters(parameters) ? ["browse", Browse] : ["search", Welcome];
 }
 
-function Trouble() {
+function Banner() {
   const isDown = useCell(connection) === "down";
   const { error } = useCell(status);
   const text = isDown ? "The server does not answer, so what you see may be out of date. Trying again…" : error;
-  return html`<div role="alert">${text && html`<p class="trouble"><${Icon} name="warning" />${text}</p>`}</div>`;
+  return html`<div role="alert">${text && html`<p class="banner"><${Icon} name="warning" />${text}</p>`}</div>`;
 }
 
 function toSearchBox(event) {
@@ -70,7 +70,7 @@ function Shell() {
           <${Icon} name="filter" /><span>Filters</span>${applied > 0 && html`<b>${applied}</b>`}
         </button>`}
       <//>
-      <${Trouble} />
+      <${Banner} />
     </header>
     <div class="frame">
       <${Navigation} view=${view} parameters=${parameters} />

@@ -7,7 +7,7 @@ import { FILTERS } from "../filters/filters.js";
 import { Icon } from "../icons.js";
 import { signOut, status } from "../session.js";
 import { complain } from "../toast.js";
-import { html } from "../ui.js";
+import { html, useRef } from "../ui.js";
 
 const MOST_LISTED = 12;
 
@@ -16,11 +16,13 @@ export function Navigation({ view, parameters }) {
   const { list = [] } = useCell(collections);
   const adding = useCell(target);
   const open = view === "collections" && parameters.get("id");
-  const place = (name, icon, label, to, isCurrent = view === name) =>
-    html`<${Link} to=${to} aria-current=${isCurrent ? "page" : undefined}><${Icon} name=${icon} />${label}<//>`;
+  const lastSearch = useRef({});
+  if (view === "search") lastSearch.current = parameters;
+  const place = (name, icon, label, to) =>
+    html`<${Link} to=${to} aria-current=${view === name ? "page" : undefined}><${Icon} name=${icon} />${label}<//>`;
   const listed = list.filter((one, at) => at < MOST_LISTED || one.id === adding?.id);
   return html`<nav class="navigation" aria-label="Views">
-    ${place("search", "search", "Search", {})}
+    ${place("search", "search", "Search", view === "search" ? {} : lastSearch.current)}
     ${place("browse", "browse", "Browse", changed(view === "search" ? only(parameters, FILTERS) : {}, { view: "browse" }))}
     ${place("library", "library", "Library", { view: "library" })}
     ${place("collections", "collection", access === "restricted" ? "Selects" : "Collections", { view: "collections" })}
