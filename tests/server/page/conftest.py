@@ -37,3 +37,9 @@ def context(browser, site):
 @pytest.fixture
 def page(context):
     return context.new_page()
+
+
+@pytest.fixture
+def phone(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    return page

@@ -1,16 +1,18 @@
-"""The web page, in real Chromium."""
+"""Searching in the page."""
 
 import base64
 import re
-from pathlib import Path
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
 import vindex
-from tests.support.forms import VPX
+from tests.support import quick
+from tests.support.features import Footage
 from vindex.media import STILLS
 
+ROCKET = "/?query=a+rocket+on+a+launch+pad"
 DROP = """data => {
     const dataTransfer = new DataTransfer();
     const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
@@ -19,136 +21,180 @@ DROP = """data => {
 }"""
 
 
-def test_from_a_sentence_to_a_timeline_by_keyboard(page):
+@pytest.fixture(scope="module")
+def many(tmp_path_factory, serve, looks, shots):
+    """Thirty cats and thirty rockets as features alone, and a cup of coffee that is offline."""
+    top = tmp_path_factory.mktemp("many")
+    footage = Footage(looks, top / "features")
+    for number in range(30):
+        footage.save(f"c{number}", ("cat", 4))
+        footage.save(f"r{number}", ("rocket", 4))
+    (top / "drive").mkdir()
+    shutil.copy(shots["coffee"], top / "drive/cup.mp4")
+    with vindex.Library(top / "index") as library:
+        quick.with_small_model(library).import_features(footage.folder, fps=1)
+        library.build(top / "drive")
+        (top / "drive").rename(top / "unplugged")
+        library.build(top / "drive")
+    with serve(top / "index") as client:
+        yield client
+
+
+def test_a_hit_shows_its_stored_picture_while_the_sharp_one_is_awaited(page):
+    held = []
+    page.route("**/api/thumbnails/**", lambda route: held.append(route))
     page.goto("/")
     expect(page.locator("h1")).to_have_text("Find the moment")
     page.keyboard.type("a rocket on a launch pad\n")
-    expect(page.locator(".card")).to_have_count(2)
-    expect(page.locator(".card img").first).to_have_js_property("naturalWidth", 320)
+    expect(page.locator("h1")).to_have_text("2 moments")
     assert "query=a+rocket" in page.url
-    for key in ("ArrowDown", "s", "ArrowRight", "s"):
-        page.keyboard.press(key)
-    page.reload()
-    expect(page.locator(".card")).to_have_count(2)
-    page.get_by_role("button", name="Selects 2").press("Enter")
-    page.get_by_label("Format").select_option("edl")
-    page.get_by_label("Path on the server").fill("/nowhere/東京")
-    page.get_by_role("button", name="Export").press("Enter")
-    expect(page.locator("#export-warnings")).to_contain_text("both paths")
-    page.get_by_label("Path on your machine").fill("Z:")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Export").press("Enter")
-    assert "10:00:03:08 10:00:06:17" in Path(download.value.path()).read_text()
-    expect(page.locator("#export-warnings")).to_contain_text("/nowhere/東京: this mapping changed")
-    page.get_by_label("Format").select_option(label="DaVinci Resolve (XML)")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Export").press("Enter")
-    assert "premiereTrackType" not in Path(download.value.path()).read_text()
+    picture = page.locator(".card .picture").first
+    expect(picture.locator(".stored")).to_have_js_property("naturalWidth", 192)
+    expect(picture.locator(".sharp")).to_have_count(0)
+    page.unroute("**/api/thumbnails/**")
+    expect(picture.locator(".sharp")).to_have_js_property("naturalWidth", 320)
 
 
-@pytest.mark.parametrize(("name", "source"), [("film.webm", "/api/media/"), ("dnxhr.mxf", "blob:")])
-def test_the_player_plays_just_the_moment_and_its_points_can_be_moved(page, name, source):
-    page.goto("/?query=a+rocket+on+a+launch+pad")
-    page.get_by_role("button", name=name).click()
-    expect(page.locator("#position")).to_have_text(re.compile(r"0:0[45]"))
-    expect(page.locator("#play")).to_contain_text("Play")
-    expect(page.locator("#position")).to_have_text(re.compile(r"0:06"))
-    assert source in page.locator("video").evaluate("video => video.currentSrc")
-    page.keyboard.press("j")  # to where a preview has not been made
-    page.keyboard.press("Space")
-    expect(page.locator("#position")).to_have_text(re.compile(r"0:02"))
-    page.keyboard.press("Space")
-    strip = page.locator("#strip")
-    strip.click(position={"x": strip.bounding_box()["width"] * 4.51 / 12, "y": 20})
-    expect(page.locator("#position")).to_have_text("0:04.5")
-    page.keyboard.press("i")
-    page.keyboard.press("s")
-    assert page.evaluate(
-        "JSON.parse(localStorage['vindex-selects']).map((one) => [one.start, one.exact])"
-    ) == [[pytest.approx(4.5, abs=0.05), False]]
-    page.keyboard.press("m")
-    expect(page.locator("main")).to_contain_text("1 moment like the one you chose")
+def test_offline_footage_is_marked_and_can_still_be_recognised(page, many):
+    page.goto(f"{many.base_url}?query=a+cup+of+coffee")
+    expect(page.locator(".card")).to_have_text([re.compile("offline.*cup.mp4")])
+    expect(page.locator(".card .stored")).to_have_js_property("naturalWidth", 192)
 
 
-def test_the_player_follows_a_file_whose_clock_does_not_start_at_zero(
-    page, serve, studio, tmp_path
-):
-    path = studio.ffmpeg(f"-i film.y4m {VPX} -output_ts_offset 5", tmp_path / "late.webm")
-    with vindex.Library(tmp_path / "index") as library:
-        library.add(path)
-    with serve(tmp_path / "index") as client:
-        page.goto(f"{client.base_url}?query=a+rocket+on+a+launch+pad")
-        page.locator(".card .open").click()
-        expect(page.locator("#position")).to_have_text(re.compile(r"0:0[45]"))
-        expect(page.locator("#play")).to_contain_text("Play")
-        source, time = page.locator("video").evaluate("one => [one.currentSrc, one.currentTime]")
-    assert "/api/media/" in source
-    assert time == pytest.approx(5 + 6.68, abs=0.5)
-
-
-def test_a_dropped_picture_and_filters_search(page):
+def test_each_picture_keeps_its_own_results_through_back_and_a_reload(page):
     page.goto("/")
+    page.locator("#query").wait_for()
     page.evaluate(DROP, base64.b64encode((STILLS / "coffee.jpg").read_bytes()).decode())
-    expect(page.locator("main")).to_contain_text("2 moments like dropped.jpg")
-    page.get_by_role("button", name="Filters").click()
-    page.get_by_label("Metadata").fill("project=spring")
+    expect(page.locator("h1")).to_have_text("2 moments")
+    page.locator("input[type=file]").set_input_files(STILLS / "galaxies.jpg")
+    expect(page.locator(".example")).to_have_text("galaxies.jpg")
+    expect(page.locator(".card").first).to_contain_text("onerror")
+    for move in (page.go_back, page.reload):
+        move()
+        expect(page.locator(".example")).to_have_text("dropped.jpg")
+        expect(page.locator(".example img")).not_to_have_js_property("naturalWidth", 0)
+        expect(page.locator(".card")).to_have_text([re.compile(r"film\.webm|dnxhr")] * 2)
+    page.goto("/?picture=of-another-browser")
+    expect(page.locator("main")).to_contain_text("Choose the picture again")
+    page.locator("input[type=file]").set_input_files(__file__)
+    expect(page.locator("main")).to_contain_text(re.compile("did not work.*picture"))
+
+
+def test_an_example_is_shown_for_as_long_as_it_is_in_force(page):
+    page.goto(ROCKET)
+    page.locator(".card .open", has_text="film.webm").press("m")
+    expect(page.locator(".example")).to_contain_text("film.webm, 0:03.3 – 0:06.7")  # noqa: RUF001
+    expect(page.locator(".card")).to_have_text([re.compile("dnxhr")])
+    page.get_by_label("Stop searching by this example").click()
     page.keyboard.press("Enter")
-    expect(page.locator(".card")).to_have_text([re.compile(r"film\.webm")])
+    expect(page.locator("h1")).to_have_text("Find the moment")
+    expect(page.locator(".example")).to_have_count(0)
+
+
+def test_more_and_weaker_hits_keep_the_keyboards_place_and_survive_back(page, many):
+    sure, weaker = page.locator(".sure .open"), page.locator(".weaker .open")
+    page.goto(f"{many.base_url}?query=a+cat")
+    expect(sure).to_have_count(24)
+    page.get_by_role("button", name="Show more").press("Enter")
+    expect(sure).to_have_count(30)
+    expect(sure.nth(24)).to_be_focused()
+    expect(weaker).to_have_count(0)
+    page.get_by_role("button", name="Show weaker matches").press("Enter")
+    expect(weaker.first).to_be_focused()
+    page.get_by_role("button", name="Show more weaker matches").press("Enter")
+    expect(weaker).to_have_count(31)
+    names = page.locator(".card b").all_text_contents()
+    assert len(set(names)) == 61
+    assert {name[0] for name in names[:30]} == {"c"}
+    weaker.first.press("ArrowUp")
+    expect(sure.nth(27)).to_be_focused()  # There are three columns.
+    scrolled = page.evaluate("scrollY")
+    assert scrolled > 1000
+    page.get_by_role("link", name="Library").click()
     page.go_back()
-    expect(page.locator(".card")).to_have_count(2)
+    expect(page.locator(".card b")).to_have_text(names)
+    assert page.evaluate("scrollY") == scrolled
 
 
-def test_a_line_of_the_transcript_seeks(page):
-    page.goto("/?query=a+cat&where=project%3Dspring")
-    page.locator(".card .open").click()
-    page.locator("#transcript").get_by_role("button", name="<b>quarterly results").click()
-    expect(page.locator("#position")).to_have_text(re.compile(r"0:0[89]"))
-
-
-def test_html_in_names_and_metadata_stays_text(page, site):
-    page.goto("/?query=galaxies+in+deep+space")
-    page.get_by_role("button", name=site.hostile).click()
-    expect(page.locator("#player-facts")).to_contain_text(f"{site.hostile}: {site.hostile}")
-    page.keyboard.press("s")
-    page.keyboard.press("Escape")
-    page.get_by_role("link", name="Library").click()
-    expect(page.locator("table")).to_contain_text(site.hostile)
-    assert page.locator("img[src=x]").count() == 0
-
-
-def test_no_match_and_the_library_explain_themselves(page):
-    page.goto("/?query=a+football+match+in+a+stadium")
-    expect(page.locator("h1")).to_have_text("No match")
-    expect(page.locator(".guesses .card")).to_have_count(3)
-    page.get_by_role("link", name="Library").click()
-    page.get_by_role("button", name="1 failed").click()
-    expect(page.locator("tbody tr")).to_have_text([re.compile("broken.mp4.*the file is empty")])
-    page.get_by_role("button", name="Index", exact=True).click()
-    expect(page.locator("main")).to_contain_text("0 indexed, 3 unchanged, 1 failed")
-
-
-def test_a_token_is_asked_for_and_an_empty_index_says_what_to_do(page, serve, tmp_path):
-    with serve(tmp_path / "index", "--token", "open sesame") as client:
-        page.goto(str(client.base_url))
-        page.get_by_label("Token").fill("open sesame")
-        page.keyboard.press("Enter")
-        expect(page.locator("main")).to_contain_text("vindex build FOLDER")
-
-
-def test_a_link_with_a_restricted_token_opens_the_page_for_that_user(page, serve, site):
-    with serve(site.index, "--token", "a long enough secret") as client:
-        main = {"Authorization": "Bearer a long enough secret"}
-        token = client.post("/api/tokens", json={"within": ["master"]}, headers=main).json()
-        page.goto(f"{client.base_url}?view=library#token={token['token']}")
-        expect(page.locator("tbody tr")).to_have_text([re.compile("dnxhr.mxf")])
-        assert "token" not in page.url
-        page.goto("about:blank")
+def test_no_match_says_why(page, many):
+    for address, title, cause in [
+        ("/?query=a+football+match+in+a+stadium", "No match", "what the camera sees"),
+        ("/?query=galaxies&where=project%3Dspring", "No match", "the 1 video that the filters"),
+        ("/?query=a+cat&where=project%3Dwinter", "The filters allow no video", "Clear the filters"),
+        ("/?said=zebra", "No match", "words were not found"),
+        ("/?said=quarterly&within=master", "No speech to search", "that the filters allow"),
+        (f"{many.base_url}?said=quarterly", "No speech to search", "No video has subtitles"),
+        ("/?shown=quarterly", "No text to search", "--text"),
+        ("/?query=a+cat&recorded_from=soon", "That did not work", "a date such as"),
+    ]:
+        page.goto(address)
+        expect(page.locator("h1")).to_have_text(title)
+        expect(page.locator(".notice")).to_contain_text(cause)
+        expect(page.locator(".sure .card")).to_have_count(0)
+        if "football" in address:
+            expect(page.locator(".weaker .card")).to_have_count(3)
 
 
 def test_a_hit_says_where_its_words_were_found(page):
-    page.goto("/?query=quarterly+results")
-    expect(page.locator(".card", has_text="in speech")).to_contain_text("<b>quarterly results")
+    page.goto("/?query=quarterly+result")
+    hit = page.locator(".card", has_text="Speech")
+    expect(hit).to_contain_text("<b>quarterly results")
+    expect(hit.locator("mark")).to_have_text(["quarterly", "results"])
     page.goto("/?query=spring")
-    expect(page.locator(".card", has_text="in its name or metadata")).to_contain_text("spring")
-    page.goto("/?shown=quarterly")
-    expect(page.locator("h1")).to_have_text("No match")
+    expect(page.locator(".card", has_text="Name or metadata").locator("mark")).to_have_text(
+        "spring"
+    )
+
+
+def test_filters_are_offered_and_shown_as_chips_while_they_apply(page, site):
+    page.goto(ROCKET)
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_role("button", name="spring 1").click()
+    expect(page.locator(".card")).to_have_text([re.compile(r"film\.webm")])
+    page.get_by_label("At most (s)").fill("1")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+    expect(page.locator("#filters")).to_have_count(0)
+    expect(page.locator(".chip")).to_have_text(["project: spring", "At most 1 s long"])
+    expect(page.locator("h1")).to_have_text("The filters allow no video")
+    page.get_by_label("Remove the filter 1").click()
+    expect(page.locator(".card")).to_have_count(1)
+    page.get_by_label("Remove the filter project=spring").click()
+    expect(page.locator(".card")).to_have_count(2)
+    # This name and value hold both markup and equals signs.
+    page.get_by_role("button", name="Filters").click()
+    page.locator("#filters").get_by_role("button", name=site.hostile).click()
+    expect(page.locator(".chip")).to_have_text([f"{site.hostile}: {site.hostile}"])
+    expect(page.locator("#filters .heading")).to_contain_text("1 video")
+    assert page.locator("img[src=x]").count() == 0
+
+
+def test_a_slow_answer_never_shows_under_a_later_search(page):
+    held = []
+    page.route("**/api/search", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/search"):
+        page.goto(ROCKET)
+    page.locator("#query").fill("galaxies in deep space")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("1 moment")
+    held[0].continue_()
+    with page.expect_response("**/api/collections"):
+        pass
+    expect(page.locator("h1")).to_have_text("1 moment")
+
+
+def test_every_view_fits_a_phone(phone):
+    for address, ready in [
+        ("/?view=browse", ".card"),
+        ("/?view=library", "tbody tr"),
+        ("/?view=collections", "h1"),
+        ("/?like=master&start=4&end=5&where=project%3Dspring", ".card"),
+        (ROCKET, ".card"),
+    ]:
+        phone.goto(address)
+        phone.locator(ready).first.wait_for()
+        assert phone.evaluate("document.documentElement.scrollWidth") <= 360, address
+    assert phone.locator("#query").bounding_box()["width"] > 180
+    phone.get_by_role("button", name="Filters").click()
+    picture = phone.locator(".card .picture").first.bounding_box()
+    assert phone.locator("#filters").bounding_box()["y"] > picture["y"] + picture["height"]
