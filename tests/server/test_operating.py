@@ -9,6 +9,7 @@ import json
 import shutil
 import socket
 import threading
+import types
 
 import anyio
 import numpy as np
@@ -223,6 +224,21 @@ def test_searches_past_the_queue_are_refused_at_once(monkeypatch):
 
     anyio.run(crowd)
     assert (done, gate.searches) == (list(range(33)), 0)
+
+
+@pytest.mark.parametrize(
+    ("is_indexing", "gap", "waits"), [(True, 0, [0.1] * 4), (True, 0.11, []), (False, 0, [])]
+)
+def test_only_ceaseless_searches_wait_to_leave_a_job_time(monkeypatch, is_indexing, gap, waits):
+    passed, slept = [], []
+    clock = types.SimpleNamespace(monotonic=lambda: sum(passed + slept), sleep=slept.append)
+    monkeypatch.setattr(load, "time", clock)
+    monkeypatch.setattr(load, "usable_cores", lambda: 1)
+    gate = load.Load(lambda: is_indexing)
+    for _ in range(5):
+        anyio.run(gate.search, lambda: passed.append(0.3))
+        passed.append(gap)
+    assert slept == pytest.approx(waits)
 
 
 def test_large_bodies_past_the_budget_are_refused_and_free_it_again(tmp_path, monkeypatch):

@@ -1,13 +1,15 @@
 """A restricted token's filter holds on every route, also on one that is added later."""
 
+import re
 import shutil
+import time
 
 import pytest
 
 import vindex
 from tests.support import quick
 from tests.support.programs import wait_for
-from vindex.server.tokens import Tokens
+from vindex.server.tokens import SESSION_SECONDS, Grant, Tokens
 
 MAIN = "the main token of this server"
 SECRET = "zanzibar"  # in the forbidden assets' ids, paths, metadata and speech, and nowhere else
@@ -174,3 +176,24 @@ def test_a_browser_carries_it_in_a_cookie_or_in_a_pictures_url(guarded):
     assert [asset["asset_id"] for asset in guarded.get("/api/assets").json()] == ["open"]
     assert guarded.post("/api/tokens", json={}).status_code == 403
     guarded.cookies.clear()
+
+
+def test_a_cookie_ends_and_cannot_renew_itself_or_stand_for_a_token(guarded):
+    tokens = Tokens(MAIN)
+    name = tokens.cookie_name(guarded.base_url.netloc.decode())
+
+    def cookie(age):
+        return {"Cookie": f"{name}={tokens.cookie(Grant(), time.time() - age)[0]}"}
+
+    def lifetime(headers):
+        sent = guarded.post("/api/session", headers=headers).headers["Set-Cookie"]
+        guarded.cookies.clear()
+        assert MAIN not in sent
+        return int(re.search(r"Max-Age=(\d+)", sent)[1])
+
+    assert lifetime(bearer(MAIN)) == SESSION_SECONDS
+    assert lifetime(bearer(token(guarded, expires_in=5000))) <= 5000
+    assert lifetime(cookie(SESSION_SECONDS - 5000)) <= 5000
+    assert guarded.get("/api/assets", headers=cookie(SESSION_SECONDS + 1)).status_code == 401
+    value = cookie(0)["Cookie"].partition("=")[2]
+    assert guarded.get("/api/assets", params={"token": value}).status_code == 401

@@ -1,6 +1,5 @@
 """The server itself: health, status, tokens, signing in, and indexing jobs."""
 
-import math
 import time
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -101,7 +100,7 @@ def sign_in(shared: Shared, request: Request) -> Response:
     value, expires = tokens.cookie(shared.grant, now)
     if len(value) > _COOKIE_CHARACTERS:
         raise VindexError("This token is too long for a cookie. Use `where` in place of ids.")
-    return _with_cookie(request, value, math.ceil(expires - now))
+    return _with_cookie(request, value, round(expires - now))
 
 
 @router.delete("/session", status_code=204)

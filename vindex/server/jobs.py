@@ -59,6 +59,7 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._changed = threading.Condition()
         self._cancel, self._stopping = threading.Event(), False
+        self._is_running = False
         self._runner = threading.Thread(target=self._run, name="vindex-jobs", daemon=True)
         self._lock = filelock.FileLock(f"{self._folder}.lock", timeout=0, thread_local=False)
         self._webhook = None
@@ -121,6 +122,9 @@ class Jobs:
         with self._changed:
             return list(reversed(self._jobs.values()))
 
+    def is_running(self) -> bool:
+        return self._is_running
+
     def find(self, job_id: str) -> Job | None:
         """Unlike `all`, with every item and id once it has ended."""
         with self._changed:
@@ -143,7 +147,9 @@ class Jobs:
             with contextlib.suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)
         while listed := self._next():
+            self._is_running = True
             job = self._work(listed)
+            self._is_running = False
             with self._changed:
                 if job and self._jobs.get(job.id) is listed:  # and so it was not cancelled
                     self._end(job)

@@ -1,7 +1,9 @@
 """How much the server does at once. Past that, it refuses at once, and so its memory is bounded."""
 
 import contextlib
+import queue
 import threading
+import time
 import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -17,6 +19,7 @@ MOST_BODY_BYTES = 128 * 2**20  # of all those together
 _WAITING_SEARCHES_A_CORE = 32
 _TRANSCODES, _TRANSCODE_WAIT_SECONDS, _MOST_AWAITING_TRANSCODES = 2, 5.0, 8
 _GLANCE_SECONDS = 0.02
+_JOBS_SHARE, _LONGEST_REST_SECONDS = 1 / 4, 0.5
 Result = TypeVar("Result")
 
 
@@ -25,11 +28,15 @@ def too_busy(what: str, seconds: int = 1) -> HTTPException:
 
 
 class Load:
-    def __init__(self) -> None:
+    def __init__(self, is_indexing: Callable[[], bool] = lambda: False) -> None:
+        self._is_indexing = is_indexing
         self.requests = self.body_bytes = self.searches = 0  # Only the event loop changes these.
         # More searches at once than there are cores would only make each of them slower.
         self._searching = anyio.CapacityLimiter(usable_cores())
         self._most_searches = usable_cores() * (1 + _WAITING_SEARCHES_A_CORE)
+        self._rests = queue.PriorityQueue[float]()  # for each core, when it may search again
+        for _ in range(usable_cores()):
+            self._rests.put(0.0)
         self._transcodes = threading.Semaphore(_TRANSCODES)
         self._queue = threading.Semaphore(_TRANSCODES + _MOST_AWAITING_TRANSCODES)
 
@@ -39,9 +46,23 @@ class Load:
             raise too_busy(f"{self.searches} searches are waiting already.")
         self.searches += 1
         try:
-            return await anyio.to_thread.run_sync(work, limiter=self._searching)
+            return await anyio.to_thread.run_sync(self._rested, work, limiter=self._searching)
         finally:
             self.searches -= 1
+
+    def _rested(self, work: Callable[[], Result]) -> Result:
+        """A job gets only the time that searches leave, so those that never stop must leave some.
+
+        After a search its core rests. Only a search that finds every core busy or resting waits.
+        """
+        rest = self._rests.get() - time.monotonic()
+        if rest > 0 and self._is_indexing():
+            time.sleep(min(rest, _LONGEST_REST_SECONDS))
+        began = time.monotonic()
+        try:
+            return work()
+        finally:
+            self._rests.put(began + (time.monotonic() - began) / (1 - _JOBS_SHARE))
 
     @contextlib.contextmanager
     def transcoding(self, unwanted: threading.Event | None = None) -> Iterator[None]:

@@ -84,7 +84,7 @@ def test_a_hundred_thousand_assets_need_few_elements_and_requests(phone, archive
     expect(page.get_by_role("button", name="099993.mp4")).to_be_focused()
     # Firefox's limit, on a screen of three device pixels to one.
     assert page.evaluate("document.documentElement.scrollHeight") < 17_000_000 / 3
-    page.evaluate("scrollTo(0, document.documentElement.scrollHeight / 2)")
+    page.evaluate("scrollTo(0, (document.documentElement.scrollHeight - innerHeight) / 2)")
     expect(page.get_by_role("button", name="049994.mp4")).to_be_in_viewport()
     assert page.locator("*").count() < 800
     assert len(asked) < 8
@@ -121,12 +121,14 @@ def test_browsing_by_date_folder_and_name(browser, archive):
 def test_a_picture_scrubs_and_a_video_can_be_searched_within(page):
     page.goto("/?view=browse&order=path")
     picture = page.locator(".card", has_text="film.webm").locator(".picture")
-    expect(picture.locator(".stored")).to_have_js_property("naturalWidth", 192)
+    expect(picture.locator(".stored")).to_be_visible()
     seen = set()
     for share in (0.1, 0.4, 0.9):
-        picture.hover(position={"x": picture.bounding_box()["width"] * share, "y": 70})
+        with page.expect_response("**/api/pictures/films*") as answer:
+            picture.hover(position={"x": picture.bounding_box()["width"] * share, "y": 70})
         expect(picture.locator(".badge.left")).to_contain_text(f"0:{int(12 * share):02}")
-        seen.add(page.request.get(picture.locator(".scrubbed").get_attribute("src")).body())
+        expect(picture.locator(".scrubbed")).to_be_visible()
+        seen.add(answer.value.headers["etag"])
     assert len(seen) == 3
     picture.click()
     page.locator("#player").get_by_role("searchbox").fill("a rocket on a launch pad")

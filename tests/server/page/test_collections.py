@@ -113,7 +113,9 @@ def test_order_notes_and_points_are_shared_with_another_tab(page, context, site)
 def test_a_select_is_trimmed_in_the_player(page, site):
     page.goto(collection(site, "Cut", ("films/1", 1, 2)))
     page.get_by_label("Play and trim").click()
-    page.locator("#player [data-edge=end]").press("ArrowRight")
+    page.locator("#player .strip").wait_for()
+    for key in ("Shift+O", "ArrowRight", "o"):
+        page.keyboard.press(key)
     page.get_by_role("button", name="Save points").click()
     expect(page.locator(".selects li")).to_contain_text("00:00:02:01")
     expect(page.get_by_label("Play and trim")).to_be_focused()

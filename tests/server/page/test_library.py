@@ -23,7 +23,7 @@ def test_a_job_tells_all_that_it_did_and_a_missing_root_is_marked(
     (drive := tmp_path / "drive").mkdir()
     with serve(library.folder, "--root", root, "--root", drive) as client:
         page.goto(f"{client.base_url}?view=library")
-        page.get_by_role("button", name="Index").first.dblclick()
+        page.get_by_role("button", name="Index", exact=True).first.dblclick()
         job = page.locator(".job")
         expect(job).to_contain_text("1 only in part · 1 unchanged · 1 moved · 1 removed · 1 failed")
         assert len(client.get("/api/jobs").json()) == 1
@@ -33,11 +33,11 @@ def test_a_job_tells_all_that_it_did_and_a_missing_root_is_marked(
         expect(page.locator("tbody tr")).to_have_text([re.compile("empty.mp4.*the file is empty")])
         drive.rmdir()
         expect(page.locator(".root").last).to_contain_text("This folder is missing")
-        expect(page.get_by_role("button", name="Index").last).to_be_disabled()
+        expect(page.get_by_role("button", name="Index", exact=True).last).to_be_disabled()
         page.close()
 
 
-def test_the_table_stays_current_and_on_its_page(page, serve, library, root, footage):
+def test_the_table_stays_current_and_on_its_page(page, serve, library, footage):
     for number in range(60):
         footage.save(f"take{number:02}", ("cat", 2))
     quick.with_small_model(library).import_features(footage.folder, fps=1)
@@ -46,13 +46,14 @@ def test_the_table_stays_current_and_on_its_page(page, serve, library, root, foo
         page.goto(f"{client.base_url}?view=library")
         page.get_by_label("Next page").click()
         expect(rows).to_have_count(10)
-        client.delete(f"/api/assets/{rows.last.locator('button').inner_text()}")
+        client.delete("/api/assets/take59")
         expect(page.get_by_role("button", name="All 59")).to_be_visible()
         expect(rows).to_have_count(9)
         page.get_by_label("Find by name").fill("KE07")
         expect(rows).to_have_text([re.compile("take07.*0:02")])
-        footage.save("take07", ("cat", 1))  # The counts stay as they were.
-        library.import_features(footage.folder / "take07.npy", fps=1)
+        footage.save("take07", ("cat", 1))
+        (footage.folder / "take59.npy").unlink()
+        library.import_features(footage.folder, fps=1)  # The counts stay as they were.
         expect(rows).to_have_text([re.compile("take07.*0:01")])
         page.get_by_label("Find by name").fill("nothing")
         expect(page.locator(".files")).to_contain_text("No file here has")
@@ -64,9 +65,9 @@ def test_a_dead_server_is_told_of_and_its_job_is_taken_up_again(page, serve, lib
     with filelock.FileLock(library.folder / "writer.lock"):  # So the job cannot end.
         with serve(library.folder, "--root", root) as client:
             page.goto(f"{client.base_url}?view=library")
-            page.get_by_role("button", name="Index").click()
+            page.get_by_role("button", name="Index", exact=True).click()
             expect(page.locator(".job .state")).to_have_text("running")
-            expect(page.get_by_role("button", name="Index")).to_be_disabled()
+            expect(page.get_by_role("button", name="Index", exact=True)).to_be_disabled()
             order = {"path": str(root / "space")}
             assert len({client.post("/api/jobs", json=order).json()["id"] for _ in "12"}) == 1
             expect(page.locator(".job .state")).to_have_text(["queued", "running"])

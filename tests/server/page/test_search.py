@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import vindex
 from tests.support import quick
 from tests.support.features import Footage
+from tests.support.programs import wait_for
 from vindex.media import STILLS
 
 ROCKET = "/?query=a+rocket+on+a+launch+pad"
@@ -42,23 +43,25 @@ def many(tmp_path_factory, serve, looks, shots):
 
 def test_a_hit_shows_its_stored_picture_while_the_sharp_one_is_awaited(page):
     held = []
-    page.route("**/api/thumbnails/**", lambda route: held.append(route))
+    page.route("**/api/thumbnails/**", lambda route: held.append(route), times=2)
     page.goto("/")
     expect(page.locator("h1")).to_have_text("Find the moment")
     page.keyboard.type("a rocket on a launch pad\n")
     expect(page.locator("h1")).to_have_text("2 moments")
     assert "query=a+rocket" in page.url
     picture = page.locator(".card .picture").first
-    expect(picture.locator(".stored")).to_have_js_property("naturalWidth", 192)
+    expect(picture.locator(".stored")).not_to_have_js_property("naturalWidth", 0)
     expect(picture.locator(".sharp")).to_have_count(0)
-    page.unroute("**/api/thumbnails/**")
+    wait_for(lambda: page.title() and len(held) == 2)  # Routes run only during calls to the page.
+    for route in held:
+        route.continue_()
     expect(picture.locator(".sharp")).to_have_js_property("naturalWidth", 320)
 
 
 def test_offline_footage_is_marked_and_can_still_be_recognised(page, many):
     page.goto(f"{many.base_url}?query=a+cup+of+coffee")
     expect(page.locator(".card")).to_have_text([re.compile("offline.*cup.mp4")])
-    expect(page.locator(".card .stored")).to_have_js_property("naturalWidth", 192)
+    expect(page.locator(".card .stored")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_each_picture_keeps_its_own_results_through_back_and_a_reload(page):

@@ -26,8 +26,8 @@ export function amount(seconds) {
 
 export const bytes = (count) => (count < 1e9 ? `${(count / 1e6).toFixed(1)} MB` : `${(count / 1e9).toFixed(1)} GB`);
 
-// The index groups and filters dates in UTC, so they are shown in it too.
-const date = (text, parts) => new Date(text).toLocaleDateString(undefined, { timeZone: "UTC", ...parts });
+// The index groups and filters dates in UTC, so they are shown in it too. It writes times without a zone.
+const date = (text, parts) => new Date(text.replace(/T[\d:.]+$/, "$&Z")).toLocaleDateString(undefined, { timeZone: "UTC", ...parts });
 export const day = (text) => date(text, { dateStyle: "medium" });
 export const month = (text) => (text ? date(text, { year: "numeric", month: "long" }) : "No date");
 

@@ -3,37 +3,35 @@
 import { url } from "../api.js";
 import { clock } from "../format.js";
 import { Icon } from "../icons.js";
-import { html, useEffect, useRef, useState } from "../ui.js";
-import { sharpen } from "./sharpen.js";
+import { useImage } from "../image.js";
+import { html, useRef, useState } from "../ui.js";
+import { useIsNear, useTurn } from "./turns.js";
 
-const STEPS = 24; // Scrubbing asks for the same few times, so that the browser's cache can answer.
+const STEPS = 24; // Scrubbing asks for the same few times, which the browser then has.
 
 function Layers({ moment, size = 480, children }) {
   const frame = useRef();
-  const [hasStored, setStored] = useState();
-  const [hasSharp, setSharp] = useState();
-  const [step, setStep] = useState(null);
-  const timeAt = (share) => (moment.start + share * (moment.end - moment.start)).toFixed(2);
-  const stored = (share) => url("pictures", moment.asset_id, { time: timeAt(share) });
-  const sharp = url("thumbnails", moment.asset_id, { time: timeAt(0.5), size });
-  const canDecode = !moment.offline && moment.path !== null;
-  const wantsSharp = canDecode && hasStored !== undefined;
-  useEffect(() => (wantsSharp ? sharpen(frame.current, sharp, setSharp) : undefined), [wantsSharp]);
+  const isNear = useIsNear(frame);
+  const [hasBegun, setBegun] = useState(false);
+  const [share, setShare] = useState(null); // of the way through, under the mouse
+  const timeAt = (part) => (moment.start + part * (moment.end - moment.start)).toFixed(2);
+  const stored = useImage(isNear && url("pictures", moment.asset_id, { time: timeAt(0.5) }));
+  const scrubbed = useImage(share && url("pictures", moment.asset_id, { time: timeAt(share) }));
+  const sharp = useImage(hasBegun && url("thumbnails", moment.asset_id, { time: timeAt(0.5), size }));
+  const isAwaited = !moment.offline && moment.path !== null && sharp === undefined;
+  useTurn(isAwaited && stored !== undefined && (isNear || hasBegun), () => setBegun(true));
 
   function scrub({ pointerType, clientX }) {
     const { left, width } = frame.current.getBoundingClientRect();
-    if (pointerType === "mouse" && hasStored) setStep(Math.max(0, Math.min(STEPS - 1, Math.floor((STEPS * (clientX - left)) / width))));
+    const step = Math.max(0, Math.min(STEPS - 1, Math.floor((STEPS * (clientX - left)) / width)));
+    if (pointerType === "mouse" && stored) setShare((step + 0.5) / STEPS);
   }
-  const share = (step + 0.5) / STEPS;
-  return html`<span class="picture" ref=${frame} onPointerMove=${scrub} onPointerLeave=${() => setStep(null)}>
-    ${hasStored === false && (!canDecode || hasSharp === false) && html`<${Icon} name="film" />`}
-    ${hasStored !== false &&
-    html`<img class="stored" loading="lazy" src=${stored(0.5)} alt="" draggable=${false} onLoad=${() => setStored(true)} onError=${() => setStored(false)} />`}
-    ${hasSharp && html`<img class="sharp" src=${sharp} alt="" draggable=${false} />`}
-    ${step !== null &&
-    html`<img class="scrubbed" src=${stored(share)} alt="" draggable=${false} />
-      <i class="playhead" style=${{ width: `${100 * share}%` }} />
-      <span class="badge bottom left" aria-hidden="true">${clock(timeAt(share))}</span>`}
+  const layer = (name, source) => source && html`<img class=${name} src=${source} alt="" draggable=${false} />`;
+  return html`<span class="picture" ref=${frame} onPointerMove=${scrub} onPointerLeave=${() => setShare(null)}>
+    ${stored === null && !isAwaited && !sharp && html`<${Icon} name="film" />`}
+    ${layer("stored", stored)}${layer("sharp", sharp)}${layer("scrubbed", share && scrubbed)}
+    ${share &&
+    html`<i class="playhead" style=${{ width: `${100 * share}%` }} /><span class="badge bottom left" aria-hidden="true">${clock(timeAt(share))}</span>`}
     ${children}
   </span>`;
 }
