@@ -4,7 +4,6 @@ import contextlib
 import queue
 import threading
 import time
-import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 

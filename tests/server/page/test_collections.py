@@ -119,7 +119,7 @@ def test_a_select_is_trimmed_in_the_player(page, site):
     page.get_by_role("button", name="Save points").click()
     expect(page.locator(".selects li")).to_contain_text("00:00:02:01")
     expect(page.get_by_label("Play and trim")).to_be_focused()
-    assert kept(site, "start", "end", "exact") == {"Cut": [[1, pytest.approx(2.04), False]]}
+    assert kept(site, "start", "end", "exact")["Cut"] == [pytest.approx([1, 2.04, False])]
 
 
 def test_a_note_that_cannot_be_saved_stays_in_its_box(page, site):

@@ -38,8 +38,8 @@ export function go(to, { replace = false, stay = false } = {}) {
   clearTimeout(settling);
   remember({ scroll: scrollY });
   const isSame = `${new URLSearchParams(to)}` === `${address.get().parameters}`;
-  history[replace || isSame ? "replaceState" : "pushState"](null, "", hrefOf(to));
   if (!stay) scrollTo(0, 0);
+  history[replace || isSame ? "replaceState" : "pushState"]({ scroll: scrollY }, "", hrefOf(to));
   address.set(current());
 }
 

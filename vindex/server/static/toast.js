@@ -16,7 +16,7 @@ export function Toast() {
   useLayoutEffect(() => {
     if (!shown) return;
     node.current.showPopover(); // Showing it anew puts it above an open dialog.
-    const timer = setTimeout(() => latest.set(null), shown.action || shown.isProblem ? 8000 : 3000);
+    const timer = setTimeout(() => latest.set(null), Math.max(shown.action || shown.isProblem ? 8000 : 3000, 90 * shown.message.length));
     return () => {
       clearTimeout(timer);
       node.current?.hidePopover();

@@ -40,7 +40,7 @@ export function Browse() {
     if (!facets.assets) return hasFilters(parameters) || filters.name ? html`<${NothingAllowed} parameters=${parameters} />` : html`<${NothingIndexed} />`;
     const options = { ...value.filters, order };
     return html`<${Folders} key=${folder} parameters=${parameters} folders=${facets.folders} />
-      <${Wall} key=${JSON.stringify(options)} groups=${groupsOf(facets, order)} options=${options} version=${value.version} />`;
+      <${Wall} key=${JSON.stringify(options)} groups=${groupsOf(facets, order)} options=${options} version=${value.version} isStale=${isStale} />`;
   }
   return html`<div class="view browse" aria-busy=${isStale}>
     ${folder && html`<${Trail} parameters=${parameters} />`}

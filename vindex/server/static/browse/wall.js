@@ -54,7 +54,7 @@ const Months = ({ sections, now, onChoose }) =>
     ${useMemo(() => sections.map((one, at) => html`<option value=${at}>${one.title}</option>`), [sections])}
   </select>`;
 
-export function Wall({ groups, options, version }) {
+export function Wall({ groups, options, version, isStale }) {
   const node = useRef();
   const width = useWidth(node);
   const layout = useMemo(() => layoutOf(groups, width), [JSON.stringify(groups), width]);
@@ -63,7 +63,7 @@ export function Wall({ groups, options, version }) {
   const [cursor, setCursor] = useState({ index: 0 });
   const active = Math.min(cursor.index, layout.count - 1);
   const hasFocus = useRef(false);
-  usePlace(width > 0);
+  usePlace(width > 0 && !isStale);
 
   const top = () => node.current.getBoundingClientRect().top;
   const scrollToDepth = (depth, round = Math.floor) => scrollTo(0, round(scrollY + top() + layout.scrolledAt(depth, innerHeight)));
@@ -91,6 +91,10 @@ export function Wall({ groups, options, version }) {
     if (cursor.isMoved || isLost) node.current.querySelector("[tabindex='0']")?.focus({ preventScroll: true });
     cursor.isMoved = false;
   });
+
+  function onFocusOut({ target }) {
+    queueMicrotask(() => target.isConnected && (hasFocus.current = false));
+  }
 
   function onKeyDown(event) {
     const rows = (count) => Array.from({ length: Math.abs(count) }).reduce((at) => layout.vertical(at, Math.sign(count)), active);
@@ -130,10 +134,10 @@ export function Wall({ groups, options, version }) {
   }
   const headings = layout.sections.filter((one) => one.title && one.first >= first && one.first <= last);
   return html`
-    <div class="wall" role="list" ref=${node} style=${{ height: width ? layout.drawnHeight : 0 }} onKeyDown=${onKeyDown}
-      onFocusIn=${() => (hasFocus.current = true)} onFocusOut=${(event) => (hasFocus.current = !event.relatedTarget)}>
+    <div class="wall" ref=${node} style=${{ height: width ? layout.drawnHeight : 0 }} onKeyDown=${onKeyDown}
+      onFocusIn=${() => (hasFocus.current = true)} onFocusOut=${onFocusOut}>
       ${headings.map((one) => html`<h2 key=${one.title} style=${{ top: one.top + shift }}>${one.title} <small>${plural(one.count, "video")}</small></h2>`)}
-      ${indices.map(tile)}
+      <div role="list" aria-label="Videos">${indices.map(tile)}</div>
     </div>
     ${groups.length > 3 &&
     html`<${Months} sections=${layout.sections} now=${layout.sections.findLastIndex((one) => one.first <= upper)} onChoose=${(one) => bringToTop(one.top)} />`}

@@ -94,11 +94,18 @@ async function adopt() {
   toast(`This browser's ${plural(moved, "select")} went into the collection ${collection.name}.${rest}`);
 }
 
+// Whether to leave it until the next visit. A server that is busy or down is tried again at once.
+function giveUp(error) {
+  if ([undefined, 409, 429].includes(error.status) || connection.get() !== "up") return false;
+  complain(new Error(`This browser's selects could not go into a collection, so it keeps them. ${error.message}`));
+  return true;
+}
+
 export function watchCollections() {
   let hasAdopted = false;
   async function round(signal) {
     if (connection.get() === "locked") return;
-    if (!hasAdopted && shelf().isShared && status.get().index) hasAdopted = await adopt().then(() => true, () => false);
+    if (!hasAdopted && shelf().isShared && status.get().index) hasAdopted = await adopt().then(() => true, giveUp);
     await refresh(signal);
   }
   const stopWaiting = status.watch(({ access }) => {

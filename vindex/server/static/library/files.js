@@ -1,6 +1,6 @@
 // Every file and its state, a page at a time. The page that is shown is kept current.
 
-import { changed, useParameters, go } from "../address.js";
+import { changed, go, useParameters, usePlace } from "../address.js";
 import { useAnswer } from "../answer.js";
 import { get, withOptions } from "../api.js";
 import { Field } from "../fields.js";
@@ -31,6 +31,7 @@ export function Files({ counts }) {
   const page = Math.max(1, parseInt(parameters.get("page")) || 1);
   const options = { state, name, offset: (page - 1) * PAGE, limit: PAGE + 1 };
   const { value, error, isStale } = useAnswer(options, (signal) => get(withOptions("api/assets", options), { signal }), { every: POLL_MILLISECONDS });
+  usePlace(!isStale);
   const assets = value?.slice(0, PAGE) ?? [];
   const playable = assets.filter((asset) => asset.duration);
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0);

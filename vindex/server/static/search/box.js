@@ -1,8 +1,7 @@
 // The search box. An example to search by, a picture or a moment, sits in it while it is in force.
 
-import { address, only } from "../address.js";
+import { only, useParameters } from "../address.js";
 import { useAnswer } from "../answer.js";
-import { useCell } from "../cell.js";
 import { EXAMPLE } from "../filters/filters.js";
 import { useAssetName } from "../footage/asset-name.js";
 import { Picture } from "../footage/picture.js";
@@ -24,13 +23,14 @@ const OwnMoment = ({ moment }) =>
   html`<${Picture} moment=${moment} size=${160} /><span class="ellipsis">${useAssetName(moment.asset_id)}, ${range(moment)}</span>`;
 
 export function SearchBox({ children }) {
-  const { parameters, visit } = useCell(address);
+  const parameters = useParameters();
   const [text, setText] = useState("");
   const [box, chooser] = [useRef(), useRef()];
   const query = parameters.get("query") ?? "";
   const picture = parameters.get("picture");
   const hasExample = picture || parameters.has("like");
-  useLayoutEffect(() => setText(query), [visit]);
+  // What has been typed but not sent stays while filters are chosen.
+  useLayoutEffect(() => setText(query), [query, `${only(parameters, EXAMPLE)}`]);
   useLayoutEffect(() => void (parameters.size || !matchMedia("(hover: hover)").matches || box.current.focus()), []);
 
   function submit(event) {

@@ -1,6 +1,6 @@
 // The first thing that a visitor sees.
 
-import { Link } from "../address.js";
+import { Link, usePlace } from "../address.js";
 import { useAnswer } from "../answer.js";
 import { get } from "../api.js";
 import { useCell } from "../cell.js";
@@ -20,6 +20,7 @@ export function Welcome() {
   const newest = useAnswer("newest", (signal) => get("api/assets?order=newest&state=indexed&limit=12", { signal }), { version: useLibraryVersion() });
   const assets = newest.value ?? [];
   useTitle("");
+  usePlace(!newest.isStale);
   if (!access) return null;
   if (!searchable(index)) return html`<${NothingIndexed} />`;
   return html`<div class="view">
