@@ -16,7 +16,7 @@ const PROBLEMS = {
 
 function Select({ select, at, count, onOpen, onChange, onRemove, onGrab, ...rest }) {
   const { problem, start_timecode, end_timecode } = select;
-  const badge = html`<span class="badge bottom right">${amount(select.end - select.start)}</span>`;
+  const badge = html`<span class="badge bottom right" aria-hidden="true">${amount(select.end - select.start)}</span>`;
   const move = (icon, label, position) => {
     const isPossible = position >= 0 && position < count;
     return html`<${IconButton} icon=${icon} label=${label} aria-disabled=${!isPossible} onClick=${() => isPossible && onChange({ position }).catch(complain)} />`;

@@ -13,4 +13,5 @@ export function facetsOf(filters) {
   return underWay.get(path);
 }
 
-export const useFacets = (filters) => useAnswer(filters, () => facetsOf(filters), { version: useLibraryVersion() });
+// With null for `filters`, it asks nothing.
+export const useFacets = (filters) => useAnswer(filters, async () => filters && facetsOf(filters), { version: useLibraryVersion() });

@@ -1,6 +1,6 @@
 // Choosing filters, from the folders, dates and metadata that the library has. Each applies at once.
 
-import { amend, go, useParameters } from "../address.js";
+import { amend, changed, go, useParameters } from "../address.js";
 import { Field } from "../fields.js";
 import { month, plural } from "../format.js";
 import { Icon, IconButton } from "../icons.js";
@@ -66,8 +66,12 @@ function Dates({ parameters, facets }) {
   <//>`;
 }
 
-function Values({ parameters, name, values }) {
+// A name that is filtered by still offers its other values, since any of several may be allowed.
+function Values({ parameters, facets, name }) {
   const chosen = parameters.getAll("where");
+  const rest = chosen.filter((text) => partsOf(text).name !== name);
+  const wider = useFacets(rest.length < chosen.length ? filtersOf(changed(parameters, { where: rest })) : null).value;
+  const values = (wider ?? facets)?.metadata.find((one) => one.name === name)?.values ?? [];
   const counts = new Map();
   for (const { value, assets } of values) counts.set(`${value}`, (counts.get(`${value}`) ?? 0) + assets);
   const options = [...counts].map(([label, assets]) => ({
@@ -79,26 +83,18 @@ function Values({ parameters, name, values }) {
   return html`<${Section} title=${name}><${Options} options=${options} icon="tag" /><//>`;
 }
 
-// A name that is filtered by still offers its other values, since any of several may be allowed.
-function ChosenValues({ parameters, name }) {
-  const filters = filtersOf(parameters);
-  delete filters.where[name];
-  const values = useFacets(filters).value?.metadata.find((one) => one.name === name)?.values ?? [];
-  return html`<${Values} parameters=${parameters} name=${name} values=${values} />`;
-}
-
 function Metadata({ parameters, facets }) {
   const [most, setMost] = useState(FEW);
   const chosen = [...new Set(parameters.getAll("where").map((text) => partsOf(text).name))];
   const others = (facets?.metadata ?? []).filter(({ name }) => !chosen.includes(name));
+  const names = [...chosen, ...others.slice(0, most).map((one) => one.name)].sort();
   function add(text) {
     const [, name, value] = text.trim().match(/^(.+?)\s*=\s*(.*)$/) ?? [];
     if (!name) throw new Error("Write a name, = and a value, as in project=spring.");
     amend({ where: [...new Set([...parameters.getAll("where"), condition(name, value)])] });
   }
   return html`
-    ${chosen.map((name) => html`<${ChosenValues} key=${name} parameters=${parameters} name=${name} />`)}
-    ${others.slice(0, most).map((one) => html`<${Values} key=${one.name} parameters=${parameters} ...${one} />`)}
+    ${names.map((name) => html`<${Values} key=${name} parameters=${parameters} facets=${facets} name=${name} />`)}
     <${Section} title="Other metadata">
       ${others.length > most && html`<button class="link" onClick=${() => setMost(Infinity)}>${plural(others.length - most, "more name")}</button>`}
       <${Field} value="" onSave=${add} aria-label="Metadata as name=value" placeholder="name=value" />

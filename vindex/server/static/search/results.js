@@ -32,14 +32,14 @@ export function Results() {
 
   const { parameters, sure, weaker, counts } = pages;
   const weak = weaker ? weaker.moments : sure.guesses;
-  const all = [...sure.moments, ...weak];
   const asked = ["query", ...WORDS].map((name) => parameters.get(name) ?? "").join(" ");
-  const open = (at) => playAmong(all, at, "main .card .open", () => ({ query: parameters.get("query") ?? undefined }));
-  const hits = (moments, from) =>
-    html`<${Grid}>${moments.map((moment, at) => html`<${Hit} moment=${moment} asked=${asked} onOpen=${() => open(from + at)} />`)}<//>`;
+  // The player never steps from a sure hit on to a weaker one, which would look the same there.
+  const open = (kind, moments, at) => playAmong(moments, at, `main .${kind} .open`, () => ({ query: parameters.get("query") ?? undefined }));
+  const hits = (kind, moments) =>
+    html`<${Grid}>${moments.map((moment, at) => html`<${Hit} moment=${moment} asked=${asked} onOpen=${() => open(kind, moments, at)} />`)}<//>`;
   const button = (kind, label) => html`<button class="more" aria-disabled=${isLoading} onClick=${() => more(kind)}>${label}</button>`;
   // Words alone are either found or not.
-  const mayBeWeaker = ["query", "picture", "like"].some((name) => parameters.has(name)) && all.length > 0;
+  const mayBeWeaker = ["query", "picture", "like"].some((name) => parameters.has(name)) && sure.moments.length + weak.length > 0;
 
   return html`<div class="view" aria-busy=${isStale}>
     ${counts
@@ -49,15 +49,15 @@ export function Results() {
             <h1 aria-live="polite">${sure.hasMore ? "The best " : ""}${plural(sure.moments.length, "moment")}</h1>
             <${TargetChoice} />
           </div>
-          ${hits(sure.moments, 0)} ${sure.hasMore && button("sure", "Show more")}
+          ${hits("sure", sure.moments)} ${sure.hasMore && button("sure", "Show more")}
         </section>`}
     ${(weaker || weak.length > 0) &&
     html`<section class="weaker" tabindex="-1" aria-label="Weaker matches">
       <div class="heading">
         <h2>Weaker matches</h2>
-        <p class="faint">${weak.length ? "The nearest that there is. These may not show what you asked for." : "There are none."}</p>
+        <p class="faint">${weak.length ? "These may not show what you asked for." : "There are none."}</p>
       </div>
-      ${hits(weak, sure.moments.length)}
+      ${hits("weaker", weak)}
     </section>`}
     ${mayBeWeaker && !sure.hasMore && (!weaker || weaker.hasMore) && button("weaker", weak.length ? "Show more weaker matches" : "Show weaker matches")}
   </div>`;

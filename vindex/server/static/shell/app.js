@@ -35,7 +35,7 @@ function Banner() {
   const isDown = useCell(connection) === "down";
   const { error } = useCell(status);
   const text = isDown ? "The server does not answer, so what you see may be out of date. Trying again…" : error;
-  return html`<div role="alert">${text && html`<p class="banner"><${Icon} name="warning" />${text}</p>`}</div>`;
+  return html`<div class="alerts" role="alert">${text && html`<p class="banner"><${Icon} name="warning" />${text}</p>`}</div>`;
 }
 
 function toSearchBox(event) {
@@ -66,15 +66,14 @@ function Shell() {
       <${Link} class="brand" to=${{}} aria-label="vindex"><img src="static/icon.svg" alt="" width="28" height="28" /><span>vindex</span><//>
       <${SearchBox}>
         ${canFilter &&
-        html`<button type="button" id="filters-button" class="quiet" aria-label="Filters" aria-expanded=${showsFilters} onClick=${() => setWantsFilters(!wantsFilters)}>
+        html`<button type="button" id="filters-button" class="quiet" aria-label=${applied ? `Filters ${applied}` : "Filters"} aria-expanded=${showsFilters} onClick=${() => setWantsFilters(!wantsFilters)}>
           <${Icon} name="filter" /><span>Filters</span>${applied > 0 && html`<b>${applied}</b>`}
         </button>`}
       <//>
-      <${Banner} />
     </header>
     <div class="frame">
       <${Navigation} view=${view} parameters=${parameters} />
-      <main>${canFilter && html`<${Chips} />`}<${View} /></main>
+      <main><${Banner} />${canFilter && html`<${Chips} />`}<${View} /></main>
       ${showsFilters && html`<${FilterPanel} onClose=${closeFilters} />`}
     </div>
     <${Playing} /><${DropZone} /><${Toast} />`;
