@@ -28,6 +28,8 @@ export class Deck {
   #asset;
   #source = new AbortController();
   #zero = null; // the asset's time when the element's clock reads 0; null without a source
+  #reach;
+  #isPursuing = false;
   #goal; // where it should be, until that is on screen
   #sought = null; // what the element is on its way to
   #shown = null; // when the frame on screen begins
@@ -129,6 +131,7 @@ export class Deck {
 
   playThrough = (getPoints) =>
     this.#inTurn(async () => {
+      this.#set({ isPlaying: !this.state.get().problem });
       this.#seek(await this.#edge(getPoints().start));
       this.#play(() => getPoints().end);
     });
@@ -192,7 +195,7 @@ export class Deck {
   #detach() {
     this.#source.abort();
     clearTimeout(this.#patience);
-    [this.#goal, this.#zero, this.#sought] = [this.#place, null, null];
+    [this.#goal, this.#zero, this.#sought, this.#isPursuing] = [this.#place, null, null, false];
     return (this.#source = new AbortController());
   }
 
@@ -201,16 +204,16 @@ export class Deck {
     const { playback, track } = this.state.get();
     const onError = (error) => signal.aborted || this.#fail(error);
     this.#set({ isWaiting: true, hasPicture: false, isConverted: mustConvert });
-    const options = { time: this.#goal, track, signal, onError };
+    const options = { track, signal, onError };
     const attaching = mustConvert
       ? attachConverted(this.#video, this.#asset, this.frames, playback, options)
       : attachFile(this.#video, this.#asset, playback, signal);
-    const zero = await attaching.catch(onError);
+    const attached = await attaching.catch(onError);
     if (signal.aborted) return;
-    if (zero === null) return this.#attach(true);
-    this.#zero = zero;
-    this.#pursue();
-    if (this.state.get().isPlaying) this.#play(this.#getStop);
+    if (attached === null) return this.#attach(true);
+    [this.#zero, this.#reach] = [attached.zero, attached.reach];
+    await this.#pursue();
+    if (!signal.aborted && this.state.get().isPlaying) this.#play(this.#getStop);
   }
 
   #fail(error) {
@@ -237,14 +240,18 @@ export class Deck {
     this.#goal = this.frames.inside(time);
     if (this.#goal >= this.#getStop?.()) this.#getStop = null;
     this.#set({ time: this.#goal, isWaiting: !this.state.get().problem });
-    if (this.#sought === null) this.#pursue();
+    if (!this.#isPursuing) this.#pursue();
   }
 
   // One seek at a time, and then the latest: so a drag shows frames, and a held key asks for little.
-  #pursue() {
+  async #pursue() {
     if (this.#zero === null) return;
-    [this.#sought, this.#isFresh] = [this.#goal, false];
-    this.#video.currentTime = this.#goal - this.#zero + SAME_SECONDS;
+    const [goal, { signal }] = [this.#goal, this.#source];
+    [this.#sought, this.#isPursuing] = [null, true];
+    await this.#reach(goal);
+    if (signal.aborted) return;
+    [this.#sought, this.#isFresh] = [goal, false];
+    this.#video.currentTime = goal - this.#zero + SAME_SECONDS;
   }
 
   #arrive() {
@@ -253,7 +260,7 @@ export class Deck {
     this.#shown ??= this.#sought;
     this.#set({ hasPicture: true });
     if (this.#sought !== this.#goal) return this.#pursue();
-    this.#goal = this.#sought = null;
+    [this.#goal, this.#sought, this.#isPursuing] = [null, null, false];
     this.#set({ isWaiting: false });
     this.#follow();
   }

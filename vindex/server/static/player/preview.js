@@ -1,6 +1,7 @@
 // Plays footage that the browser cannot, from stretches that the server converts as it sends them.
 
 import { request, url } from "../api.js";
+import { clamp, SAME_SECONDS } from "./frames.js";
 
 const STRETCH_SECONDS = 30;
 const GLIMPSE_SECONDS = 1; // It is all that is made while someone looks for a place.
@@ -13,7 +14,8 @@ const BUSY_MS = 1000;
 const once = (target, name) => new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
 
 // The video element's clock is then the asset's. `parameters` go with each request.
-export async function attachPreview(video, asset, frames, { time, hasSound, parameters, signal, onError }) {
+// Gives `reach(time)`, to await before a seek: a browser would show a frame that it has nearby.
+export async function attachPreview(video, asset, frames, { hasSound, parameters, signal, onError }) {
   const source = new MediaSource();
   const address = (video.src = URL.createObjectURL(source));
   await once(source, "sourceopen");
@@ -21,67 +23,74 @@ export async function attachPreview(video, asset, frames, { time, hasSound, para
   signal.throwIfAborted();
   source.duration = asset.duration;
   const buffer = source.addSourceBuffer(`video/mp4; codecs="avc1.42c020${hasSound ? ", mp4a.40.2" : ""}"`);
-  let loading = null;
-  let [arrived, isHurried] = [-Infinity, false];
+  const lastFrame = frames.round(asset.duration) - frames.length;
+  const leastGap = Math.max(GLIMPSE_SECONDS, 3 * frames.length); // A browser takes a smaller one for none.
+  const leastAhead = Math.max(LEAD_SECONDS, 4 * frames.length); // A decoder holds a few frames back.
+  let [loading, sought] = [null, null];
+  let [reached, isHurried] = [-Infinity, false];
 
   const ranges = () => Array.from({ length: buffer.buffered.length }, (_, at) => [buffer.buffered.start(at), buffer.buffered.end(at)]);
-  const heldFrom = (place) => ranges().find(([start, end]) => start <= place + frames.length / 2 && place <= end)?.[1];
+
+  // How far one can play from there: undefined if not at all, and Infinity if to the end.
+  function heldFrom(time) {
+    const held = ranges().findLast(([start]) => start <= time + SAME_SECONDS)?.[1];
+    if (held > lastFrame + frames.length / 2) return Infinity;
+    return held > time + 2 * SAME_SECONDS ? held : undefined;
+  }
 
   // One at a time: the server converts only a few at once, for everyone.
-  async function load(from, needed, seconds) {
-    const start = Math.min(frames.floor(Math.max(0, from)), frames.floor(frames.inside(asset.duration)));
+  async function load(needed, seconds) {
+    const earlier = ranges().findLast(([first]) => first <= needed)?.[1] ?? -Infinity;
+    const from = needed - LEAD_SECONDS - earlier < leastGap ? Math.min(earlier, needed) : needed - LEAD_SECONDS;
+    const start = clamp(frames.floor(from), 0, lastFrame);
     // Writing over the start of what is held would lose all that depends on it.
-    const limit = ranges().find(([first]) => first > needed + frames.length)?.[0] ?? asset.duration;
-    const wanted = needed + Math.max(seconds, 2 * frames.length);
-    const end = wanted + GLIMPSE_SECONDS < limit ? wanted : limit;
+    const limit = ranges().find(([first]) => first > needed + SAME_SECONDS)?.[0] ?? asset.duration;
+    const wanted = needed + Math.max(seconds, 2 * leastAhead);
+    const end = wanted + leastGap < limit ? wanted : limit;
     const mine = (loading = { start, isGlimpse: seconds === GLIMPSE_SECONDS, stop: new AbortController() });
     const stopped = AbortSignal.any([signal, mine.stop.signal]);
     try {
       const reader = (await request(url("previews", asset.asset_id, { start, end, ...parameters }), { signal: stopped })).body.getReader();
       if (source.readyState === "open") buffer.abort(); // The last stretch may have broken off mid-fragment.
       buffer.timestampOffset = start;
-      for (let part; !(part = await reader.read()).done; ) {
+      for (let part; !(part = await reader.read()).done; keepUp()) {
         stopped.throwIfAborted();
-        await append(part.value);
+        buffer.appendBuffer(part.value);
+        await once(buffer, "updateend");
       }
-      if (end === asset.duration) source.endOfStream();
-      if (!(heldFrom(needed) > needed) && end < asset.duration) throw new Error("This part of the footage cannot be played.");
+      if (!heldFrom(needed)) throw new Error("This part of the footage cannot be played.");
     } catch (error) {
       if (error.status === 429) await new Promise((resolve) => setTimeout(resolve, BUSY_MS));
-      else if (!stopped.aborted) {
-        mine.stop.abort();
-        return onError(error);
-      }
+      else if (!stopped.aborted) return onError(error instanceof TypeError ? new Error("The preview broke off.") : error);
     }
     loading = null;
     keepUp();
   }
 
-  async function append(bytes) {
-    buffer.appendBuffer(bytes);
-    await once(buffer, "updateend");
-  }
-
   function keepUp() {
     if (signal.aborted) return;
-    const now = video.readyState ? video.currentTime : time;
-    const isLooking = video.paused || (isHurried && (video.seeking || performance.now() < arrived + HURRY_MS));
+    const now = sought?.time ?? video.currentTime;
+    const isLooking = video.paused || (isHurried && (sought || performance.now() < reached + HURRY_MS));
     const held = heldFrom(now);
-    const isWhole = source.readyState === "ended" && held >= video.duration - frames.length;
-    if (isWhole || held > now + (isLooking ? LEAD_SECONDS : AHEAD_SECONDS)) return;
-    const needed = held ?? now;
-    if (!loading) {
-      const earlier = ranges().findLast(([, end]) => end <= now)?.[1] ?? 0;
-      return load(held ?? Math.max(earlier, now - LEAD_SECONDS), needed, isLooking ? GLIMPSE_SECONDS : STRETCH_SECONDS);
+    if (held && sought) {
+      sought.resolve();
+      [sought, reached] = [null, performance.now()];
+      return setTimeout(keepUp); // by when the element has been sent there
     }
+    // Until it is told, a browser waits for more. Each new stretch makes it forget.
+    if (held === Infinity && !loading && source.readyState === "open") source.endOfStream();
+    if (held > now + Math.max(leastAhead, isLooking ? 0 : AHEAD_SECONDS) || !(sought || video.readyState)) return;
+    const needed = held ?? now;
+    if (!loading) return load(needed, isLooking ? GLIMPSE_SECONDS : STRETCH_SECONDS);
     // A glimpse is let finish, since breaking off costs the server its decoding process.
-    const isComing = loading.start <= needed && needed < (heldFrom(loading.start) ?? loading.start) + NEAR_SECONDS;
-    if (!isComing && !loading.isGlimpse && held === undefined) loading.stop.abort();
+    const isComing = loading.start <= needed && needed < (heldFrom(loading.start) ?? loading.start) + leastGap + NEAR_SECONDS;
+    if (!isComing && !loading.isGlimpse && !held) loading.stop.abort();
   }
 
-  const on = (name, listener) => video.addEventListener(name, listener, { signal });
-  on("seeked", () => (arrived = performance.now()));
-  on("seeking", () => (isHurried = performance.now() < arrived + HURRY_MS));
-  for (const name of ["seeking", "timeupdate", "waiting", "play"]) on(name, keepUp);
-  keepUp(); // Nothing can be sought until the first bytes have described the video.
+  for (const name of ["timeupdate", "waiting", "play"]) video.addEventListener(name, keepUp, { signal });
+  return (time) =>
+    new Promise((resolve) => {
+      [sought, isHurried] = [{ time, resolve }, performance.now() < reached + HURRY_MS];
+      keepUp();
+    });
 }

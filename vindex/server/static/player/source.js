@@ -1,5 +1,6 @@
 // Gives a video element its footage: the file itself if all of it is seen and heard, else a preview.
-// Each resolves to the asset's time when the element's clock reads 0.
+// Each resolves to { zero, reach }: the asset's time when the element's clock reads 0, and what to
+// await before a seek.
 
 import { url } from "../api.js";
 import { attachPreview } from "./preview.js";
@@ -26,13 +27,13 @@ export function attachFile(video, asset, playback, signal) {
     video.requestVideoFrameCallback((_, { mediaTime }) => {
       if (signal.aborted) return;
       const canReachTheEnd = video.duration > mediaTime + asset.duration - 1;
-      resolve(canReachTheEnd && (!playback.audio_tracks.length || hasSound(video)) ? -mediaTime : null);
+      resolve(canReachTheEnd && (!playback.audio_tracks.length || hasSound(video)) ? { zero: -mediaTime, reach() {} } : null);
     });
   });
 }
 
 export async function attachConverted(video, asset, frames, playback, { track, ...options }) {
   const parameters = { version: playback.version, ...(track && { track }) };
-  await attachPreview(video, asset, frames, { hasSound: playback.audio_tracks.length > 0, parameters, ...options });
-  return 0;
+  const reach = await attachPreview(video, asset, frames, { hasSound: playback.audio_tracks.length > 0, parameters, ...options });
+  return { zero: 0, reach };
 }
