@@ -33,9 +33,9 @@ def write(
     workers: WorkerPool,
     clips: Sequence[Clip],
     target: Path,
-    title: str,
     mapping: Mapping[str, str],
     editor: str | None = None,
+    title: str | None = None,
 ) -> Exported:
     if not clips:
         raise VindexError("There are no moments to export.")
@@ -51,7 +51,7 @@ def write(
             clip.at_path(paths.mapped(clip.asset.path, mapping)) if clip.asset.path else clip
             for clip in clips
         ]
-        text = _render(kind, relinked, plain(title), editor == "resolve")
+        text = _render(kind, relinked, plain(title or target.stem), editor == "resolve")
         target.parent.mkdir(parents=True, exist_ok=True)
         with atomic.replacing(target) as draft:
             draft.write_bytes(text.encode())

@@ -32,7 +32,7 @@ class Exporter(Opened):
         margin = arguments.number("handles", handles, 0, 3600)
         pairs = arguments.mapping("map_path", map_path or {}).items()
         mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
-        title, form = target.stem, write.form_of(target)
+        title, form = None, write.form_of(target)
         spans = [] if isinstance(moments, CollectionSummary) else selects.several(moments)
         is_kept = any(isinstance(one, CollectionSummary | Select) for one in (moments, *spans))
         with (self._database.whole if is_kept else self._database).snapshot() as snapshot:
@@ -42,5 +42,5 @@ class Exporter(Opened):
             else:
                 picks, left_out = picking.of_spans(snapshot, spans, form)
             clips = selects.clips(snapshot, self._workers, picks, margin)
-        written = write.write(self._encoders, clips, target, title, mapping, editor)
+        written = write.write(self._encoders, clips, target, mapping, editor, title)
         return Exported(written, [*left_out, *written.warnings], len(clips))

@@ -24,7 +24,7 @@ class Service:
         self.tokens = Tokens(config.token) if config.token else None
         self.library = Library(config.index, wait=_EDIT_WAIT_SECONDS)
         self.jobs = Jobs(config)
-        self.load = Load()
+        self.load = Load(self.jobs.is_running)
         self.metrics = Metrics(self.library, self.jobs, self.load)
         self._scratch = tempfile.TemporaryDirectory(prefix="vindex-")
         self.scratch = Path(self._scratch.name)
