@@ -37,7 +37,8 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
 def preview(
     workers: WorkerPool, clip: Clip, track: int | None = None
 ) -> Generator[bytes, None, None]:
-    stretch = _stretch(clip)  # An error must come before the response has begun.
+    # An error must come before the response has begun.
+    stretch = clip.file(), clip.landmarks, clip.start, clip.end
 
     def parts() -> Generator[bytes, None, None]:
         with _naming(clip):

@@ -31,8 +31,10 @@ export class Deck {
   #reach;
   #isPursuing = false;
   #goal; // where it should be, until that is on screen
+  #wanted = null; // the frame, when no other will do
   #sought = null; // what the element is on its way to
   #shown = null; // when the frame on screen begins
+  #soughtAt = 0;
   #isFresh = false; // A frame was presented since the last seek began.
   #getStop = null; // where playback is to stop, which may be found more exactly on the way
   #turn = Promise.resolve();
@@ -46,12 +48,12 @@ export class Deck {
 
   mount(video) {
     this.#video = video;
-    const presented = (_, { mediaTime }) => {
+    const presented = (_, { mediaTime, presentationTime }) => {
       video.requestVideoFrameCallback(presented);
       if (this.#zero === null) return;
-      [this.#shown, this.#isFresh] = [this.#zero + mediaTime, true];
+      [this.#shown, this.#isFresh] = [this.#zero + mediaTime, presentationTime >= this.#soughtAt];
       if (this.#goal === null) this.#follow();
-      else if (this.#sought !== null && !video.seeking) this.#arrive();
+      else if (this.#isFresh) this.#arrive();
     };
     video.requestVideoFrameCallback(presented);
     video.onseeked = () => {
@@ -141,7 +143,9 @@ export class Deck {
     this.#inTurn(async () => {
       this.#pause();
       const at = await this.#edge(getTime());
-      this.#seek(edge === "start" ? at : await this.#lastBefore(at));
+      const inside = edge === "start" ? at : at - 2 * SAME_SECONDS;
+      const frame = await this.frames.at(inside);
+      this.#seek(this.frames.partOf(frame, inside).start, frame);
     });
 
   step = (direction) =>
@@ -149,7 +153,7 @@ export class Deck {
       this.#pause();
       const { start, end } = await (this.#goal === null ? this.#presented() : this.frames.at(this.#goal));
       const next = await (direction > 0 ? this.frames.at(end) : this.frames.before(start));
-      this.#seek(next.start);
+      this.#seek(next.start, next);
     });
 
   // Gives `use` the frame on screen, once any seek has put it there. Playback then runs on.
@@ -172,10 +176,6 @@ export class Deck {
 
   // Opening must not fail for want of a list of frames: the source gives the reason.
   #edge = (time) => this.frames.edge(time).catch(() => time);
-
-  async #lastBefore(time) {
-    return this.frames.partOf(await this.frames.before(time), time - 2 * SAME_SECONDS).start;
-  }
 
   async #presented() {
     const { state } = this;
@@ -236,8 +236,8 @@ export class Deck {
     this.#set({ isPlaying: false });
   }
 
-  #seek(time) {
-    this.#goal = this.frames.inside(time);
+  #seek(time, frame = null) {
+    [this.#goal, this.#wanted] = [this.frames.inside(time), frame];
     if (this.#goal >= this.#getStop?.()) this.#getStop = null;
     this.#set({ time: this.#goal, isWaiting: !this.state.get().problem });
     if (!this.#isPursuing) this.#pursue();
@@ -250,7 +250,7 @@ export class Deck {
     [this.#sought, this.#isPursuing] = [null, true];
     await this.#reach(goal);
     if (signal.aborted) return;
-    [this.#sought, this.#isFresh] = [goal, false];
+    [this.#sought, this.#soughtAt, this.#isFresh] = [goal, performance.now(), false];
     this.#video.currentTime = goal - this.#zero + SAME_SECONDS;
   }
 
@@ -260,9 +260,23 @@ export class Deck {
     this.#shown ??= this.#sought;
     this.#set({ hasPicture: true });
     if (this.#sought !== this.#goal) return this.#pursue();
+    if (this.#hasMissed()) return this.#tryAgain();
     [this.#goal, this.#sought, this.#isPursuing] = [null, null, false];
     this.#set({ isWaiting: false });
     this.#follow();
+  }
+
+  #hasMissed() {
+    const isExpected = this.#wanted && this.#video.paused && !this.state.get().isConverted;
+    return isExpected && Math.abs(this.#shown - this.#wanted.start) > 2 * SAME_SECONDS;
+  }
+
+  // A browser may misjudge how long the frame before lasts, or where a file's keyframes are.
+  #tryAgain() {
+    const late = this.#wanted.end - 3 * SAME_SECONDS;
+    if (this.#goal >= late) return this.#attach(true);
+    this.#goal = late;
+    this.#pursue();
   }
 
   #follow() {

@@ -23,9 +23,8 @@ export async function attachPreview(video, asset, frames, { hasSound, parameters
   signal.throwIfAborted();
   source.duration = asset.duration;
   const buffer = source.addSourceBuffer(`video/mp4; codecs="avc1.42c020${hasSound ? ", mp4a.40.2" : ""}"`);
-  const lastFrame = frames.round(asset.duration) - frames.length;
-  const leastGap = Math.max(GLIMPSE_SECONDS, 3 * frames.length); // A browser takes a smaller one for none.
-  const leastAhead = Math.max(LEAD_SECONDS, 4 * frames.length); // A decoder holds a few frames back.
+  const leastGap = clamp(3 * frames.length, GLIMPSE_SECONDS, STRETCH_SECONDS / 2); // A browser takes a smaller one for none.
+  const leastAhead = clamp(4 * frames.length, LEAD_SECONDS, STRETCH_SECONDS / 2); // A decoder holds a few frames back.
   let [loading, sought] = [null, null];
   let [reached, isHurried] = [-Infinity, false];
 
@@ -34,7 +33,7 @@ export async function attachPreview(video, asset, frames, { hasSound, parameters
   // How far one can play from there: undefined if not at all, and Infinity if to the end.
   function heldFrom(time) {
     const held = ranges().findLast(([start]) => start <= time + SAME_SECONDS)?.[1];
-    if (held > lastFrame + frames.length / 2) return Infinity;
+    if (held > asset.duration - 2 * SAME_SECONDS) return Infinity;
     return held > time + 2 * SAME_SECONDS ? held : undefined;
   }
 
@@ -42,7 +41,7 @@ export async function attachPreview(video, asset, frames, { hasSound, parameters
   async function load(needed, seconds) {
     const earlier = ranges().findLast(([first]) => first <= needed)?.[1] ?? -Infinity;
     const from = needed - LEAD_SECONDS - earlier < leastGap ? Math.min(earlier, needed) : needed - LEAD_SECONDS;
-    const start = clamp(frames.floor(from), 0, lastFrame);
+    const start = Math.max(0, frames.floor(from));
     // Writing over the start of what is held would lose all that depends on it.
     const limit = ranges().find(([first]) => first > needed + SAME_SECONDS)?.[0] ?? asset.duration;
     const wanted = needed + Math.max(seconds, 2 * leastAhead);
