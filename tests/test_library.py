@@ -176,3 +176,18 @@ def test_any_file_name_is_indexed_found_and_filtered(library, shots, tmp_path):
     paths = [str(shutil.copy(shots["cat"], tmp_path / "names" / name)) for name in names]
     assert library.build(tmp_path / "names").indexed == len(names)
     assert [library.search("a cat", within=path, exact=True)[0].path for path in paths] == paths
+
+
+def test_an_upgrade_is_advised_only_where_there_is_footage_to_embed(
+    library, footage, shots, untrained_model
+):
+    footage.save("features", ("cat", 4))
+    library.import_features(footage.folder, fps=1)
+    assert library.status().attention == []
+    cat = library.add(shots["cat"])
+    assert "To move to it: vindex upgrade" in library.status().attention[0]
+    with pytest.raises(vindex.VindexError, match="has not changed over"):
+        library.upgrade(model=f"local-dir:{untrained_model}")
+    assert "has 1 video to go" in library.status().attention[0]
+    library.remove(cat.asset_id)
+    assert library.status().attention == []

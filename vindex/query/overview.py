@@ -52,11 +52,14 @@ def _about_spaces(snapshot: Snapshot, current: StoredSpace, folder: Path) -> Ite
         yield "A build is under way or was interrupted. Running it again finishes it."
     if current.vector_file and not vector_file.seems_whole(folder, current.vector_file):
         yield "The FAISS file is missing or damaged. Search is slower until the next build."
+    has_files = assets.any_has_a_file(snapshot)  # Imported features cannot be embedded again.
     coming = [one for one in spaces.at_stage(snapshot, "next") if one.definition.backbone]
     for space in coming:
-        left, model = len(embeddings.lacking(snapshot, space)), space.definition.model
-        yield f"A move to {model} has {left:,} videos to go: vindex upgrade --model {model}"
-    if not coming and current.definition.backbone != files.default_backbone():
+        if has_files or current.definition.shares_features_with(space.definition):
+            left, model = len(embeddings.lacking(snapshot, space)), space.definition.model
+            videos = f"{left:,} video{'s' * (left != 1)}"
+            yield f"A move to {model} has {videos} to go: vindex upgrade --model {model}"
+    if has_files and not coming and current.definition.backbone != files.default_backbone():
         yield f"The default model, {DEFAULT_MODEL}, may find more. To move to it: vindex upgrade"
 
 

@@ -218,6 +218,11 @@ def counts(snapshot: Snapshot) -> dict[State, int]:
     }
 
 
+def any_has_a_file(snapshot: Snapshot) -> bool:
+    files = select(assets.c.number).select_from(JOINED).where(assets.c.path.is_not(None))
+    return snapshot.sql.scalar(filters.apply(files, snapshot.allowed).limit(1)) is not None
+
+
 def in_use(snapshot: Snapshot) -> ColumnElement[bool]:
     """Holds for the contents that a search can find: not those that are only remembered."""
     holders = select(assets.c.number).where(assets.c.content == contents.c.id)
