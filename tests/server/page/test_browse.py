@@ -1,6 +1,7 @@
 """Looking through the library in the page."""
 
 import contextlib
+import os
 import re
 import sqlite3
 
@@ -46,12 +47,12 @@ LAYOUT_FAULTS = """async () => {
 def archive(tmp_path_factory, serve, shots):
     """Four real videos, and rows for so many copies of them that there are 100,000 assets."""
     top = tmp_path_factory.mktemp("archive")
-    (top / "real").mkdir()
+    (real := top / os.fsdecode(b"r\xe9el")).mkdir()  # Latin-1, which is not UTF-8
     for number, date in enumerate(DATES):
         recorded = f"-metadata creation_time={date}" if date else ""
-        ffmpeg(f"-i {shots['cat']} -c copy {recorded}", top / f"real/{number}.mp4")
+        ffmpeg(f"-i {shots['cat']} -c copy {recorded}", real / f"{number}.mp4")
     with vindex.Library(top / "index") as library:
-        quick.with_small_model(library).build(top / "real")
+        quick.with_small_model(library).build(real)
     with contextlib.closing(sqlite3.connect(top / "index/index.sqlite")) as database, database:
         contents = [row[0] for row in database.execute("SELECT content FROM assets ORDER BY path")]
         database.executemany(
@@ -105,6 +106,9 @@ def test_browsing_by_date_folder_and_name(browser, archive):
         expect(heading).to_be_in_viewport()
         expect(page.locator("[aria-posinset='50000']")).to_contain_text("May 1, 2024")
         expect(page.locator("[aria-posinset='50001']")).to_contain_text("Nov 30, 2023")
+        page.locator(".folders a").first.click()
+        expect(page.locator(".card b")).to_have_text(["2.mp4", "1.mp4", "0.mp4", "3.mp4"])
+        page.get_by_role("link", name="All videos").click()
         page.get_by_role("link", name="vault 99,996").click()
         page.get_by_role("link", name="1 49,996").click()
         page.get_by_label("Find by name").fill("05000")

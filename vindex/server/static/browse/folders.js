@@ -14,7 +14,7 @@ const leadingTo = (path) => [...path.matchAll(/[^\\/]+/g)].map((part) => path.sl
 // It starts at one of the library's top folders. Those above them hold nothing more.
 export function Trail({ parameters }) {
   const paths = leadingTo(parameters.get("folder"));
-  const tops = useFacets({}).value?.folders ?? [];
+  const tops = labelled(useFacets({}).value?.folders ?? []);
   const steps = paths.slice(paths.findIndex((path) => tops.some((top) => top.path === path)));
   const step = (folder, label) => html`<${Link} to=${changed(parameters, { folder })}>${label}<//><${Icon} name="right" />`;
   return html`<nav class="trail" aria-label="Folders above">
