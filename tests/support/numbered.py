@@ -9,7 +9,8 @@ import av
 import numpy as np
 
 _BITS = 12
-_TICK = Fraction(1, 90_000)
+WIDTH, HEIGHT = 16 * _BITS, 112
+_TICK = Fraction(1, 60_000)
 
 
 def steady(count, rate):
@@ -27,13 +28,13 @@ def uneven(count, seed=1):
 def write(path, times, codec="libx264", **options):
     with av.open(str(path), "w") as output:
         stream = output.add_stream(codec, 1 / (times[1] - times[0]), options)
-        stream.width, stream.height, stream.gop_size = 16 * _BITS, 112, 30
+        stream.width, stream.height, stream.gop_size = WIDTH, HEIGHT, 30
         if len({after - before for before, after in itertools.pairwise(times)}) > 1:
             stream.codec_context.time_base = _TICK
         tick = stream.codec_context.time_base or times[1]
         for number, (time, following) in enumerate(itertools.pairwise(times)):
             bars = np.repeat([40 + 180 * (number >> bit & 1) for bit in range(_BITS)], 16)
-            frame = av.VideoFrame.from_ndarray(np.tile(bars, (112, 1)).astype(np.uint8), "gray")
+            frame = av.VideoFrame.from_ndarray(np.tile(bars, (HEIGHT, 1)).astype(np.uint8), "gray")
             frame.pts, frame.time_base = round(time / tick), tick
             frame.duration = round((following - time) / tick)
             output.mux(stream.encode(frame))

@@ -74,7 +74,7 @@ export class Deck {
   }
 
   unmount() {
-    this.#detach();
+    this.#fail(new Error("The player was closed.")); // Commands that wait for a frame go on without it.
     this.#video.removeAttribute("src");
     this.#video.load();
   }
@@ -83,7 +83,7 @@ export class Deck {
     const { signal } = this.#detach();
     this.#set({ problem: null, isWaiting: true });
     try {
-      const playback = await get(url("playback", this.#asset.asset_id), { signal });
+      const playback = this.state.get().playback ?? (await get(url("playback", this.#asset.asset_id), { signal }));
       this.frames.isReadable = true;
       this.#set({ playback });
       this.#attach(needsMixing(playback));
@@ -177,13 +177,17 @@ export class Deck {
   // Opening must not fail for want of a list of frames: the source gives the reason.
   #edge = (time) => this.frames.edge(time).catch(() => time);
 
+  // Resolves once no seek is under way.
+  arrival() {
+    const isThere = () => this.#goal === null || this.state.get().problem;
+    return new Promise((resolve) => {
+      if (isThere()) return resolve();
+      const stop = this.state.watch(() => isThere() && resolve(stop()));
+    });
+  }
+
   async #presented() {
-    const { state } = this;
-    if (this.#goal !== null && !state.get().problem) {
-      await new Promise((resolve) => {
-        const stop = state.watch(() => (this.#goal === null || state.get().problem) && (stop(), resolve()));
-      });
-    }
+    await this.arrival();
     if (this.#video.paused) await nextPaint().then(nextPaint); // The news of a frame may come a paint late.
     return this.frames.at(this.#goal ?? this.#shown);
   }

@@ -29,16 +29,14 @@ function useFetched(address, attempt) {
 function Opened({ dialog, asset, query, selectLabel, onSearchWithin, onRetry, ...rest }) {
   const { moment } = rest;
   const given = useMemo(() => pointsOf(moment, asset), [moment.start, moment.end]);
-  const [{ deck, timecode, points }] = useState(() => ({
-    deck: new Deck(asset, new Frames(asset), given.start),
-    timecode: timecodeOf(asset),
-    points: new Points(asset),
-  }));
+  const [deck] = useState(() => new Deck(asset, new Frames(asset), given.start));
+  const [points] = useState(() => new Points(asset, deck));
+  const [timecode] = useState(() => timecodeOf(asset));
   const [view, setView] = useState(() => around(deck.frames, given));
   useLayoutEffect(() => {
+    deck.playThrough(points.get);
     points.take(given);
     setView(around(deck.frames, given));
-    deck.playThrough(points.get);
   }, [given]);
 
   const [shots = NONE, noShots] = useFetched(url("shots", asset.asset_id));

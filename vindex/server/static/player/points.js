@@ -16,16 +16,20 @@ export class Points {
   state = cell(null);
   get = this.state.get;
   #asset;
+  #deck;
   #taken;
 
-  constructor(asset) {
-    this.#asset = asset;
+  constructor(asset, deck) {
+    [this.#asset, this.#deck] = [asset, deck];
   }
 
   // What is shown must be what is exported, so estimates move onto their cuts, unless moved by hand first.
   async take(points) {
     this.state.set((this.#taken = points));
     if (!points.exact) return;
+    // Finding cuts decodes, which must not hold up the first picture.
+    await this.#deck.afterwards(() => {}).then(() => this.#deck.arrival());
+    if (this.#taken !== points || this.#deck.state.get().problem) return;
     const { start, end } = points;
     const cuts = await get(url("cuts", this.#asset.asset_id, { start, end })).catch(() => null);
     if (!cuts || this.#taken !== points) return;

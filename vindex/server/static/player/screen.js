@@ -25,12 +25,14 @@ export function Screen({ asset, deck, commands, onRetry }) {
     deck.mount(video.current);
     return () => deck.unmount();
   }, [deck]);
+  // After a 404 the asset itself may be another. Otherwise the place and the points are kept.
+  const retry = () => (problem.status === 404 ? onRetry() : deck.open());
   return html`<div class="screen" aria-busy=${isWaiting}>
     <video ref=${video} playsinline preload="auto" class=${hasPicture ? "" : "unready"} onClick=${commands.toggle} onDblClick=${commands.fill} />
     ${!hasPicture && html`<${Stored} asset=${asset} deck=${deck} />`}
     ${isWaiting && html`<i class="spinner" />`}
     ${isConverted && !problem && html`<span class="remark" title="Converted for this browser. Exports use the file itself.">Preview</span>`}
     ${problem &&
-    html`<p class="reason" role="alert">${reasonFor(asset, problem)}${asset.frame_rate && html`<button onClick=${onRetry}>Try again</button>`}</p>`}
+    html`<p class="reason" role="alert">${reasonFor(asset, problem)}${asset.frame_rate && html`<button onClick=${retry}>Try again</button>`}</p>`}
   </div>`;
 }
