@@ -165,6 +165,29 @@ def test_every_button_is_in_view_on_a_small_screen(editor, page, width, height):
         assert control.evaluate(IS_ON_TOP), control
 
 
+def test_two_fingers_zoom_the_strip(editor, page):
+    editor.open(("plain.mp4", 1, 1.2))
+    box, touch = page.locator(".strip").bounding_box(), page.context.new_cdp_session(page)
+    for kind, reach in (("touchStart", 50), ("touchMove", 100), ("touchMove", 200)):
+        places = [box["x"] + box["width"] / 2 + side * reach for side in (-1, 1)]
+        points = [{"x": x, "y": box["y"] + 40, "id": at} for at, x in enumerate(places)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    expect(page.locator(".overview .window")).to_have_attribute(
+        "style", re.compile(r"width: 2[45]")
+    )
+
+
+def test_imported_features_say_that_there_is_no_footage(page, serve, library, footage):
+    footage.save("ghost", ("cat", 5), ("rocket", 5))
+    library.import_features(footage.folder, fps=1)
+    with serve(library.folder) as client:
+        page.goto(f"{client.base_url}?query=a+rocket+on+a+launch+pad")
+        page.locator(".card .open").first.click()
+        expect(Editor(page, client).reason).to_have_text(
+            "It was imported as features, and has no footage."
+        )
+
+
 def test_offline_footage_shows_its_stored_pictures_and_can_still_be_trimmed(
     editor, page, client, studio, tmp_path
 ):

@@ -1,9 +1,8 @@
 // The rows of buttons under the strip.
 
-import { Icon } from "../icons.js";
+import { Icon, IconButton } from "../icons.js";
 import { html, useState } from "../ui.js";
 import { useDeck } from "./deck.js";
-import { Tool } from "./symbols.js";
 
 const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4];
 
@@ -55,32 +54,32 @@ export function Transport({ deck, timecode, commands }) {
   return html`<div class="transport">
     <${Position} deck=${deck} timecode=${timecode} />
     <div class="moving">
-      <${Tool} symbol="back" label="Back a frame" keys="←" onClick=${() => deck.step(-1)} />
-      <${Tool} symbol=${isPlaying ? "pause" : "play"} label=${isPlaying ? "Pause" : "Play"} keys="Space" data-main disabled=${disabled} onClick=${commands.toggle} />
-      <${Tool} symbol="forth" label="On a frame" keys="→" onClick=${() => deck.step(1)} />
-      <${Tool} symbol="replay" label="Replay from in to out" keys="R" disabled=${disabled} onClick=${commands.replay} />
+      <${IconButton} icon="back" label="Back a frame" keys="←" onClick=${() => deck.step(-1)} />
+      <${IconButton} icon=${isPlaying ? "pause" : "play"} label=${isPlaying ? "Pause" : "Play"} keys="Space" data-main disabled=${disabled} onClick=${commands.toggle} />
+      <${IconButton} icon="forth" label="On a frame" keys="→" onClick=${() => deck.step(1)} />
+      <${IconButton} icon="replay" label="Replay from in to out" keys="R" disabled=${disabled} onClick=${commands.replay} />
     </div>
     <div class="settings">
       ${tracks.length > 1 && !problem && html`<${Choice} label="Audio track" value=${track} options=${[[0, "All tracks"], ...tracks]} onChoose=${(one) => deck.chooseTrack(one)} />`}
       <${Choice} label="Speed" value=${speed} options=${SPEEDS.map((one) => [one, `${one}×`])} onChoose=${(one) => deck.adjust({ speed: one })} />
-      ${tracks.length > 0 && html`<${Tool} symbol=${isMuted ? "mute" : "sound"} label=${isMuted ? "Unmute" : "Mute"} onClick=${() => deck.adjust({ isMuted: !isMuted })} />`}
-      ${document.fullscreenEnabled && html`<${Tool} symbol="whole" label="Full screen" keys="F" disabled=${disabled} onClick=${commands.fill} />`}
+      ${tracks.length > 0 && html`<${IconButton} icon=${isMuted ? "mute" : "sound"} label=${isMuted ? "Unmute" : "Mute"} onClick=${() => deck.adjust({ isMuted: !isMuted })} />`}
+      ${document.fullscreenEnabled && html`<${IconButton} icon="whole" label="Full screen" keys="F" disabled=${disabled} onClick=${commands.fill} />`}
     </div>
   </div>`;
 }
 
 export function Trim({ timecode, points, hasShots, commands }) {
-  const point = (edge, name, symbol) => html`<div class="point">
-    <button aria-label="Set the ${symbol} point" title="Set the ${symbol} point to this frame (${name[0]})" onClick=${() => commands.mark(edge)}>${name}</button>
-    <button class="timecode" data-point=${symbol} title="Go to the ${symbol} point (Shift+${name[0]})" onClick=${() => commands.show(edge)}>
+  const point = (edge, name, word) => html`<div class="point">
+    <button aria-label="Set the ${word} point" title="Set the ${word} point to this frame (${name[0]})" onClick=${() => commands.mark(edge)}>${name}</button>
+    <button class="timecode" data-point=${word} title="Go to the ${word} point (Shift+${name[0]})" onClick=${() => commands.show(edge)}>
       ${timecode.at(points[edge])}
     </button>
   </div>`;
   return html`<div class="points">
     ${point("start", "In", "in")}${point("end", "Out", "out")}
     <output aria-label="Duration" title="Duration">${timecode.lasting(points.start, points.end)}</output>
-    ${hasShots && html`<${Tool} symbol="shot" label="Take this whole shot" keys="X" onClick=${commands.markShot} />`}
-    <${Tool} symbol="undo" label="Reset the points" disabled=${!points.isMoved} onClick=${commands.reset} />
+    ${hasShots && html`<${IconButton} icon="shot" label="Take this whole shot" keys="X" onClick=${commands.markShot} />`}
+    <${IconButton} icon="undo" label="Reset the points" disabled=${!points.isMoved} onClick=${commands.reset} />
   </div>`;
 }
 

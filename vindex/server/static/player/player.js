@@ -82,7 +82,7 @@ export function Player({ onClose, ...rest }) {
     <div class="masthead">
       <div><h2 id="player-title">${nameOf(asset ?? moment)}</h2><p>${joined(...(facts || []))}</p></div>
       ${onStep &&
-      html`<${IconButton} icon="left" label="Previous moment" onClick=${() => onStep(-1)} /><${IconButton} icon="right" label="Next moment" onClick=${() => onStep(1)} />`}
+      html`<${IconButton} icon="left" label="Previous moment" keys="P" onClick=${() => onStep(-1)} /><${IconButton} icon="right" label="Next moment" keys="N" onClick=${() => onStep(1)} />`}
       <${IconButton} icon="close" label="Close" onClick=${() => dialog.current.close()} />
     </div>
     ${asset?.duration

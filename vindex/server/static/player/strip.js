@@ -1,10 +1,10 @@
 // The strip under the picture: drag along it to look, drag its points to trim, and zoom it.
 
+import { IconButton } from "../icons.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
 import { useDeck } from "./deck.js";
 import { clamp } from "./frames.js";
 import { Curve, Cuts, Film, Ruler } from "./layers.js";
-import { Tool } from "./symbols.js";
 import { extent, lengthOf, percent, placed, zoomed } from "./view.js";
 
 const DOUBLING_PIXELS = 200; // of the wheel
@@ -127,9 +127,9 @@ export function Strip({ asset, deck, timecode, shots, curve, points, view, setVi
     </div>
     <${Overview} ...${{ deck, view, setView, points, curve }} />
     <div class="zoom">
-      <${Tool} symbol="wider" label="Zoom out" keys="-" disabled=${lengthOf(view) >= frames.duration} onClick=${() => commands.zoom(1 / 2)} />
-      <${Tool} symbol="closer" label="Zoom in" keys="+" onClick=${() => commands.zoom(2)} />
-      <${Tool} symbol="fit" label="Fit the moment, or the whole video" keys="Z" onClick=${commands.fit} />
+      <${IconButton} icon="wider" label="Zoom out" keys="-" disabled=${lengthOf(view) >= frames.duration} onClick=${() => commands.zoom(1 / 2)} />
+      <${IconButton} icon="closer" label="Zoom in" keys="+" onClick=${() => commands.zoom(2)} />
+      <${IconButton} icon="fit" label="Fit the moment, or the whole video" keys="Z" onClick=${commands.fit} />
     </div>
   </div>`;
 }
