@@ -9,6 +9,7 @@ from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from vindex.errors import UnreachableError
 from vindex.media.records import Segment
@@ -17,6 +18,7 @@ from vindex.media.source import Source
 # Deblocking is invisible once a picture of this height is scaled down.
 _UNFILTERED_FROM_HEIGHT = 720
 _NEAR_SECONDS = 0.5
+_SUSPECT_COST = 0.5  # a quarter more than the largest packet of an ordinary second
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,14 @@ def decoded(source: Source, segment: Segment) -> Iterator[Decoded]:
         yield Decoded(latest, one.frame, one.sample, one.damaged)
 
 
+def _may_hold_cuts(segment: Segment) -> NDArray[np.bool_]:
+    """A frame that is coded ahead of its time is costly if a cut lies among those it passes."""
+    times = segment.packet_times
+    is_ahead = times >= np.maximum.accumulate(times)
+    costs = np.maximum.reduceat(segment.packet_costs, np.flatnonzero(is_ahead))
+    return np.asarray(costs[is_ahead.cumsum() - 1] >= _SUSPECT_COST)
+
+
 class _Decoder:
     def __init__(self, source: Source, segment: Segment) -> None:
         self._segment = segment
@@ -54,12 +64,13 @@ class _Decoder:
         needed[segment.keyframes.min() :] = segment.decodes_all
         for keyframe, packet in zip(segment.keyframes, segment.wanted, strict=True):
             needed[keyframe : packet + 1] = True
-        wanted = set(segment.wanted.tolist())
+        # Of the rest, a decoder skips those that no other frame refers to.
+        shown = segment.decodes_all & _may_hold_cuts(segment)
+        shown[segment.wanted] = True
         for ordinal, (is_needed, packet) in enumerate(zip(needed.tolist(), packets, strict=False)):
             if is_needed:
                 packet.pts = ordinal  # It comes back on the frame, which names the frame's packet.
-                is_shown = segment.decodes_all or ordinal in wanted
-                self._codec.skip_frame = "DEFAULT" if is_shown else "NONREF"
+                self._codec.skip_frame = "DEFAULT" if shown[ordinal] else "NONREF"
                 yield from self._feed(packet)
                 if ordinal + 1 == len(needed) or not needed[ordinal + 1]:
                     yield from self._feed(None)
