@@ -9,6 +9,7 @@ import time
 import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, run, show, timed
+from vindex.models.backbone import CLIP_MODEL
 from vindex.system.cores import usable_cores
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -52,7 +53,7 @@ def main(bench):
         f"{remote / local - 1:+.0%} ({local:.0f} s, {remote:.0f} s)",
     )
     with vindex.Library(bench.fresh("index")) as library:
-        source = large.features(bench, 100)
+        source = large.features(bench, 100, CLIP_MODEL)
         show(
             "the writer alone",
             f"{100 / timed(lambda: library.import_features(source, fps=1)):.1f} h of footage a "

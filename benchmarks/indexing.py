@@ -6,7 +6,8 @@ import time
 
 import numpy as np
 
-from benchmarks.measure import VINDEX, run, show
+import vindex
+from benchmarks.measure import VINDEX, ffmpeg, run, show
 from vindex.media.records import Run
 from vindex.media.shots import runs
 from vindex.media.survey import survey
@@ -33,7 +34,28 @@ def main(bench):
     for name in ratios[0]:
         mean = statistics.geometric_mean(one[name] for one in ratios)
         show("geometric mean", f"{mean:.2f}x as fast as {name}")
+    _compare(bench, sides, bench.made("calm", lambda folder: _make_calm(bench, folder)))
     _compare(bench, sides, bench.kit / "data/real/videos")
+
+
+def _make_calm(bench, folder):
+    """Each still-camera scene once, as a 1080p camera would record it."""
+    picture = "fps=30,scale=1920:1080,noise=alls=4:allf=t"
+    for scene in sorted((bench.kit / "data/footage").glob("*.mp4")):
+        if scene.stem != "big_buck_bunny":
+            encoder = "-c:v libx264 -preset veryfast -g 30 -bf 1 -b:v 12M".split()
+            ffmpeg("-i", scene, "-an", "-vf", picture, *encoder, folder / scene.name)
+
+
+def _bytes_an_hour(bench):
+    """Without the models that every index holds."""
+    with (
+        vindex.Library(bench.work / "index") as library,
+        vindex.Library(bench.fresh("empty")) as empty,
+    ):
+        empty.build(bench.made("nothing", lambda _: None))
+        status = library.status()
+        return (status.disk_bytes - empty.status().disk_bytes) / status.seconds * 3600
 
 
 def _compare(bench, sides, folder):
@@ -42,12 +64,13 @@ def _compare(bench, sides, folder):
     costs = {name: [] for name in sides}
     for _ in range(bench.rounds):
         for name, command in sides.items():
-            index = bench.fresh("index")
+            index = bench.fresh("index" if name == "vindex" else "other-index")
             costs[name].append(run(*command, "build", folder, "--index", index, memory_every=0.5))
     best = {name: min(some, key=lambda cost: cost.seconds) for name, some in costs.items()}
     ratios = {name: cost.seconds / best["vindex"].seconds for name, cost in best.items()}
     for name, cost in best.items():
         show(f"  {name}", f"{cost.seconds:.1f} s ({ratios[name]:.2f}x), {cost.megabytes:.0f} MB")
+    show("  the index", f"{_bytes_an_hour(bench) / 1e6:.1f} MB an hour")
     del ratios["vindex"]
     return ratios
 

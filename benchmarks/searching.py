@@ -5,18 +5,21 @@ import importlib.util
 import itertools
 import shutil
 import statistics
+import sys
 import time
 from unittest import mock
 
 import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, run, show
+from vindex.models.backbone import CLIP_MODEL
 from vindex.store import nearest
 
 
 def main(bench):
     queries = sample_queries(bench)
     _cold(bench, queries)  # first, since a file that is mapped cannot leave the page cache
+    _memory(bench, queries)
     with contextlib.ExitStack() as stack:
         libraries = {
             hours: stack.enter_context(vindex.Library(large.index(bench, hours)))
@@ -42,11 +45,35 @@ def agreement(found, truth):
 
 
 def _plain_index(bench, hours):
-    source = large.features(bench, hours)
-    return bench.made(
-        f"plain-{hours}h",
-        lambda folder: run(*bench.tool("plain_pipeline"), "import", source, "--index", folder),
-    )
+    def make(folder):
+        source = large.features(bench, hours, CLIP_MODEL)
+        run(*bench.tool("plain_pipeline"), "import", source, "--index", folder)
+        shutil.rmtree(source)
+
+    return bench.made(f"plain-{hours}h", make)
+
+
+def _memory(bench, queries):
+    """Resident, so with the pages of mapped files that it has touched."""
+    index = large.index(bench, 1000)
+    many = f"import vindex; list(map(vindex.Library({str(index)!r}).search, {queries!r}))"
+    for name, command in (
+        (
+            "the baseline",
+            [
+                *bench.tool("plain_pipeline"),
+                "search",
+                "a dog",
+                "--index",
+                _plain_index(bench, 1000),
+            ],
+        ),
+        ("one search", [*VINDEX, "search", "a dog", "--index", index]),
+        (f"{len(queries)} searches", [sys.executable, "-c", many]),
+    ):
+        show(
+            f"peak memory, 1,000 h, {name}", f"{run(*command, memory_every=0.02).megabytes:.0f} MB"
+        )
 
 
 def _cold(bench, queries):
