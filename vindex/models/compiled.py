@@ -22,7 +22,7 @@ from vindex.errors import UnavailableError, VindexError
 from vindex.system import atomic, folders
 from vindex.system.workers import python_command
 
-_FORMAT = 5  # Raise it when the exported graphs change.
+_FORMAT = 6  # Raise it when the exported graphs change.
 
 
 @dataclass(frozen=True)

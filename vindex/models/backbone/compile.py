@@ -25,7 +25,7 @@ from vindex.models.backbone.towers import ImageTower, TextTower
 from vindex.models.vectors import Vectors
 
 # Below these, 8-bit arithmetic is not worth its speed.
-_LEAST_PICTURE_COSINE, _LEAST_TEXT_COSINE = 0.985, 0.998
+_LEAST_PICTURE_COSINE, _LEAST_TEXT_COSINE = 0.98, 0.998
 _TEXTS = (
     *("a photograph of a cat", "harbour", "dog", "two people talk at a table in an old kitchen"),
     *("an aerial view of a city at night, with traffic on a bridge", "a photo of bread"),

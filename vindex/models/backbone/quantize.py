@@ -15,6 +15,9 @@ from vindex.models import compiled
 
 # Processors without VNNI add pairs of products in 16 bits, which 8-bit weights would overflow.
 _WEIGHT_LEVELS = 63
+# A few examples leave most channels quiet that other inputs would excite. Amplified, those would
+# swamp the rest, so each is taken to reach at least this quantile of all channels' peaks.
+_QUIET_CHANNELS, _QUIET_NEURONS = 0.5, 0.97
 
 Inputs = dict[str, NDArray[Any]]
 
@@ -43,7 +46,10 @@ def quantize(model: onnx.ModelProto, examples: list[Inputs]) -> None:
         (x, name), y = node.input, node.output[0]
         weight = numpy_helper.to_array(weights[name])
         if x not in shares:  # SmoothQuant (Xiao et al., 2023): split each channel's range evenly.
-            shares[x] = np.sqrt((peaks[x] + 1e-3) / (np.abs(weight).max(axis=1) + 1e-6))
+            is_sparse = weight.shape[0] > weight.shape[1]  # the neurons of an MLP
+            least = np.quantile(peaks[x], _QUIET_NEURONS if is_sparse else _QUIET_CHANNELS)
+            ranges = peaks[x].clip(max(least, 1e-3))
+            shares[x] = np.sqrt(ranges / (np.abs(weight).max(axis=1) + 1e-6))
             nodes += [
                 helper.make_node("Mul", [x, constant(f"{x}.gain", 1 / shares[x])], [f"{x}.even"]),
                 helper.make_node("Abs", [f"{x}.even"], [f"{x}.size"]),

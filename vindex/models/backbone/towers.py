@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from vindex.models.backbone import merging
+
 
 class ImageTower(nn.Module):
     """uint8 pictures (batch, height, width, rgb) to vectors. Takes over the model's own tower."""
@@ -16,7 +18,7 @@ class ImageTower(nn.Module):
 
     def __init__(self, visual: Any, mean: list[float], std: list[float]) -> None:
         super().__init__()
-        self.visual = visual
+        self.visual = merging.MergingTower(visual) if merging.suits(visual) else visual
         self.register_buffer("mean", 255 * torch.tensor(mean)[:, None, None], persistent=False)
         self.register_buffer("gain", 1 / (255 * torch.tensor(std)[:, None, None]), persistent=False)
         if (
