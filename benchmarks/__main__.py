@@ -16,6 +16,7 @@ SECTIONS = (
     "archive",
     "shortlist",
     "commands",
+    "operations",
     "serving",
     "catalogue",
     "speech",
