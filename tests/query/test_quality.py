@@ -49,7 +49,7 @@ def test_a_word_or_a_sentence_finds_its_brief_shot_and_no_more(edit, name):
         ("un gato", "un caballo en un prado"),
         ("eine Katze", "ein Pferd auf einer Wiese"),
         ("кошка", "лошадь на лугу"),
-        pytest.param("一只猫", "草地上的一匹马", marks=pytest.mark.xfail(reason="It scores 0.45.")),
+        ("一只猫", "草地上的一匹马"),
         ("猫の顔", "草原にいる馬"),
         ("고양이", "초원에 있는 말"),
     ],

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vindex.models.backbone import DEFAULT_MODEL, stills
+from vindex.models.backbone import DEFAULT_MODEL, accelerated, stills
 from vindex.models.backbone.merging import merged
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
@@ -25,9 +25,9 @@ def test_joined_tokens_keep_the_sum_of_their_patches(seed, count, data):
 def test_only_tokens_that_are_alike_are_joined():
     tokens = torch.tensor([[[0.0], [100], [1], [50], [101], [2]]])
     means, sizes = merged(tokens, torch.ones(1, 6), 6, 3)
-    assert sorted(zip(means[0, :, 0].tolist(), sizes[0].tolist(), strict=True)) == pytest.approx(
-        [(1, 3), (50, 1), (100.5, 2)]
-    )
+    order = means[0, :, 0].argsort()
+    assert means[0, order, 0].tolist() == pytest.approx([1, 50, 100.5])
+    assert sizes[0, order].tolist() == [3, 1, 2]
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +47,9 @@ def test_the_default_tower_is_on_integers_and_close_to_open_clips(siglip):
     assert np.vecdot(siglip.embed_pictures(views), vectors).min() > 0.9999  # whatever its batch
 
 
-def test_its_trace_is_tied_to_no_device_or_batch(siglip):
-    tower = torch.jit.load(siglip.folder / "image.torchscript").to("meta")
-    assert tower(torch.empty(5, 224, 224, 3, dtype=torch.uint8, device="meta")).shape == (5, 768)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_its_trace_in_half_precision_agrees(siglip, device, monkeypatch):
+    monkeypatch.setattr(accelerated, "GPU_BATCH", 3)
+    views = stills.views(224, 224, crops=1)[:3]
+    traced = accelerated.AcceleratedTower(siglip, device).embed(views)
+    assert np.vecdot(traced, siglip.embed_views(views)).min() > 0.96

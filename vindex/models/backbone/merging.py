@@ -6,6 +6,7 @@ themselves, which stays much closer to the whole tower than the cosine of their 
 
 from typing import Any
 
+import torch
 from timm.models import VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional
@@ -33,8 +34,7 @@ class MergingTower(nn.Module):
     def forward(self, pictures: Tensor) -> Tensor:
         trunk, count = self.trunk, _KEPT[0]
         tokens = trunk.norm_pre(trunk.patch_embed(pictures) + trunk.pos_embed)
-        # In patches. `ones_like` would tie a trace to the device that it was made on.
-        sizes = 0 * tokens[..., 0].float() + 1
+        sizes = torch.ones_like(tokens[..., 0], dtype=torch.float32)  # in patches
         bias = None  # makes attention weigh a token by its size
         for block, kept in zip(trunk.blocks, _KEPT, strict=True):
             tokens = tokens + block.ls1(_attend(block.attn, block.norm1(tokens), count, bias))
@@ -55,12 +55,12 @@ def merged(tokens: Tensor, sizes: Tensor, count: int, kept: int) -> tuple[Tensor
     squares = lengths[:, :, None] + lengths[:, None] - 2 * products
     costs = squares * (1 / sizes[:, :, None] + 1 / sizes[:, None]).rsqrt()
     # Of two tokens that are alike, the later one gives way.
-    order = sizes.sign().cumsum(dim=1)
-    later = order[:, None] - order[:, :, None]
+    order = torch.arange(count, device=tokens.device)
+    later = order - order[:, None]
     staying = costs.masked_fill(later >= 0, _FAR).amin(dim=-1).topk(kept).indices
     costs = costs.masked_fill(later == 0, -_FAR)
     homes = costs.gather(1, staying[:, :, None].expand(-1, -1, count)).argmin(dim=1)
-    shares = (homes[:, None] + 1 == order[:, :kept, None]) * sizes[:, None]  # (batch, kept, count)
+    shares = (homes[:, None] == order[:kept, None]) * sizes[:, None]  # (batch, kept, count)
     sizes = shares.sum(dim=-1)
     return ((shares / sizes[:, :, None]) @ exact).to(tokens.dtype), sizes
 
@@ -68,6 +68,7 @@ def merged(tokens: Tensor, sizes: Tensor, count: int, kept: int) -> tuple[Tensor
 def _attend(attention: Any, tokens: Tensor, count: int, bias: Tensor | None) -> Tensor:
     heads, width = attention.num_heads, attention.head_dim
     parts = attention.qkv(tokens).reshape(-1, count, 3, heads, width).permute(2, 0, 3, 1, 4)
-    mixed = functional.scaled_dot_product_attention(*parts.unbind(), bias)
+    queries, keys, values = parts.unbind()
+    mixed = functional.scaled_dot_product_attention(queries, keys, values, bias)
     result: Tensor = attention.proj(mixed.transpose(1, 2).reshape(-1, count, heads * width))
     return result

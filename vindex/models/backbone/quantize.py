@@ -48,7 +48,7 @@ def quantize(model: onnx.ModelProto, examples: list[Inputs]) -> None:
         if x not in shares:  # SmoothQuant (Xiao et al., 2023): split each channel's range evenly.
             is_sparse = weight.shape[0] > weight.shape[1]  # the neurons of an MLP
             least = np.quantile(peaks[x], _QUIET_NEURONS if is_sparse else _QUIET_CHANNELS)
-            ranges = peaks[x].clip(max(least, 1e-3))
+            ranges = peaks[x].clip(max(float(least), 1e-3))
             shares[x] = np.sqrt(ranges / (np.abs(weight).max(axis=1) + 1e-6))
             nodes += [
                 helper.make_node("Mul", [x, constant(f"{x}.gain", 1 / shares[x])], [f"{x}.even"]),
