@@ -18,7 +18,7 @@ _FAR = 1e30
 
 def suits(visual: Any) -> bool:
     """The numbers of tokens were measured for this shape of tower alone."""
-    trunk = getattr(visual, "trunk", None)
+    trunk: Any = getattr(visual, "trunk", None)
     return (
         type(trunk) is VisionTransformer
         and (trunk.global_pool, trunk.num_prefix_tokens) == ("map", 0)
