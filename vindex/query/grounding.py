@@ -85,6 +85,9 @@ class _Decoder:
     def __init__(self, snapshot: Snapshot, space: Space, query: Query, tuning: Tuning) -> None:
         self._snapshot, self._space, self._query, self._tuning = snapshot, space, query, tuning
         self._for_events = EventQuery.of(query, space.reference, space.stored.event_dimension)
+        self._window = functools.lru_cache(maxsize=256)(
+            functools.partial(frames.read_window, snapshot, space.stored)
+        )
         self._decoded = functools.lru_cache(maxsize=256)(self._decode)
 
     def moment(self, video: Embedding, event: _Span, room: _Span) -> tuple[_Span, float]:
@@ -115,14 +118,14 @@ class _Decoder:
 
     def edge(self, video: Embedding, frame: int) -> float:
         """The second at which a frame begins or, one past the last, at which the video ends."""
-        window = self._around(video, frame).window
+        window = self._window(video, self._number(video, frame))
         return float(window.frames.edges[frame - window.first_frame])
 
     def is_cut(self, video: Embedding, frame: int) -> bool:
         """Whether a shot begins at this frame. The ends of a video count."""
         if frame in (0, video.frame_count):
             return True
-        window = self._around(video, frame).window
+        window = self._window(video, self._number(video, frame))
         return bool(window.frames.cuts[frame - 1 - window.first_frame])
 
     def _best(
@@ -176,14 +179,17 @@ class _Decoder:
         return None
 
     def _around(self, video: Embedding, frame: int) -> _Decoded:
-        """The window in whose middle half a frame lies."""
+        return self._decoded(video, self._number(video, frame))
+
+    def _number(self, video: Embedding, frame: int) -> int:
+        """Of the window in whose middle half a frame lies."""
         stride = self._space.stored.stride_frames
         last = window_count(video.frame_count, stride) - 1
-        return self._decoded(video, min(last, max(0, (frame - stride // 2) // stride)))
+        return min(last, max(0, (frame - stride // 2) // stride))
 
     def _decode(self, video: Embedding, number: int) -> _Decoded:
         space, query = self._space, self._query
-        window = frames.read_window(self._snapshot, space.stored, video, number)
+        window = self._window(video, number)
         evidence = query.own_scale(evidence_of(window.frames.features, query))
         found = space.grounder.span_probabilities(window, evidence, query, space.reference.spread)
         return _Decoded(
