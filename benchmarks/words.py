@@ -44,6 +44,8 @@ def fill(folder, sentences):
             speech.add(transaction, "simulated", cues, content=entry.content)
             text = [line for at in range(0, 600, 20) for line in lines(at)]
             shown.extend(transaction, entry.content, text, 0, 600)
+    with Database(folder, wait=0).writer() as access:
+        shown.merge_if_due(access, pause=lambda: None)  # as a build ends by doing
 
 
 def main(bench):

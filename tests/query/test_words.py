@@ -283,3 +283,22 @@ def test_a_released_index_gains_names_and_word_forms_and_reads_its_subtitles_aga
         sql.execute("UPDATE assets SET subtitle_stamp = ? WHERE asset_id = ?", [stamp, b"MAM-17"])
     assert library.build(tmp_path / "footage").seconds == 0
     assert library.search(said="quarterly results")
+
+
+def test_merging_the_text_index_leaves_one_piece_and_the_same_hits(index, monkeypatch):
+    def pieces():
+        with index.database.snapshot() as snapshot:
+            return len(snapshot.driver.execute(shown._PAGES_OF_PIECES).fetchall())
+
+    box = (0.3, 0.4, 0.7, 0.5)
+    for start in (0, 1000, 2000):
+        lines = (
+            TextLine(at, at + 1, f"harbour {at}", 1, box) for at in range(start, start + 900, 5)
+        )
+        index.show(*lines, start=start, end=start + 1000)
+    before = index.spans(shown="harbour")
+    assert pieces() > 1 and len(before) == 540
+    monkeypatch.setattr(shown, "_MERGED_PAGES", 1)
+    with index.database.writer() as access:
+        shown.merge_if_due(access, pause=lambda: None)
+    assert (pieces(), index.spans(shown="harbour")) == (1, before)

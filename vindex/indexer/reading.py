@@ -71,6 +71,7 @@ def read_text(writer: Writer, report: Report, paths: Sequence[str], device: str 
                 failed.add(one.content)
                 files += 1
                 report.warnings.append(Problem(one.path, f"its text was not read: {error}"))
+    shown.merge_if_due(writer.access, writer.observer.pause)
 
 
 def _unread(writer: Writer, paths: Sequence[str]) -> list[_Stretch]:

@@ -21,7 +21,7 @@ from vindex.store.terms import UNSPACED, terms
 _LETTERS_FOR_MISREADS = (6, 20, 40)  # From each of these on, one more is forgiven.
 _BRIEF_SECONDS = 1.5
 # A look-up costs by the letter, and these few already leave little to read.
-_WORDS_LOOKED_UP, _LETTERS_LOOKED_UP = 5, 5
+_WORDS_LOOKED_UP, _LETTERS_LOOKED_UP = 4, 4
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from sqlalchemy import bindparam, select
 from vindex.media import lines as geometry
 from vindex.media.lines import GAP_SECONDS, TextLine
 from vindex.media.video import Cue
+from vindex.store.database import WriteAccess
 from vindex.store.full_text import FullText
 from vindex.store.handles import Snapshot, Transaction
 from vindex.store.schema import contents, shown
@@ -21,6 +22,9 @@ from vindex.store.terms import UNSPACED, terms
 BREAK = "|"  # stands between two lines
 _LOOK_ALIKES = str.maketrans("01i5", "olls")
 _CHARACTER = re.compile(f"[{UNSPACED}]")
+_PAGES_OF_PIECES = "SELECT count(*) FROM shown_letters_idx GROUP BY segid"
+_MERGE = "INSERT INTO shown_letters (shown_letters, rank) VALUES ('merge', ?)"
+_SCATTERED_SHARE, _MERGED_PAGES = 0.02, 2000  # outside the largest piece; in one transaction
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,20 @@ def extend(
         logos = geometry.logos(list(every.values()), duration)
         keys = [key for key, line in every.items() if line in logos]
         sql.execute(shown.update().where(among(shown.c.id, keys)).values(logo=True))
+
+
+def merge_if_due(access: WriteAccess, pause: Callable[[], None]) -> None:
+    """FTS5 keeps an index in pieces, and a look-up opens each piece for each run of letters."""
+    with access.snapshot() as snapshot:
+        pages = [count for (count,) in snapshot.driver.execute(_PAGES_OF_PIECES)]
+    # A negative number starts a merge of all pieces, and a positive one goes on with it.
+    step = -_MERGED_PAGES * (sum(pages) > (1 + _SCATTERED_SHARE) * max(pages, default=0))
+    while step:
+        pause()
+        with access.transaction() as transaction:
+            before = transaction.driver.total_changes
+            transaction.driver.execute(_MERGE, (step,))
+            step = _MERGED_PAGES * (transaction.driver.total_changes > before + 1)
 
 
 def _row(content: int, run: list[TextLine]) -> dict[str, Any]:
