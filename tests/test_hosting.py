@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import vindex
 from tests.support import programs, quick
@@ -138,3 +139,10 @@ def test_a_restricted_library_cannot_write_or_be_widened(library, footage, root,
             with pytest.raises(vindex.ForbiddenError):
                 attempt()
     assert len(library.assets()) == 2
+
+
+def test_a_build_leaves_numpy_the_threads_that_it_had(library, root):
+    with threadpoolctl.threadpool_limits(3, "blas"):
+        library.build(root)
+        pools = threadpoolctl.threadpool_info()
+    assert {one["num_threads"] for one in pools if "numpy" in one["filepath"]} == {3}

@@ -21,6 +21,7 @@ from vindex.models.vectors import unit
 from vindex.store import Snapshot, spaces
 from vindex.store.frames import Frames
 from vindex.store.spaces import StoredSpace
+from vindex.system.cores import one_blas_thread
 
 _KEPT = 2  # of each kind of model: an upgrade works with two spaces
 _FRAMES_AT_ONCE = 4096
@@ -65,6 +66,7 @@ class Space:
     def embed_picture(self, views: NDArray[np.uint8]) -> Query:
         return self.reference.picture_query(self.backbone.embed_views(views).sum(axis=0))
 
+    @one_blas_thread()
     def analyse(self, frames: Frames, pause: Callable[[], None] = lambda: None) -> Analysis:
         """`frames` may have any scale. They come back standardised."""
         reference, features = self.reference, frames.features.copy()

@@ -1,9 +1,13 @@
 """How much of the machine this process may use."""
 
+import contextlib
 import functools
 import math
 import os
+import threading
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 _CGROUP_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -18,3 +22,20 @@ def usable_cores() -> int:
         if quota != "max":
             cores = min(cores, math.ceil(int(quota) / int(period)))
     return cores
+
+
+_limiting = threading.Lock()  # Two that overlapped could each restore the other's limit.
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For small products on busy cores, where NumPy's threads spin longer than they work."""
+    with _limiting, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController()
