@@ -1,5 +1,6 @@
 """`build` against the baseline, whole process, and against the least that the work can cost."""
 
+import functools
 import statistics
 import subprocess
 import time
@@ -15,6 +16,11 @@ from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 from vindex.system.cores import usable_cores
+
+CALM = {
+    "calm": "-c:v libx264 -preset veryfast -g 30 -bf 1 -b:v 12M",  # as the speed library's phone
+    "calm-camera": "-c:v libx264 -preset veryfast -g 60 -sc_threshold 0 -bf 0 -b:v 4M",
+}
 
 
 def speed_library(bench):
@@ -34,17 +40,17 @@ def main(bench):
     for name in ratios[0]:
         mean = statistics.geometric_mean(one[name] for one in ratios)
         show("geometric mean", f"{mean:.2f}x as fast as {name}")
-    _compare(bench, sides, bench.made("calm", lambda folder: _make_calm(bench, folder)))
+    for name, encoder in CALM.items():
+        _compare(bench, sides, bench.made(name, functools.partial(_make_calm, bench, encoder)))
     _compare(bench, sides, bench.kit / "data/real/videos")
 
 
-def _make_calm(bench, folder):
-    """Each still-camera scene once, as a 1080p camera would record it."""
+def _make_calm(bench, encoder, folder):
+    """Each still-camera scene once, at 1080p."""
     picture = "fps=30,scale=1920:1080,noise=alls=4:allf=t"
     for scene in sorted((bench.kit / "data/footage").glob("*.mp4")):
         if scene.stem != "big_buck_bunny":
-            encoder = "-c:v libx264 -preset veryfast -g 30 -bf 1 -b:v 12M".split()
-            ffmpeg("-i", scene, "-an", "-vf", picture, *encoder, folder / scene.name)
+            ffmpeg("-i", scene, "-an", "-vf", picture, *encoder.split(), folder / scene.name)
 
 
 def _bytes_an_hour(bench):

@@ -18,6 +18,9 @@ _RATIO, _LEAST_MOTION = 2.0, 0.05
 _UNRELATED = 0.62  # Across a long gap, pictures this different are two shots whatever the motion.
 _LONG_GAP_SECONDS = 0.3
 _HELD_SECONDS = 2.0  # No samples are further apart, so the picture stood still, as a screen's does.
+# What each level of Y, U and V adds to a pixel's bin. Nearly all chroma lies close to grey.
+_CHROMA_BINS = (np.arange(256).clip(100, 155) - 100) >> 3
+_BIN_PARTS = (np.arange(256) >> 5) * 49, _CHROMA_BINS * 7, _CHROMA_BINS
 
 Item = TypeVar("Item")
 
@@ -38,9 +41,10 @@ class Glimpse:
         strips = pixels.reshape(3, -1, _BLOCK, width).sum(axis=2, dtype=np.float32)
         layout = strips.reshape(-1, _BLOCK) @ np.full(_BLOCK, _BLOCK**-2, np.float32)
         planes = layout.reshape(3, -1)
-        contrast = np.abs(planes - planes.mean(axis=1, keepdims=True)).sum() / planes.shape[1]
-        chroma = (pixels[1:].clip(100, 155) - 100) >> 3  # Nearly all of it lies close to grey.
-        bins = (pixels[0] >> 5).astype(np.intp) * 49 + (chroma[0] * 7 + chroma[1])
+        blocks = planes.shape[1]
+        contrast = np.abs(planes - planes.sum(axis=1, keepdims=True) / blocks).sum() / blocks
+        luma, blue, red = map(np.take, _BIN_PARTS, pixels)
+        bins = luma + blue + red
         shares = np.bincount(bins.ravel(), minlength=8 * 49) / (height * width)
         return cls(time, layout, float(contrast), np.sqrt(shares, dtype=np.float32))
 
@@ -49,7 +53,7 @@ class Glimpse:
 
         Motion moves the layout and a change of light moves the colours. A cut moves both.
         """
-        moved = 3 * float(np.abs(self.layout - other.layout).mean())
+        moved = 3 * float(np.abs(self.layout - other.layout).sum()) / self.layout.size
         moved /= (self.contrast + other.contrast) / 2 + _FLAT_CONTRAST
         recoloured = max(0.0, 1 - float(self.colours @ other.colours)) ** 0.5
         return float((min(moved, 2) * 1.4 * recoloured) ** 0.5)

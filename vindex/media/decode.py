@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,12 +28,18 @@ class Decoded:
     frame: av.VideoFrame | None  # None if nothing has decoded yet
     sample: int | None = None  # which of the segment's it is, if any
     damaged: bool = False
+    is_stand_in: bool = False  # The frame is an earlier one.
 
 
-def decoded(source: Source, segment: Segment) -> Iterator[Decoded]:
-    """In display order, and at least one for each second of work. A frame may come again."""
+def decoded(
+    source: Source, segment: Segment, is_calm: Callable[[], bool] = lambda: False
+) -> Iterator[Decoded]:
+    """In display order, and at least one for each second of work. A frame may come again.
+
+    While `is_calm`, every other sample is left undecoded if it is dispensable.
+    """
     packets, latest = source.packets_from(segment.landmark), -np.inf
-    for one in _Decoder(source, segment).frames(packets):
+    for one in _Decoder(source, segment).frames(packets, is_calm):
         if source.disk_error and not segment.had_errors:  # So the file is not to blame.
             raise UnreachableError(str(source.disk_error.strerror).lower())
         latest = max(latest, one.time)  # AVI and ASF stamp frames in file order.
@@ -57,8 +64,11 @@ class _Decoder:
         self._next = 0  # the first sample that has no picture yet
         self._previous: av.VideoFrame | None = None
         self._failed = False
+        self._skipped = -1  # the last sample that was
 
-    def frames(self, packets: Iterator[av.Packet[Any]]) -> Iterator[Decoded]:
+    def frames(
+        self, packets: Iterator[av.Packet[Any]], is_calm: Callable[[], bool]
+    ) -> Iterator[Decoded]:
         segment, reported = self._segment, time.monotonic()
         needed = np.zeros(len(segment.packet_times), bool)
         needed[segment.keyframes.min() :] = segment.decodes_all
@@ -67,19 +77,39 @@ class _Decoder:
         # Of the rest, a decoder skips those that no other frame refers to.
         shown = segment.decodes_all & _may_hold_cuts(segment)
         shown[segment.wanted] = True
-        for ordinal, (is_needed, packet) in enumerate(zip(needed.tolist(), packets, strict=False)):
-            if is_needed:
+        for ordinal, packet in enumerate(itertools.islice(packets, len(needed))):
+            if needed[ordinal]:
                 packet.pts = ordinal  # It comes back on the frame, which names the frame's packet.
                 self._codec.skip_frame = "DEFAULT" if shown[ordinal] else "NONREF"
                 yield from self._feed(packet)
                 if ordinal + 1 == len(needed) or not needed[ordinal + 1]:
-                    yield from self._feed(None)
-                    self._codec.flush_buffers()
-                    yield from self._settle(segment.packet_times[: ordinal + 1].max(), None)
+                    yield from self._drain(ordinal)
+                if self._may_skip(ordinal) and is_calm():
+                    sample = self._next
+                    needed[ordinal + 1 : segment.wanted[sample] + 1] = False
+                    yield from self._drain(ordinal)
+                    yield from self._stand_in(sample)
             if time.monotonic() > reported + 1:
                 reported = time.monotonic()
                 yield Decoded(self._time(self._previous), self._previous)
         yield from self._settle(np.inf, None)
+
+    def _may_skip(self, ordinal: int) -> bool:
+        """The next sample, but never two in a row, so that a sight of two seconds is seen."""
+        segment, sample = self._segment, self._next
+        is_between = self._skipped + 1 < sample < len(segment.wanted) - 1
+        return is_between and segment.dispensable[sample] and segment.wanted[sample] > ordinal
+
+    def _stand_in(self, sample: int) -> Iterator[Decoded]:
+        if self._next == sample and not self._failed:
+            self._next, self._skipped = sample + 1, sample
+            due = self._segment.packet_times[self._segment.wanted[sample]]
+            yield Decoded(float(due), self._previous, sample, is_stand_in=True)
+
+    def _drain(self, ordinal: int) -> Iterator[Decoded]:
+        yield from self._feed(None)
+        self._codec.flush_buffers()
+        yield from self._settle(self._segment.packet_times[: ordinal + 1].max(), None)
 
     def _feed(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:

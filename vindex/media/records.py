@@ -23,6 +23,7 @@ class Segment:
     # For each sample, and then for the next segment's first, to see a cut between the two:
     wanted: NDArray[np.int64]  # its packet, counted from the landmark
     keyframes: NDArray[np.int64]  # the packet that decoding must start from
+    dispensable: NDArray[np.bool_]  # In calm footage the sample before may stand in for it.
     decodes_all: bool  # The frames between samples are cheap, so cuts are found to the frame.
     had_errors: bool = False  # The survey could not read all of the file.
 

@@ -10,12 +10,13 @@ from vindex.media.records import Segment
 from vindex.media.video import LANDMARK, Landmarks, second_count
 
 # A short video has shorter segments, so that it too can be spread over many cores.
-_SEGMENT_SAMPLES, _LEAST_SEGMENT_SAMPLES, _SEGMENTS = 96, 20, 24
+_SEGMENT_SAMPLES, _LEAST_SEGMENT_SAMPLES, _SEGMENTS = 96, 32, 24
 _LANDMARK_SECONDS = 2.0
 _REFRESH_KEYFRAMES = 2  # A refresh may end a few frames after the next has begun.
 _EPSILON = 1e-3  # Matroska rounds times to milliseconds.
 _WORST_EDGE_ERROR = 0.95
 _CUT_COST = 2.5  # times the largest packet of an ordinary second
+_QUIET_GROWTH, _STEADY_CHANGE = 1.25, 0.1
 # Pixels a second. Up to standard definition, decoding every frame costs little beside embedding.
 _CHEAP_PIXEL_RATE = 12_000_000
 
@@ -62,6 +63,8 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     is_cheap = pixels * len(shown) <= _CHEAP_PIXEL_RATE * packets.duration
     decodes_all = is_cheap and not packets.keyframe.all()
 
+    dispensable = _dispensable(packets, costs, wanted, keyframes) & (not decodes_all)
+
     segments = []
     for number, (first, stop) in enumerate(itertools.pairwise(_segment_bounds(keyframes))):
         own = slice(first, stop + 1)
@@ -78,6 +81,7 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
                 packet_costs=costs[read],
                 wanted=wanted[own] - base,
                 keyframes=keyframes[own] - base,
+                dispensable=dispensable[own],
                 decodes_all=decodes_all,
             )
         )
@@ -113,6 +117,33 @@ def _costs(
         logs = np.log1p(sizes[keyframe])
         costs[shown[keyframe]] = 1 + 0.1 * np.abs(np.diff(logs, prepend=logs[:1]))
     return costs
+
+
+def _dispensable(
+    packets: Packets,
+    costs: NDArray[np.float32],
+    wanted: NDArray[np.int64],
+    keyframes: NDArray[np.int64],
+) -> NDArray[np.bool_]:
+    """Samples that the next does not need, and around which the packets show nothing new.
+
+    From the sample before to the one after, no packet costs much more than those of the second
+    before that, and the keyframes keep their size and their rhythm.
+    """
+    found, costs = np.zeros(len(wanted), bool), np.append(costs, np.float32(0))
+    if len(wanted) < 4:
+        return found
+    if not packets.keyframe.all():
+        keys = np.flatnonzero(packets.keyframe)
+        is_early = np.diff(keys) < 0.9 * np.median(np.diff(keys, append=len(costs)))
+        costs[keys] = 0
+        costs[keys[1:][is_early]] = np.nan  # An encoder puts one on a cut.
+    peaks = np.maximum.reduceat(costs[: wanted.max() + 2], np.maximum.accumulate(wanted[:-1]) + 1)
+    is_quiet = np.maximum(peaks[1:-1], peaks[2:]) <= _QUIET_GROWTH * peaks[:-2]
+    sizes = packets.sizes[keyframes]
+    is_steady = np.abs(np.diff(sizes)) <= _STEADY_CHANGE * sizes[:-1]
+    found[2:-1] = is_quiet & is_steady[1:-1] & is_steady[2:] & (keyframes[3:] > wanted[2:-1])
+    return found
 
 
 def _edges(

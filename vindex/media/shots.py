@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -24,6 +25,7 @@ from vindex.media.source import Source
 from vindex.records import Detail
 
 _SETTLED_SECONDS = 0.1  # The first frame after a cut may be a blend of both shots.
+_CALM_CHANGE = 0.1
 _SECONDS_BETWEEN_PICTURES = 6  # within a shot
 
 
@@ -53,7 +55,7 @@ def runs(
     chooser, reported = choosing.Chooser(detail), time.monotonic()
     with Source(path, gpu) as source:
         painter = Painter(source.stream.sample_aspect_ratio)
-        marked = mark_cuts(_glimpsed(decoded(source, segment)))
+        marked = mark_cuts(_glimpsed(source, segment, detail))
         for frames in _grouped(_frames(marked, segment, painter, size)):
             for run, shown in _chosen(chooser, frames) if frames else ():
                 is_due = bool(kept) and start >= kept[-1].start + _SECONDS_BETWEEN_PICTURES
@@ -88,17 +90,26 @@ def _chosen(chooser: choosing.Chooser, frames: list[_Frame]) -> Iterator[tuple[R
         yield Run(views, ends, frames[run][-1].ends_at_cut, next(damage, None)), shown
 
 
-def _glimpsed(frames: Iterable[Decoded]) -> Iterator[tuple[Glimpse, Decoded]]:
+def _glimpsed(
+    source: Source, segment: Segment, detail: Detail
+) -> Iterator[tuple[Glimpse, Decoded]]:
+    def is_calm() -> bool:
+        return detail != "full" and len(seen) == 2 and seen[0].change(seen[1]) < _CALM_CHANGE
+
+    seen = deque[Glimpse](maxlen=2)  # of the last samples that were decoded
     # Only differences matter, so the colours are left as they are, whatever their matrix.
     scaler, matrix = VideoReformatter(), Colorspace.ITU709
     pixels: Pixels = np.zeros((3, *GLIMPSE_SIZE[::-1]), np.uint8)
-    for one in frames:
+    for one in decoded(source, segment, is_calm):
         if one.frame is not None:
             small = scaler.reformat(
                 one.frame, *GLIMPSE_SIZE, "yuv444p", matrix, matrix, "POINT", threads=1
             )
             pixels = np.asarray(small.to_ndarray(), np.uint8)
-        yield Glimpse.of(one.time, pixels), one
+        glimpse = Glimpse.of(one.time, pixels)
+        if one.sample is not None and not one.is_stand_in:
+            seen.append(glimpse)
+        yield glimpse, one
 
 
 def _frames(
