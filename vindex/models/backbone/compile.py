@@ -49,7 +49,7 @@ def compile_into(name: str, folder: Path) -> None:
         return torch.tensor([ids + [padding] * (context - len(ids)) * is_padded])
 
     tower = TextTower(model).eval()
-    table = tower.table.half()
+    table = tower.table
     np.save(folder / "tokens.npy", table.numpy())
     tokens = (tokens_of(text, tower.needs_padding) for text in _TEXTS)
     texts = [{"tokens": one, "rows": table[one].float()} for one in tokens]

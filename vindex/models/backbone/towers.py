@@ -57,7 +57,7 @@ class TextTower(nn.Module):
     """Token ids (batch, token) to a vector for each sentence and one for each token.
 
     The table of tokens may be most of its weight, and a query needs only a few rows of that. So the
-    caller looks those up, and the table stays out of the exported graph.
+    caller looks those up, and the table is taken out of the model.
     """
 
     def __init__(self, model: Any) -> None:
@@ -65,7 +65,8 @@ class TextTower(nn.Module):
         self.model = model
         tables = (part for part in model.modules() if isinstance(part, nn.Embedding))
         self._lookup = max(tables, key=lambda part: part.num_embeddings)
-        self.table = self._lookup.weight.data
+        self.table = self._lookup.weight.data.half()
+        self._lookup.weight.data = self._lookup.weight.data[:1].clone()  # frees the rest
         # A causal tower read at the end-of-text token gives the same vector without the padding.
         self.needs_padding = not (
             type(model) is open_clip.CLIP
@@ -75,10 +76,7 @@ class TextTower(nn.Module):
         )
 
     def forward(self, tokens: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-        with self._lookup.register_forward_hook(lambda *_: rows):
-            return self._encode(tokens)
-
-    def _encode(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        vars(self._lookup)["forward"] = lambda _: rows
         model, length = self.model, tokens.shape[1]
         if self.needs_padding:
             sentence = model.encode_text(tokens, normalize=True)
