@@ -40,7 +40,7 @@ parser.add_argument(
     help="about 20 GB, and 35 more for `archive` or `shortlist`",
 )
 parser.add_argument("--rounds", type=int, default=1, help="how often each long run is repeated")
-parser.add_argument("--against", type=Path, help="for `indexing`: a checkout of another commit")
+parser.add_argument("--against", type=Path, help="a checkout of another commit")
 options = parser.parse_args()
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"no such section: {', '.join(unknown)}")

@@ -42,7 +42,10 @@ def main(bench):
         show("geometric mean", f"{mean:.2f}x as fast as {name}")
     for name, encoder in CALM.items():
         _compare(bench, sides, bench.made(name, functools.partial(_make_calm, bench, encoder)))
-    _compare(bench, sides, bench.kit / "data/real/videos")
+    _compare(bench, sides, real := bench.kit / "data/real/videos")
+    for folder in (real, speed_library(bench)):
+        run(*VINDEX, "build", folder, "--index", bench.fresh("index"))
+        show(f"the index of {folder.name}", f"{_bytes_an_hour(bench) / 1e6:.1f} MB an hour")
 
 
 def _make_calm(bench, encoder, folder):
@@ -70,13 +73,12 @@ def _compare(bench, sides, folder):
     costs = {name: [] for name in sides}
     for _ in range(bench.rounds):
         for name, command in sides.items():
-            index = bench.fresh("index" if name == "vindex" else "other-index")
+            index = bench.fresh("index")
             costs[name].append(run(*command, "build", folder, "--index", index, memory_every=0.5))
     best = {name: min(some, key=lambda cost: cost.seconds) for name, some in costs.items()}
     ratios = {name: cost.seconds / best["vindex"].seconds for name, cost in best.items()}
     for name, cost in best.items():
         show(f"  {name}", f"{cost.seconds:.1f} s ({ratios[name]:.2f}x), {cost.megabytes:.0f} MB")
-    show("  the index", f"{_bytes_an_hour(bench) / 1e6:.1f} MB an hour")
     del ratios["vindex"]
     return ratios
 

@@ -54,26 +54,25 @@ def _plain_index(bench, hours):
 
 
 def _memory(bench, queries):
-    """Resident, so with the pages of mapped files that it has touched."""
-    index = large.index(bench, 1000)
-    many = f"import vindex; list(map(vindex.Library({str(index)!r}).search, {queries!r}))"
-    for name, command in (
-        (
-            "the baseline",
-            [
-                *bench.tool("plain_pipeline"),
-                "search",
-                "a dog",
-                "--index",
-                _plain_index(bench, 1000),
-            ],
-        ),
-        ("one search", [*VINDEX, "search", "a dog", "--index", index]),
-        (f"{len(queries)} searches", [sys.executable, "-c", many]),
-    ):
-        show(
-            f"peak memory, 1,000 h, {name}", f"{run(*command, memory_every=0.02).megabytes:.0f} MB"
-        )
+    """Resident, so with the pages of the mapped FAISS file that searches have touched."""
+
+    def peak(label, *command):
+        show(f"peak memory, {label}", f"{run(*command, memory_every=0.02).megabytes:.0f} MB")
+
+    def many(index):
+        searches = f"import vindex; list(map(vindex.Library({str(index)!r}).search, {queries!r}))"
+        return sys.executable, "-c", searches
+
+    one = "search", queries[0], "--index"
+    peak("the baseline, 1,000 h", *bench.tool("plain_pipeline"), *one, _plain_index(bench, 1000))
+    for hours in (10, 1000):
+        peak(f"one search of {hours:,} h", *VINDEX, *one, large.index(bench, hours))
+        peak(f"{len(queries)} searches of {hours:,} h", *many(large.index(bench, hours)))
+    if bench.against:
+        there, index = ("env", "-C", bench.against), bench.fresh("other-index")
+        source = large.features(bench, 10, CLIP_MODEL)
+        run(*there, *VINDEX, "import", source, "--fps", 1, "--index", index)
+        peak("the same of 10 h, by the other checkout", *there, *many(index))
 
 
 def _cold(bench, queries):
