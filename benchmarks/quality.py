@@ -12,11 +12,13 @@ from unittest import mock
 import numpy as np
 
 import vindex
-from benchmarks.measure import VINDEX, run, show
+from benchmarks.measure import VINDEX, ffmpeg, run, show
 from benchmarks.rule import by_rule
 from vindex.models.backbone.runtime import Backbone
 
 _SEEDS = range(5)
+# Only some frames of high definition are decoded, and a camera puts no keyframe on a cut.
+_CAMERA = "-c:v libx264 -preset veryfast -g 30 -sc_threshold 0 -bf 0 -b:v 4M -an"
 _RULE_SHARES = (0.3, 0.5, 0.7, 0.85)
 
 
@@ -31,6 +33,7 @@ def main(bench):
     with _scorers(bench) as (timed, sightings):
         real = [row for row in bench.lines("real/queries.jsonl") if row["kind"] != "text"]
         show("real", sightings.score(VINDEX, str(indexes["real"]), real))
+        show("real, as from a camera", sightings.score(VINDEX, str(indexes["camera"]), real))
         plain, videos = bench.tool("plain_pipeline"), bench.kit / "data/real/videos"
         run(*plain, "build", videos, "--index", (windows := bench.fresh("index")))
         show("real, the baseline", sightings.score(list(map(str, plain)), str(windows), real))
@@ -39,7 +42,8 @@ def main(bench):
         for name in ("reels", "charades"):
             rows = bench.lines(f"{name}/queries.jsonl")
             show(name, timed.score(VINDEX, str(indexes[name]), rows))
-    show("cuts", _cuts(bench, indexes["real"]))
+    for name in ("real", "camera"):
+        show(f"cuts, {name}", _cuts(bench, indexes[name]))
 
     # The rest differ only in how a moment is placed, and are scored in this process.
     with _scorers(bench) as scorers, _in_process(*scorers):
@@ -56,6 +60,7 @@ def main(bench):
 
 def _indexes(bench):
     folders = {name: bench.kit / "data" / name for name in ("real", "reels")}
+    folders["camera"] = bench.made("camera", lambda out: _record_anew(folders["real"], out))
     for seed in _SEEDS:
         command = [*bench.tool("make_fast_cuts"), folders["real"], "--seed", seed]
         folders[seed] = bench.made(f"fast-cuts-{seed}", lambda out, c=command: run(*c, out))
@@ -63,6 +68,13 @@ def _indexes(bench):
     for name, folder in folders.items():
         run(*VINDEX, "build", folder / "videos", "--index", indexes[name])
     return indexes | {"charades": charades_index(bench)}
+
+
+def _record_anew(source, folder):
+    (folder / "videos").mkdir()
+    size = "scale=1280:1280:force_original_aspect_ratio=decrease:force_divisible_by=2"
+    for video in (source / "videos").iterdir():
+        ffmpeg("-i", video, "-vf", size, *_CAMERA.split(), folder / "videos" / video.name)
 
 
 @contextlib.contextmanager
@@ -139,8 +151,10 @@ def _placing(bench, indexes, timed, sightings):
 def _cuts(bench, index):
     """Within 0.5 s. Recall is of the cuts that lie 1.2 s or more from any other."""
     recalled, right = [], []
+    with vindex.Library(index) as library:
+        ids = {Path(asset.path).stem: asset.asset_id for asset in library.assets()}
     for name, cuts in json.loads((bench.kit / "data/real/cuts.json").read_text()).items():
-        command = [*VINDEX, "shots", bench.kit / f"data/real/videos/{name}.mp4", "--index", index]
+        command = [*VINDEX, "shots", ids[name], "--index", index]
         lines = subprocess.check_output([*command, "--json"], text=True).splitlines()
         errors = np.abs(np.subtract.outer(cuts, [json.loads(line)["start"] for line in lines[1:]]))
         gaps = np.diff(cuts, prepend=-np.inf, append=np.inf)

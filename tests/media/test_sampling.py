@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vindex.media.sampling import Packets, plan
+from vindex.media.packets import Packets
+from vindex.media.sampling import plan
 
 HD = 1920 * 1080
 

@@ -15,7 +15,8 @@ _LEAST_LAG_SECONDS = 0.12  # spans the repeated frames of animation and of conve
 _FLAT_CONTRAST = 12.0  # levels; it keeps noise in a blank picture from counting as change
 # A cut changes the picture by this much more than the motion on either side of it does.
 _RATIO, _LEAST_MOTION = 2.0, 0.05
-_UNRELATED = 0.62  # Across a long gap, pictures this different are two shots whatever the motion.
+_SMOOTH_RATIO = 3.0  # across a long gap whose packets show no cut, as in a quick pan
+_UNRELATED = 0.62  # Across any other, pictures this different are two shots whatever the motion.
 _LONG_GAP_SECONDS = 0.3
 _HELD_SECONDS = 2.0  # No samples are further apart, so the picture stood still, as a screen's does.
 # What each level of Y, U and V adds to a pixel's bin. Nearly all chroma lies close to grey.
@@ -33,9 +34,10 @@ class Glimpse:
     layout: NDArray[np.float32]  # the mean colours of a coarse grid
     contrast: float
     colours: NDArray[np.float32]  # the roots of a histogram's shares
+    is_smooth: bool  # No packet since the last glimpse looks like a cut.
 
     @classmethod
-    def of(cls, time: float, pixels: NDArray[np.uint8]) -> "Glimpse":
+    def of(cls, time: float, pixels: NDArray[np.uint8], is_smooth: bool = False) -> "Glimpse":
         """`pixels` is (YUV, height, width), of GLIMPSE_SIZE."""
         _, height, width = pixels.shape
         strips = pixels.reshape(3, -1, _BLOCK, width).sum(axis=2, dtype=np.float32)
@@ -46,7 +48,7 @@ class Glimpse:
         luma, blue, red = map(np.take, _BIN_PARTS, pixels)
         bins = luma + blue + red
         shares = np.bincount(bins.ravel(), minlength=8 * 49) / (height * width)
-        return cls(time, layout, float(contrast), np.sqrt(shares, dtype=np.float32))
+        return cls(time, layout, float(contrast), np.sqrt(shares, dtype=np.float32), is_smooth)
 
     def change(self, other: "Glimpse") -> float:
         """0 for the same picture, and about 1 for an unrelated one.
@@ -90,12 +92,15 @@ def _is_cut(past: deque[Glimpse], now: Glimpse, ahead: list[Glimpse], lag: float
     earlier = next((one for one in reversed(past) if one.time <= last.time - lag), past[0])
     later = next((one for one in ahead if one.time >= now.time + lag), ahead[-1] if ahead else now)
     later = now if later.time - now.time > _HELD_SECONDS else later
+    ratio = _RATIO
     if now.time - last.time < _LONG_GAP_SECONDS:  # After a flash, the same picture comes back.
         change = min(change, last.change(later), earlier.change(now), earlier.change(later))
+    elif now.is_smooth:
+        ratio = _SMOOTH_RATIO
     elif change > _UNRELATED:
         return True
     sides = [a.change(b) for a, b in ((earlier, last), (now, later)) if a is not b]
     if not sides:
         return change > _UNRELATED
     # The calmer side counts more, since the other may hold another cut.
-    return change > _RATIO * ((2 * min(sides) + max(sides)) / 3 + _LEAST_MOTION)
+    return change > ratio * ((2 * min(sides) + max(sides)) / 3 + _LEAST_MOTION)

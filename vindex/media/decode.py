@@ -19,7 +19,7 @@ from vindex.media.source import Source
 # Deblocking is invisible once a picture of this height is scaled down.
 _UNFILTERED_FROM_HEIGHT = 720
 _NEAR_SECONDS = 0.5
-_SUSPECT_COST = 0.5  # a quarter more than the largest packet of an ordinary second
+_SUSPECT_COST = 0.9  # about as large as the largest packet near it
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,14 @@ class Segment:
     ]  # Sample i stands for edges[i] to edges[i + 1], unless a cut moves it.
     landmark: Landmarks  # where to start reading; one row
     packet_times: NDArray[np.float64]  # of every packet from the landmark on
-    packet_costs: NDArray[np.float32]  # over 1 where a packet's size suggests a cut
+    packet_costs: NDArray[np.float32]  # as Packets.costs gives them
     # For each sample, and then for the next segment's first, to see a cut between the two:
     wanted: NDArray[np.int64]  # its packet, counted from the landmark
     keyframes: NDArray[np.int64]  # the packet that decoding must start from
     dispensable: NDArray[np.bool_]  # In calm footage the sample before may stand in for it.
     decodes_all: bool  # The frames between samples are cheap, so cuts are found to the frame.
+    # Cuts are expected to be costly. Where all frames are keyframes, they may be all of one size.
+    shows_cuts: bool
     had_errors: bool = False  # The survey could not read all of the file.
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from vindex.media.packets import KEYFRAME_COST, Packets
 from vindex.media.records import Segment
 from vindex.media.video import LANDMARK, Landmarks, second_count
 
@@ -15,23 +16,8 @@ _LANDMARK_SECONDS = 2.0
 _REFRESH_KEYFRAMES = 2  # A refresh may end a few frames after the next has begun.
 _EPSILON = 1e-3  # Matroska rounds times to milliseconds.
 _WORST_EDGE_ERROR = 0.95
-_CUT_COST = 2.5  # times the largest packet of an ordinary second
-_QUIET_GROWTH, _STEADY_CHANGE = 1.25, 0.1
 # Pixels a second. Up to standard definition, decoding every frame costs little beside embedding.
 _CHEAP_PIXEL_RATE = 12_000_000
-
-
-@dataclass(frozen=True)
-class Packets:
-    """A video's packets in file order. Time 0 is the first frame that a player shows."""
-
-    times: NDArray[np.float64]
-    sizes: NDArray[np.int64]
-    pts: NDArray[np.int64]
-    positions: NDArray[np.int64]  # -1 where the container does not say
-    keyframe: NDArray[np.bool_]
-    shown: NDArray[np.bool_]
-    duration: float
 
 
 @dataclass(frozen=True)
@@ -58,12 +44,12 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     keyframes = keys[(np.minimum(by_time, by_order) - 1 - lag).clip(0)]
 
     landmarks = _landmarks(packets, keys, np.append(key_times, [np.inf] * lag)[lag:])
-    costs = _costs(packets, shown, ranks)
+    costs = packets.costs()
     edges = _edges(packets.times[shown], costs[shown], ranks, targets, packets.duration)
     is_cheap = pixels * len(shown) <= _CHEAP_PIXEL_RATE * packets.duration
     decodes_all = is_cheap and not packets.keyframe.all()
 
-    dispensable = _dispensable(packets, costs, wanted, keyframes) & (not decodes_all)
+    dispensable = packets.dispensable(wanted, keyframes) & (not decodes_all)
 
     segments = []
     for number, (first, stop) in enumerate(itertools.pairwise(_segment_bounds(keyframes))):
@@ -83,6 +69,7 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
                 keyframes=keyframes[own] - base,
                 dispensable=dispensable[own],
                 decodes_all=decodes_all,
+                shows_cuts=not packets.keyframe.all(),
             )
         )
     return Plan(tuple(segments), landmarks)
@@ -99,53 +86,6 @@ def _targets(key_times: NDArray[np.float64], duration: float) -> NDArray[np.floa
     return np.minimum(targets, duration)
 
 
-def _costs(
-    packets: Packets, shown: NDArray[np.int64], ranks: NDArray[np.int64]
-) -> NDArray[np.float32]:
-    """A cut is expensive to encode, so it shows in the packet sizes without any decoding.
-
-    A keyframe costs 1: it is the likeliest place where no packet stands out. It costs a little
-    more the more its size differs from the last one's.
-    """
-    sizes, keyframe = packets.sizes[shown], packets.keyframe[shown]
-    all_keyframes = keyframe.all()
-    cost = np.abs(np.diff(sizes, prepend=sizes[0])) if all_keyframes else sizes * ~keyframe
-    peaks = [cost[a:b].max() for a, b in itertools.pairwise((ranks + 1).tolist()) if b > a]
-    costs = np.zeros(len(packets.sizes), np.float32)
-    costs[shown] = cost / max(1, _CUT_COST * np.median(peaks or 0))
-    if not all_keyframes:
-        logs = np.log1p(sizes[keyframe])
-        costs[shown[keyframe]] = 1 + 0.1 * np.abs(np.diff(logs, prepend=logs[:1]))
-    return costs
-
-
-def _dispensable(
-    packets: Packets,
-    costs: NDArray[np.float32],
-    wanted: NDArray[np.int64],
-    keyframes: NDArray[np.int64],
-) -> NDArray[np.bool_]:
-    """Samples that the next does not need, and around which the packets show nothing new.
-
-    From the sample before to the one after, no packet costs much more than those of the second
-    before that, and the keyframes keep their size and their rhythm.
-    """
-    found, costs = np.zeros(len(wanted), bool), np.append(costs, np.float32(0))
-    if len(wanted) < 4:
-        return found
-    if not packets.keyframe.all():
-        keys = np.flatnonzero(packets.keyframe)
-        is_early = np.diff(keys) < 0.9 * np.median(np.diff(keys, append=len(costs)))
-        costs[keys] = 0
-        costs[keys[1:][is_early]] = np.nan  # An encoder puts one on a cut.
-    peaks = np.maximum.reduceat(costs[: wanted.max() + 2], np.maximum.accumulate(wanted[:-1]) + 1)
-    is_quiet = np.maximum(peaks[1:-1], peaks[2:]) <= _QUIET_GROWTH * peaks[:-2]
-    sizes = packets.sizes[keyframes]
-    is_steady = np.abs(np.diff(sizes)) <= _STEADY_CHANGE * sizes[:-1]
-    found[2:-1] = is_quiet & is_steady[1:-1] & is_steady[2:] & (keyframes[3:] > wanted[2:-1])
-    return found
-
-
 def _edges(
     times: NDArray[np.float64],
     costs: NDArray[np.float32],
@@ -158,7 +98,7 @@ def _edges(
     middle = (np.minimum(first_possible, targets[1:]) + targets[1:]) / 2
     edges = middle.copy()
     for index, (before, after) in enumerate(itertools.pairwise((ranks + 1).tolist())):
-        if after - before == 1 or costs[before:after].max(initial=0) >= 1:
+        if after - before == 1 or costs[before:after].max(initial=0) >= KEYFRAME_COST:
             edges[index] = times[before + costs[before:after].argmax()]
     # A wrong guess must not put a boundary a second or more from where the change may really be.
     slack = np.maximum(0, _WORST_EDGE_ERROR - np.diff(targets) / 2)

@@ -14,11 +14,13 @@ from dataclasses import dataclass
 import av
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
+from numpy.typing import NDArray
 
 from vindex.media import choosing, miniatures
 from vindex.media.cuts import GLIMPSE_SIZE, SHORTEST_SHOT_SECONDS, Glimpse, mark_cuts
 from vindex.media.decode import Decoded, decoded
 from vindex.media.miniatures import Miniature
+from vindex.media.packets import CUT_COST, KEYFRAME_COST, NEIGHBOURS
 from vindex.media.picture import Painter, Pixels
 from vindex.media.records import Run, Segment
 from vindex.media.source import Source
@@ -100,13 +102,15 @@ def _glimpsed(
     # Only differences matter, so the colours are left as they are, whatever their matrix.
     scaler, matrix = VideoReformatter(), Colorspace.ITU709
     pixels: Pixels = np.zeros((3, *GLIMPSE_SIZE[::-1]), np.uint8)
+    before = -np.inf
     for one in decoded(source, segment, is_calm):
         if one.frame is not None:
             small = scaler.reformat(
                 one.frame, *GLIMPSE_SIZE, "yuv444p", matrix, matrix, "POINT", threads=1
             )
             pixels = np.asarray(small.to_ndarray(), np.uint8)
-        glimpse = Glimpse.of(one.time, pixels)
+        is_smooth = _is_smooth(segment, before, one.time)
+        glimpse, before = Glimpse.of(one.time, pixels, is_smooth), one.time
         if one.sample is not None and not one.is_stand_in:
             seen.append(glimpse)
         yield glimpse, one
@@ -154,10 +158,19 @@ def _frames(
     yield last and dataclasses.replace(last, end=edges[-1], ends_at_cut=False)
 
 
+def _is_smooth(segment: Segment, before: float, after: float) -> bool:
+    """Where packets are few, as in a slide show, their neighbours may be cuts too."""
+    costs = segment.packet_costs[_between(segment, before, after)]
+    return segment.shows_cuts and len(costs) > NEIGHBOURS and bool(costs.max() < CUT_COST)
+
+
 def _cut_time(segment: Segment, before: float, after: float) -> float:
     """Where frames between these two were not decoded, their packets' sizes decide."""
-    times = segment.packet_times
-    between = np.flatnonzero((before < times) & (times <= after))
-    if len(between) > 1 and segment.packet_costs[between].max() >= 1:
+    times, between = segment.packet_times, _between(segment, before, after)
+    if len(between) > 1 and segment.packet_costs[between].max() >= KEYFRAME_COST:
         return float(times[between[segment.packet_costs[between].argmax()]])
     return float(np.sort(times[between])[len(between) // 2]) if len(between) else after
+
+
+def _between(segment: Segment, before: float, after: float) -> NDArray[np.intp]:
+    return np.flatnonzero((before < segment.packet_times) & (segment.packet_times <= after))

@@ -17,6 +17,7 @@ from av.video.frame import PictureType
 from vindex.errors import UnreadableError
 from vindex.media import facts, formats, sampling
 from vindex.media.losses import Losses
+from vindex.media.packets import Packets
 from vindex.media.records import Survey
 from vindex.media.source import Clock, NotVideoError, Source
 from vindex.media.subtitles import TextTracks
@@ -125,7 +126,7 @@ class _Pass:
             np.frombuffer(self._facts, np.int64).reshape(-1, 5).T
         )
         shown = (discard == 0) & (times >= 0)
-        packets = sampling.Packets(times, sizes, pts, positions, keyframe > 0, shown, duration)
+        packets = Packets(times, sizes, pts, positions, keyframe > 0, shown, duration)
         plan = sampling.plan(packets, frame.width * frame.height, self._refreshes_gradually())
         damage = self._losses.describe(duration, self._file.tell())
         footage = facts.describe(source, frame, self._first_keyframe, duration, damage)
