@@ -30,7 +30,8 @@ print(os.waitpid(child, 0)[1], work(library) == expected)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
-def test_a_fork_is_told_to_open_its_own_library_and_never_hangs(library, root):
+def test_a_fork_is_told_to_open_its_own_library_and_never_hangs(library, root, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
     quick.with_small_model(library).build(root)
     said = subprocess.check_output([sys.executable, "-c", HOST, library.folder], text=True)
     assert said.splitlines() == [

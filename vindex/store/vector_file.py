@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import math
+import os
 import sys
 import weakref
 from collections.abc import Iterator
@@ -81,6 +82,16 @@ def search(index: Any, query: NDArray[np.float32], count: int, share: float) -> 
     wide = np.append(query, np.float32(min(127, per_radius)))[None]
     products, ids = index.search(wide, max(1, min(count, index.ntotal)), params=parameters)
     return ids[ids >= 0], products[ids >= 0]
+
+
+def _work_alone() -> None:
+    """In a fork of the host, the thread that forked would wait for helpers that are not there."""
+    if faiss := sys.modules.get("faiss"):
+        faiss.omp_set_num_threads(1)  # for this thread only
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_work_alone)
 
 
 class _Apart:
