@@ -61,11 +61,20 @@ def test_each_slide_is_a_shot_though_all_their_packets_are_large(tmp_path):
     assert sampled(path).cuts == pytest.approx([4, 8, 12, 16, 20])
 
 
+def test_cuts_are_found_where_they_are_all_the_keyframes_that_there_are():
+    order, keys = np.arange(400), [0, 31, 95, 140, 228, 283]
+    keyframe = np.isin(order, keys)
+    packets = Packets(
+        order / 30, np.where(keyframe, 9000, 500), order, order, keyframe, order >= 0, 14
+    )
+    assert np.flatnonzero(packets.costs() >= CUT_COST).tolist() == keys[1:]
+
+
 @given(st.integers(0, 10**6), st.integers(10, 290).filter(lambda at: at % 30))
 def test_one_large_packet_is_costly_and_a_swell_of_them_is_not(seed, at):
     order = np.arange(300)
     swell = 1000 * (3 + 2 * np.sin(order / 10)) * np.random.default_rng(seed).uniform(0.9, 1, 300)
     sizes = np.where(order % 30, swell, 9000).astype(int)
-    sizes[at] *= 4
+    sizes[at] *= 7
     packets = Packets(order / 30, sizes, order, order, order % 30 == 0, order >= 0, 10)
     assert np.flatnonzero(packets.costs() >= CUT_COST).tolist() == [at]

@@ -1,6 +1,7 @@
 """A video's packets, and what their sizes say of its picture without any decoding."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,6 +12,7 @@ KEYFRAME_COST, CUT_COST = 1.2, 1.3
 NEIGHBOURS = 6  # on each side, which spans a run of B-frames
 _NOISE = 0.03  # of a keyframe's size
 _COST_OF_GROWTH = 0.25  # A keyframe suggests a cut once it is half as large again as the last.
+_JITTER = 1.05
 _QUIET_GROWTH, _STEADY_CHANGE = 1.25, 0.1
 
 
@@ -29,19 +31,23 @@ class Packets:
     def costs(self) -> NDArray[np.float32]:
         """What each adds to the picture, against the most that any of its neighbours does.
 
-        Fast motion makes many packets large, and a cut only one.
+        Fast motion makes many packets large, and a cut only one. VP9 and AV1 also spend more on a
+        frame now and then, so it must outdo the largest of a quiet second too.
         """
         keys = np.union1d([0], np.flatnonzero(self.keyframe))
         others = keys if self.keyframe.all() else np.flatnonzero(~self.keyframe)
         news = self._news()[others]
         around = sliding_window_view(np.pad(news, NEIGHBOURS), NEIGHBOURS).max(axis=1)
         most = np.maximum(around[: len(news)], around[NEIGHBOURS + 1 :])
+        seconds = np.flatnonzero(np.diff(np.maximum.accumulate(self.times[others]) // 1)) + 1
+        usual = np.quantile(np.maximum.reduceat(news, [0, *seconds]), 0.25)
         costs = np.zeros(len(self.sizes), np.float32)
         if not self.keyframe.all():
             growth = np.abs(np.diff(np.log1p(self.sizes[keys])))
             costs[keys[1:]] = np.minimum(KEYFRAME_COST + _COST_OF_GROWTH * growth, CUT_COST)
-            costs[self._early_keyframes()] = 2 * CUT_COST
-        costs[others] = news / (most + _NOISE * np.interp(others, keys, self.sizes[keys]) + 1)
+            costs[self._offbeat_keyframes()] = 2 * CUT_COST
+        noise = _NOISE * np.interp(others, keys, self.sizes[keys])
+        costs[others] = news / (np.maximum(most + noise, usual) + 1)
         return costs
 
     def dispensable(
@@ -55,7 +61,7 @@ class Packets:
         found, news = np.zeros(len(wanted), bool), np.append(self._news(), 0.0)
         if len(wanted) < 4:
             return found
-        news[self._early_keyframes()] = np.nan
+        news[self._offbeat_keyframes()] = np.nan
         peaks = np.maximum.reduceat(
             news[: wanted.max() + 2], np.maximum.accumulate(wanted[:-1]) + 1
         )
@@ -71,8 +77,13 @@ class Packets:
             return np.abs(np.diff(self.sizes, prepend=self.sizes[0]))
         return self.sizes * ~self.keyframe
 
-    def _early_keyframes(self) -> NDArray[np.int64]:
-        """An encoder puts one on a cut."""
-        keys = np.union1d([0], np.flatnonzero(self.keyframe))
-        gaps = np.diff(keys, append=len(self.sizes))
-        return np.asarray(keys[1:][gaps[:-1] < 0.9 * np.median(gaps)])
+    def _offbeat_keyframes(self) -> NDArray[np.int64]:
+        """An encoder puts one on a cut. The others keep a rhythm, in frames or in seconds."""
+        keys = np.flatnonzero(self.keyframe)
+        return keys[1:][_is_rare(np.diff(keys)) & _is_rare(np.diff(self.times[keys]))]
+
+
+def _is_rare(gaps: NDArray[Any]) -> NDArray[np.bool_]:
+    ordered = np.sort(gaps)
+    alike = ordered.searchsorted(gaps * _JITTER) - ordered.searchsorted(gaps / _JITTER)
+    return np.asarray(alike < max(2, len(gaps) / 4))
