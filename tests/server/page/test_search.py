@@ -41,9 +41,15 @@ def many(tmp_path_factory, serve, looks, shots):
         yield client
 
 
-def test_a_hit_shows_its_stored_picture_while_the_sharp_one_is_awaited(page):
+def hold(page, url, count):
+    """The first requests. A route with `times` would let them go when it expires."""
     held = []
-    page.route("**/api/thumbnails/**", lambda route: held.append(route), times=2)
+    page.route(url, lambda route: held.append(route) if len(held) < count else route.continue_())
+    return held
+
+
+def test_a_hit_shows_its_stored_picture_while_the_sharp_one_is_awaited(page):
+    held = hold(page, "**/api/thumbnails/**", 2)
     page.goto("/")
     expect(page.locator("h1")).to_have_text("Find the moment")
     page.keyboard.type("a rocket on a launch pad\n")
@@ -176,8 +182,7 @@ def test_filters_are_offered_and_shown_as_chips_while_they_apply(page, site):
 
 
 def test_a_slow_answer_never_shows_under_a_later_search(page):
-    held = []
-    page.route("**/api/search", lambda route: held.append(route), times=1)
+    held = hold(page, "**/api/search", 1)
     with page.expect_request("**/api/search"):
         page.goto(ROCKET)
     page.locator("#query").fill("galaxies in deep space")
