@@ -47,7 +47,8 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     costs = packets.costs()
     edges = _edges(packets.times[shown], costs[shown], ranks, targets, packets.duration)
     is_cheap = pixels * len(shown) <= _CHEAP_PIXEL_RATE * packets.duration
-    decodes_all = is_cheap and not packets.keyframe.all()
+    all_keyframes = packets.keyframe.all()
+    decodes_all = is_cheap and not all_keyframes
 
     dispensable = packets.dispensable(wanted, keyframes) & (not decodes_all)
 
@@ -69,7 +70,7 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
                 keyframes=keyframes[own] - base,
                 dispensable=dispensable[own],
                 decodes_all=decodes_all,
-                shows_cuts=not packets.keyframe.all(),
+                shows_cuts=not all_keyframes,
             )
         )
     return Plan(tuple(segments), landmarks)

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import dataclasses
 import time
+from bisect import bisect
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import av
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
-from numpy.typing import NDArray
 
 from vindex.media import choosing, miniatures
 from vindex.media.cuts import GLIMPSE_SIZE, SHORTEST_SHOT_SECONDS, Glimpse, mark_cuts
@@ -102,15 +102,14 @@ def _glimpsed(
     # Only differences matter, so the colours are left as they are, whatever their matrix.
     scaler, matrix = VideoReformatter(), Colorspace.ITU709
     pixels: Pixels = np.zeros((3, *GLIMPSE_SIZE[::-1]), np.uint8)
-    before = -np.inf
+    is_smooth, before = _smoothness(segment), -np.inf
     for one in decoded(source, segment, is_calm):
         if one.frame is not None:
             small = scaler.reformat(
                 one.frame, *GLIMPSE_SIZE, "yuv444p", matrix, matrix, "POINT", threads=1
             )
             pixels = np.asarray(small.to_ndarray(), np.uint8)
-        is_smooth = _is_smooth(segment, before, one.time)
-        glimpse, before = Glimpse.of(one.time, pixels, is_smooth), one.time
+        glimpse, before = Glimpse.of(one.time, pixels, is_smooth(before, one.time)), one.time
         if one.sample is not None and not one.is_stand_in:
             seen.append(glimpse)
         yield glimpse, one
@@ -158,19 +157,23 @@ def _frames(
     yield last and dataclasses.replace(last, end=edges[-1], ends_at_cut=False)
 
 
-def _is_smooth(segment: Segment, before: float, after: float) -> bool:
-    """Where packets are few, as in a slide show, their neighbours may be cuts too."""
-    costs = segment.packet_costs[_between(segment, before, after)]
-    return segment.shows_cuts and len(costs) > NEIGHBOURS and bool(costs.max() < CUT_COST)
+def _smoothness(segment: Segment) -> Callable[[float, float], bool]:
+    """Whether the packets after one time, up to another, show that no cut lies there."""
+    times = sorted(segment.packet_times.tolist())
+    costly = sorted(segment.packet_times[segment.packet_costs >= CUT_COST].tolist())
+
+    def is_smooth(before: float, after: float) -> bool:
+        # Where packets are few, as in a slide show, their neighbours may be cuts too.
+        are_many = bisect(times, after) - bisect(times, before) > NEIGHBOURS
+        return segment.shows_cuts and are_many and bisect(costly, after) == bisect(costly, before)
+
+    return is_smooth
 
 
 def _cut_time(segment: Segment, before: float, after: float) -> float:
     """Where frames between these two were not decoded, their packets' sizes decide."""
-    times, between = segment.packet_times, _between(segment, before, after)
+    times = segment.packet_times
+    between = np.flatnonzero((before < times) & (times <= after))
     if len(between) > 1 and segment.packet_costs[between].max() >= KEYFRAME_COST:
         return float(times[between[segment.packet_costs[between].argmax()]])
     return float(np.sort(times[between])[len(between) // 2]) if len(between) else after
-
-
-def _between(segment: Segment, before: float, after: float) -> NDArray[np.intp]:
-    return np.flatnonzero((before < segment.packet_times) & (segment.packet_times <= after))
