@@ -8,7 +8,7 @@ import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, run, show
 from benchmarks.searching import agreement, first_ten, sample_queries
-from vindex.store import nearest
+from vindex.store.vectors import nearest
 
 
 def main(bench):

@@ -10,9 +10,10 @@ from unittest import mock
 import vindex
 from benchmarks.measure import VINDEX, alternating, run, show
 from benchmarks.serving import serving
-from vindex.media.specs import Specs
-from vindex.store import schema, spaces
-from vindex.store.database import Database
+from vindex.media.types import Specs
+from vindex.store import schema
+from vindex.store.db.database import Database
+from vindex.store.vectors import spaces
 from vindex.system import stamps
 
 SIZES = {10_000: 100, 100_000: 1_000}  # assets, and selects

@@ -9,9 +9,9 @@ import numpy as np
 
 import vindex
 from benchmarks.measure import VINDEX, ffmpeg, run, show
-from vindex.media.records import Run
-from vindex.media.shots import runs
-from vindex.media.survey import survey
+from vindex.media.container.survey import survey
+from vindex.media.shots.split import runs
+from vindex.media.types import Run
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder

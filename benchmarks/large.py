@@ -8,7 +8,7 @@ import numpy as np
 import vindex
 from benchmarks.measure import run, show, timed
 from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL
-from vindex.models.vectors import unit
+from vindex.vectors.floats import unit
 
 VIDEOS_PER_HOUR, _VIDEO_SECONDS = 6, 600
 _INSTALMENT_HOURS = 1000

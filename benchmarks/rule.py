@@ -9,8 +9,8 @@ from unittest import mock
 import numpy as np
 
 from vindex.models.grounder.runtime import evidence_of
-from vindex.query.grounding import _Decoder, _Span
-from vindex.store import frames
+from vindex.query.visual.grounding import _Decoder, _Span
+from vindex.store.vectors import frames
 
 _NEAR_FRAMES = 12  # The decoder, too, may prefer a better frame beside the shortlisted event.
 

@@ -13,7 +13,7 @@ import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, run, show
 from vindex.models.backbone import CLIP_MODEL
-from vindex.store import nearest
+from vindex.store.vectors import nearest
 
 
 def main(bench):

@@ -9,7 +9,7 @@ from unittest import mock
 import vindex
 from benchmarks import large
 from benchmarks.measure import show
-from vindex.store import nearest
+from vindex.store.vectors import nearest
 
 _RARE_SHARES = (0.001, 0.01, 0.1)
 _FIRST_RARE_VIDEO = 10**6

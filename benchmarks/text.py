@@ -6,8 +6,8 @@ from pathlib import Path
 from rapidfuzz import fuzz
 
 from benchmarks.measure import show
-from vindex.media.lines import TextLine, joined
-from vindex.media.survey import survey
+from vindex.media.container.survey import survey
+from vindex.media.text.ocr_lines import TextLine, joined
 from vindex.models.text import reader
 
 _SURE, _LETTERS = 0.9, 4  # Below these, most of what RapidOCR reads is texture.

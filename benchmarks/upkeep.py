@@ -5,9 +5,9 @@ import shutil
 
 import vindex
 from benchmarks.measure import VINDEX, alternating, ffmpeg, run, show
-from vindex.indexer.ledger import Ledger
-from vindex.indexer.scan import Scanner
-from vindex.store.database import Database
+from vindex.indexer.reconcile.ledger import Ledger
+from vindex.indexer.scan.walk import Scanner
+from vindex.store.db.database import Database
 
 FEED = (
     "-an -t 60 -vf scale=1280:720,fps=15,noise=alls=6:allf=t "

@@ -8,11 +8,12 @@ import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, run, show
 from benchmarks.serving import serving
-from vindex.media.lines import TextLine
-from vindex.media.video import Cue
-from vindex.store import assets, shown, speech
-from vindex.store.database import Database
-from vindex.store.filters import Filter
+from vindex.media.text.ocr_lines import TextLine
+from vindex.media.types import Cue
+from vindex.store.assets import assets
+from vindex.store.assets.filters import Filter
+from vindex.store.db.database import Database
+from vindex.store.text import ocr, speech
 
 SEARCHES = {
     "said, rare": {"said": "fondant baby"},
@@ -43,9 +44,9 @@ def fill(folder, sentences):
             cues = [Cue(at, at + 3.5, f"{chance.choice(sentences)}.") for at in range(0, 600, 4)]
             speech.add(transaction, "simulated", cues, content=entry.content)
             text = [line for at in range(0, 600, 20) for line in lines(at)]
-            shown.extend(transaction, entry.content, text, 0, 600)
+            ocr.extend(transaction, entry.content, text, 0, 600)
     with Database(folder, wait=0).writer() as access:
-        shown.merge_if_due(access, pause=lambda: None)  # as a build ends by doing
+        ocr.merge_if_due(access, check_cancelled=lambda: None)  # as a build ends by doing
 
 
 def main(bench):

@@ -11,8 +11,8 @@ from typing import Any, Literal, Required, TypedDict, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
 STATES = get_args(State)
-Order = Literal["path", "newest", "oldest"]  # The last two are by `Asset.recorded`.
-ORDERS = get_args(Order)
+SortOrder = Literal["path", "newest", "oldest"]  # The last two are by `Asset.recorded`.
+SORT_ORDERS = get_args(SortOrder)
 Detail = Literal["adaptive", "full"]  # Embed where the picture changes, or every second.
 DETAILS = get_args(Detail)
 Matched = Literal["picture", "speech", "text", "name"]

@@ -6,8 +6,8 @@ import pytest
 from tests.support.forms import REMUX
 from vindex import VindexError
 from vindex.query import search
-from vindex.query.tuning import Tuning
-from vindex.store import compaction
+from vindex.query.visual.tuning import Tuning
+from vindex.store.vectors import compaction
 
 
 def ids(hits):

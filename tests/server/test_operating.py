@@ -21,9 +21,9 @@ from starlette.testclient import TestClient
 import vindex
 from tests.support import quick
 from tests.support.programs import wait_for
-from vindex.server import load
 from vindex.server.app import create_app
 from vindex.server.config import Config
+from vindex.server.http import limits
 from vindex.server.service import Service
 
 MAIN = "the main token of this server"
@@ -210,8 +210,8 @@ def test_sigterm_finishes_a_request_in_flight(serve, site):
 
 
 def test_searches_past_the_queue_are_refused_at_once(monkeypatch):
-    monkeypatch.setattr(load, "usable_cores", lambda: 1)
-    gate, done, release = load.Load(), [], threading.Event()
+    monkeypatch.setattr(limits, "usable_cores", lambda: 1)
+    gate, done, release = limits.Load(), [], threading.Event()
 
     async def crowd():
         async with anyio.create_task_group() as group:
@@ -232,9 +232,9 @@ def test_searches_past_the_queue_are_refused_at_once(monkeypatch):
 def test_only_ceaseless_searches_wait_to_leave_a_job_time(monkeypatch, is_indexing, gap, waits):
     passed, slept = [], []
     clock = types.SimpleNamespace(monotonic=lambda: sum(passed + slept), sleep=slept.append)
-    monkeypatch.setattr(load, "time", clock)
-    monkeypatch.setattr(load, "usable_cores", lambda: 1)
-    gate = load.Load(lambda: is_indexing)
+    monkeypatch.setattr(limits, "time", clock)
+    monkeypatch.setattr(limits, "usable_cores", lambda: 1)
+    gate = limits.Load(lambda: is_indexing)
     for _ in range(5):
         anyio.run(gate.search, lambda: passed.append(0.3))
         passed.append(gap)
@@ -242,13 +242,13 @@ def test_only_ceaseless_searches_wait_to_leave_a_job_time(monkeypatch, is_indexi
 
 
 def test_large_bodies_past_the_budget_are_refused_and_free_it_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(load, "MOST_BODY_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MOST_BODY_BYTES", 100_000)
     with contextlib.closing(Service(Config(str(tmp_path / "none")))) as service:
         client = TestClient(create_app(service), "http://localhost")
         for ids, status in ((20_000, 429), (10_000, 200)):
             answer = client.post("/api/search", json={"query": "a", "within": ["abc"] * ids})
             assert answer.status_code == status
-        monkeypatch.setattr(load, "MOST_REQUESTS", 0)
+        monkeypatch.setattr(limits, "MOST_REQUESTS", 0)
         assert client.get("/api/assets").headers["Retry-After"] == "1"
         assert client.get("/api/health").status_code == 200
         assert (service.load.requests, service.load.body_bytes) == (0, 0)

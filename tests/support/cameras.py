@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from tests.support.programs import ffmpeg
-from vindex.media.survey import survey
+from vindex.media.container.survey import survey
 
 TINY = "-c:v libx264 -preset ultrafast"
 

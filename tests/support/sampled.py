@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vindex.media.shots import runs
-from vindex.media.survey import survey
+from vindex.media.container.survey import survey
+from vindex.media.shots.split import runs
 
 
 @dataclass

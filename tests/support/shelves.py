@@ -2,14 +2,15 @@
 
 from fractions import Fraction
 
-from vindex.media.video import Footage
-from vindex.store import assets, contents
-from vindex.store.database import Database
+from vindex.media.types import VideoInfo
+from vindex.store.assets import assets
+from vindex.store.content import contents
+from vindex.store.db.database import Database
 
 
 def put(transaction, asset_id, path, recorded=None, metadata=None, duration=10.0, **columns):
     """Each has a video of its own, unless `content` names one."""
-    footage = Footage(duration, Fraction(25), width=1920, height=1080, recorded=recorded)
+    footage = VideoInfo(duration, Fraction(25), width=1920, height=1080, recorded=recorded)
     if "content" not in columns:
         columns["content"] = contents.add(transaction, f"bytes of {asset_id}", footage)
     number = assets.create(transaction, asset_id)

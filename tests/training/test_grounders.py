@@ -16,10 +16,10 @@ from vindex.models.backbone import CLIP_MODEL
 from vindex.models.grounder import WINDOW_FRAMES, weights
 from vindex.models.grounder.files import DEFAULT_FOLDER, read_weights
 from vindex.models.reference import Reference, Texts, vocabulary
-from vindex.models.vectors import unit
 from vindex.training import clips, recipe, run
 from vindex.training.simulate import Asked, Simulator
 from vindex.training.timelines import Clip
+from vindex.vectors.floats import unit
 
 
 def test_fine_tuning_teaches_an_index_a_house_style_without_decoding(library, footage, tmp_path):

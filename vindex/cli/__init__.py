@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from vindex import __version__
-from vindex.cli import collecting, finding, indexing, inspecting, research, serving
+from vindex.cli import collections, indexing, inspecting, search, serve, training
 from vindex.cli.output import allow_any_character, printable
 from vindex.errors import VindexError
 
@@ -46,10 +46,10 @@ def main() -> None:
 
 for _command in (
     indexing.build,
-    finding.search,
-    finding.export,
-    collecting.collections,
-    serving.serve,
+    search.search,
+    search.export,
+    collections.collections,
+    serve.serve,
     inspecting.list_assets,
     inspecting.status,
     inspecting.shots,
@@ -60,10 +60,10 @@ for _command in (
     indexing.backup,
     indexing.import_features,
     indexing.fetch,
-    finding.demo,
-    research.train,
-    research.features,
-    research.predict,
-    research.evaluate,
+    search.demo,
+    training.train,
+    training.features,
+    training.predict,
+    training.evaluate,
 ):
     main.add_command(_command)

@@ -8,7 +8,7 @@ import click
 
 from vindex.cli.output import clock, length, print_json, printable, short_path
 from vindex.cli.shared_options import filter_options, json_option, known_names, with_library
-from vindex.records import ORDERS, STATES, Event, Shot
+from vindex.records import SORT_ORDERS, STATES, Event, Shot
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.option("--name", metavar="TEXT", help="Only those with this in their path or id.")
 @click.option(
     "--order",
-    type=click.Choice(ORDERS),
+    type=click.Choice(SORT_ORDERS),
     default="path",
     show_default=True,
     help="By path, or by the date of recording.",

@@ -8,9 +8,9 @@ from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
 from vindex.errors import UnreadableError
-from vindex.export.edit import Clip
+from vindex.export.timeline.model import Clip
 from vindex.media import tasks
-from vindex.media.video import Landmarks
+from vindex.media.types import Landmarks
 from vindex.system import atomic
 from vindex.system.workers import WorkerPool
 

@@ -5,24 +5,25 @@ from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 from vindex.errors import NotFoundError, VindexError
-from vindex.export import selects
-from vindex.export.selects import Span
-from vindex.query.embedding import content_of
+from vindex.query import examples
+from vindex.query.examples import Span
+from vindex.query.visual.embedding import content_of
 from vindex.records import Matched, Moment, Select
-from vindex.store import Snapshot, assets, collections, retired
-from vindex.store.assets import Entry
-from vindex.store.collections import Kept
+from vindex.store import Snapshot
+from vindex.store.assets import assets, collections, tombstones
+from vindex.store.assets.assets import StoredAsset
+from vindex.store.assets.collections import StoredSelect
 from vindex.system import arguments, limits
 
 Keepable = Span | Mapping[str, Any]  # The latter is a hit or a select, as JSON has it.
 
 
-def kept(snapshot: Snapshot, given: Sequence[Keepable], keep_unknown: bool) -> list[Kept]:
+def kept(snapshot: Snapshot, given: Sequence[Keepable], keep_unknown: bool) -> list[StoredSelect]:
     if len(given) > limits.SELECTS:
         raise VindexError(f"These are {len(given):,} selects; the limit is {limits.SELECTS:,}.")
     rows = [_as_row(snapshot, one) for one in given]
     ids = {arguments.asset_id(row.get("asset_id")) for row in rows}
-    entries, former = assets.with_ids(snapshot, ids), retired.digests(snapshot, ids)
+    entries, former = assets.with_ids(snapshot, ids), tombstones.digests(snapshot, ids)
     copied = collections.selects_with(snapshot, [it.id for it in given if isinstance(it, Select)])
     made = []
     for one, row in zip(given, rows, strict=True):
@@ -60,19 +61,19 @@ def _as_row(snapshot: Snapshot, one: Keepable) -> Mapping[str, Any]:
         return one
     if isinstance(one, Moment | Select):
         return vars(one)
-    span = selects.example(snapshot, one)
+    span = examples.example(snapshot, one)
     asset_id = span.entry.asset.asset_id
     return {"asset_id": asset_id, "start": span.start, "end": span.end, "exact": False}
 
 
-def _untied(row: Mapping[str, Any]) -> Kept:
+def _untied(row: Mapping[str, Any]) -> StoredSelect:
     given: dict[str, Any] = {"note": "", "exact": True, "matched": "picture"}
     given |= {name: value for name, value in row.items() if value is not None}
     arguments.known([str(given["matched"])], get_args(Matched), "kind of match")
     if not isinstance(given["exact"], bool):
         raise arguments.wrong("exact", "true or false", given["exact"])
     path, said, score = (given.get(name) for name in ("path", "said", "score"))
-    return Kept(
+    return StoredSelect(
         row["asset_id"],
         None,
         arguments.name(path) if path else None,
@@ -85,7 +86,7 @@ def _untied(row: Mapping[str, Any]) -> Kept:
     )
 
 
-def _tied(new: Kept, entry: Entry | None, may_be_stale: bool) -> Kept:
+def _tied(new: StoredSelect, entry: StoredAsset | None, may_be_stale: bool) -> StoredSelect:
     if entry is None:
         raise NotFoundError(f"The index has no asset {new.asset_id!r}.")
     try:

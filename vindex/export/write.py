@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 from vindex.errors import NotFoundError, UnavailableError, UnreadableError, VindexError
-from vindex.export import caveats, edl, fcpxml, otio, paths, table, xmeml
+from vindex.export import paths
 from vindex.export.clips import write_clips
-from vindex.export.edit import Clip, plain
-from vindex.export.uneven import with_frame_edges
+from vindex.export.formats import csv, edl, fcpxml, otio, xmeml
+from vindex.export.timeline.model import Clip, plain
+from vindex.export.timeline.variable_rate import with_frame_edges
+from vindex.export.warnings import of_editor, of_mapping, of_points, of_sources
 from vindex.media import tasks
-from vindex.media.video import Footage
+from vindex.media.types import VideoInfo
 from vindex.records import Exported
 from vindex.system import atomic
 from vindex.system.workers import WorkerPool
@@ -44,7 +46,7 @@ def write(
     clips = [with_frame_edges(workers, clip) for clip in clips]
     with _plain_errors(target):
         if form_of(target) == "clips":
-            return Exported(write_clips(workers, clips, target), caveats.of_points(clips))
+            return Exported(write_clips(workers, clips, target), of_points(clips))
         kind = _kind(target, editor)
         clips = _described(workers, clips)
         relinked = [
@@ -56,10 +58,10 @@ def write(
         with atomic.replacing(target) as draft:
             draft.write_bytes(text.encode())
     warnings = [
-        *caveats.of_mapping(clips, mapping),
-        *caveats.of_editor(clips, target, editor),
-        *caveats.of_points(clips),
-        *caveats.of_sources(clips, kind == ".xml" and editor != "resolve"),
+        *of_mapping(clips, mapping),
+        *of_editor(clips, target, editor),
+        *of_points(clips),
+        *of_sources(clips, kind == ".xml" and editor != "resolve"),
     ]
     return Exported([target], warnings)
 
@@ -85,16 +87,16 @@ def _render(kind: str, clips: Sequence[Clip], title: str, for_resolve: bool) -> 
             return edl.render(clips, title)
         case ".otio":
             return otio.render(clips, title)
-    return table.render(clips)
+    return csv.render(clips)
 
 
 def _described(workers: WorkerPool, clips: Sequence[Clip]) -> list[Clip]:
     """An index of the first format lacks some facts until its next build. The file has them."""
-    read: dict[str, Footage] = {}
+    read: dict[str, VideoInfo] = {}
     for name, clip in {clip.asset.asset_id: clip for clip in clips}.items():
         if clip.footage.frame_rate and not clip.footage.specs:
             with contextlib.suppress(NotFoundError, UnreadableError):
-                read[name] = workers.call(tasks.facts.reread, clip.file(), clip.footage)
+                read[name] = workers.call(tasks.probe.reread, clip.file(), clip.footage)
     return [clip.with_footage(read.get(clip.asset.asset_id, clip.footage)) for clip in clips]
 
 

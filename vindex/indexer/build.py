@@ -8,22 +8,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vindex.errors import VindexError
-from vindex.indexer import editing, scan
-from vindex.indexer.claims import Claim, ClaimLedger
-from vindex.indexer.filling import fill
-from vindex.indexer.ledger import Ledger
-from vindex.indexer.old_facts import complete_facts
-from vindex.indexer.old_pictures import complete_pictures
-from vindex.indexer.opening import free_retired
+from vindex.indexer import editing
+from vindex.indexer.embed.backfill import fill
+from vindex.indexer.embed.pipeline import Pipeline, extractor_for
 from vindex.indexer.options import Options
-from vindex.indexer.pipeline import Pipeline, extractor_for
-from vindex.indexer.reading import read_text
-from vindex.indexer.scan import File, Scanner
-from vindex.indexer.subtitle_files import read_subtitles, unused_warnings
-from vindex.indexer.transcription import transcribe
+from vindex.indexer.reconcile.explicit_add import Claim, ClaimLedger
+from vindex.indexer.reconcile.ledger import Ledger
+from vindex.indexer.scan import walk
+from vindex.indexer.scan.walk import File, Scanner
+from vindex.indexer.spaces.old_facts import complete_facts
+from vindex.indexer.spaces.old_pictures import complete_pictures
+from vindex.indexer.spaces.opening import free_retired
+from vindex.indexer.text.ocr import read_text
+from vindex.indexer.text.subtitle_files import read_subtitles, unused_warnings
+from vindex.indexer.text.transcription import transcribe
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction, assets, pieces, retired, volumes, whereabouts
+from vindex.store import Transaction
+from vindex.store.assets import assets, locations, tombstones, volumes
+from vindex.store.content import checkpoints
 
 
 @dataclass
@@ -46,8 +49,8 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
     known, ignored, files = dict[str, Any](), dict[str, Any](), dict[str, File]()
     with writer.snapshot() as snapshot:
         for root in roots:
-            known |= whereabouts.stamps_under(snapshot, root)
-            ignored |= whereabouts.ignored_under(snapshot, root)
+            known |= locations.stamps_under(snapshot, root)
+            ignored |= locations.ignored_under(snapshot, root)
     for root in roots:
         found = [scanner.single(root)] if os.path.isfile(root) else scanner.walk(root)
         files |= {file.path: file for file in found}
@@ -57,12 +60,12 @@ def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
     ledger = Ledger(writer.access, report, files.values())
     differences = _compare(files, known, ignored, ledger, report, options)
     writer.access.each(differences.returned, ledger.refresh)
-    writer.access.each(((f.path, f.inode) for f in differences.renumbered), whereabouts.renumber)
+    writer.access.each(((f.path, f.inode) for f in differences.renumbered), locations.renumber)
     unseen = known.keys() - files.keys()
     _index(writer, ledger, report, differences, lambda: ledger.settle(roots, unseen), options)
     read_subtitles(writer, report, [*differences.subtitled, *differences.new, *differences.changed])
 
-    writer.access.each(ignored.keys() - files.keys(), whereabouts.stop_ignoring)
+    writer.access.each(ignored.keys() - files.keys(), locations.stop_ignoring)
     _discard_pieces(writer, ledger, files)
     _finish(writer, report, list(files), options)
     return report
@@ -100,7 +103,7 @@ def add(
 def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
     """What ends both `build` and `add`, once the assets at these paths are true to their files."""
     with writer.transaction() as transaction:
-        retired.expire(transaction, time.time())
+        tombstones.expire(transaction, time.time())
         volumes.remove_empty(transaction)
     editing.reclaim(writer.access)
     complete_facts(writer, set(paths))
@@ -125,7 +128,7 @@ def _compare(
     for path, file in files.items():
         stamp, subtitle_stamp, inode, offline, failure = known.get(path, unknown)
         if stamp != file.stamp or (failure and options.retry_failed):
-            if options.settle_seconds and scan.changed_within(file, options.settle_seconds):
+            if options.settle_seconds and walk.changed_within(file, options.settle_seconds):
                 ledger.postpone(file)
             elif path in known:
                 found.changed.append(file)
@@ -159,7 +162,7 @@ def _index(
         settle()
         return ledger.finish()
     with writer.snapshot() as snapshot:
-        sizes = whereabouts.sizes(snapshot)
+        sizes = locations.sizes(snapshot)
     with contextlib.closing(extractor_for(writer, files, options)) as extractor:
         pipeline = Pipeline(writer, extractor, ledger, report, files)
         pipeline.run([*(one for one in differences.new if one.size in sizes), *differences.changed])
@@ -173,7 +176,7 @@ def _discard_pieces(writer: Writer, ledger: Ledger, files: dict[str, File]) -> N
     """What is left of a file that was dealt with, or of one that is gone, is of no more use."""
     space = writer.space.stored
     with writer.snapshot() as snapshot:
-        staged = pieces.paths(snapshot, space)
+        staged = checkpoints.paths(snapshot, space)
     folders = {os.path.dirname(path) for path in files} if staged else set()
     useless = [
         digest
@@ -181,4 +184,6 @@ def _discard_pieces(writer: Writer, ledger: Ledger, files: dict[str, File]) -> N
         if (path in files and not ledger.awaits(files[path]))
         or (not os.path.exists(path) and os.path.dirname(path) in folders)
     ]
-    writer.access.each(useless, lambda transaction, one: pieces.discard(transaction, space, one))
+    writer.access.each(
+        useless, lambda transaction, one: checkpoints.discard(transaction, space, one)
+    )

@@ -6,13 +6,14 @@ from fractions import Fraction
 from typing import Any
 
 from vindex.errors import NotFoundError, VindexError
-from vindex.indexer import scan
-from vindex.indexer.presence import Mounted
-from vindex.media.timecode import Timecode
-from vindex.store import Transaction, assets, retired, whereabouts
-from vindex.store.assets import Entry
-from vindex.store.conditions import Filter, Selection
-from vindex.store.database import WriteAccess
+from vindex.indexer.reconcile.mounts import Mounted
+from vindex.indexer.scan import walk
+from vindex.media.metadata.timecode import Timecode
+from vindex.store import Transaction
+from vindex.store.assets import assets, locations, tombstones
+from vindex.store.assets.assets import StoredAsset
+from vindex.store.assets.conditions import Filter, Selection
+from vindex.store.db.database import WriteAccess
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def master_timecode(details: Details, rate: Fraction | None) -> str | None:
     return str(Timecode.parse(details.timecode, rate))
 
 
-def describe(transaction: Transaction, entry: Entry, details: Details) -> None:
+def describe(transaction: Transaction, entry: StoredAsset, details: Details) -> None:
     if details.metadata is not None:
         assets.set_metadata(transaction, entry.number, details.metadata)
     if details.master is not None:
@@ -58,9 +59,9 @@ def merged(target: Any, patch: Any) -> Any:
     return result
 
 
-def relocate(transaction: Transaction, entry: Entry, path: str) -> None:
+def relocate(transaction: Transaction, entry: StoredAsset, path: str) -> None:
     """Take the caller's word that this is the same video, if it is at least the same size."""
-    other, file = whereabouts.at_path(transaction, path), scan.Scanner().named(path)
+    other, file = locations.at_path(transaction, path), walk.Scanner().named(path)
     if entry.file is None:
         raise VindexError(
             f"{entry.asset.asset_id!r} was imported as features. Give it a path as its master."
@@ -89,7 +90,7 @@ def relocate(transaction: Transaction, entry: Entry, path: str) -> None:
 
 def remove(access: WriteAccess, selections: Sequence[tuple[str, Selection]]) -> int:
     """A name that is an asset's id means that asset alone, whatever folder is called the same."""
-    entries: dict[int, Entry] = {}
+    entries: dict[int, StoredAsset] = {}
     paths: list[str] = []
     with access.transaction() as transaction:
         for name, selection in selections:
@@ -98,7 +99,7 @@ def remove(access: WriteAccess, selections: Sequence[tuple[str, Selection]]) -> 
                 places = [*selection.paths, *(path for _, path in selection.unless_ids)]
                 paths += places
                 found = list(assets.listing(transaction, Filter((selection,))))
-                if not retired.forget_under(transaction, places) and not found:
+                if not tombstones.forget_under(transaction, places) and not found:
                     raise NotFoundError(
                         f"The index has no asset or folder {name!r}, so nothing was removed."
                     )
@@ -106,7 +107,7 @@ def remove(access: WriteAccess, selections: Sequence[tuple[str, Selection]]) -> 
         paths += filter(None, (entry.file for entry in entries.values()))
         others = [entry.asset.asset_id for entry in entries.values()]
         others += filter(None, (entry.digest for entry in entries.values()))
-        retired.note_removal(transaction, paths, others)
+        tombstones.note_removal(transaction, paths, others)
         assets.remove(transaction, entries)
     return len(entries)
 
@@ -114,5 +115,5 @@ def remove(access: WriteAccess, selections: Sequence[tuple[str, Selection]]) -> 
 def reclaim(access: WriteAccess) -> None:
     """Free the space of videos that are of no more use. Only for the holder of the build's lock."""
     with access.snapshot() as snapshot:
-        unused = retired.unused_contents(snapshot)
-    access.each(unused, retired.reclaim)
+        unused = tombstones.unused_contents(snapshot)
+    access.each(unused, tombstones.reclaim)

@@ -8,16 +8,19 @@ import xxhash
 
 from vindex.errors import NotFoundError, UnreadableError
 from vindex.indexer import editing
-from vindex.indexer.scan import current_stamp
+from vindex.indexer.scan.walk import current_stamp
 from vindex.indexer.writer import Writer
-from vindex.media.video import Footage, second_count
+from vindex.media.types import VideoInfo, second_count
 from vindex.models.grounder.segmentation import likely_cuts, steps_between
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction, assets, contents, packing, retired
-from vindex.store.frames import Frames
-from vindex.store.packing import Packed
-from vindex.store.spaces import Definition
+from vindex.store import Transaction
+from vindex.store.assets import assets, tombstones
+from vindex.store.content import contents
+from vindex.store.vectors.spaces import Definition
 from vindex.system import limits
+from vindex.vectors import packing
+from vindex.vectors.frames import Frames
+from vindex.vectors.packing import Packed
 
 _ROWS_AT_ONCE = 4096
 
@@ -58,10 +61,12 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
         digest = f"{xxhash.xxh3_128_hexdigest(features.view(np.uint8).data)} {duration}"
         edges = np.append(np.arange(len(features), dtype=np.float64), duration)
         cuts = likely_cuts(steps_between(features, writer.space.reference.spread))
-        analysis = writer.space.analyse(Frames(features, edges, cuts), writer.observer.pause)
+        analysis = writer.space.analyse(
+            Frames(features, edges, cuts), writer.observer.check_cancelled
+        )
         with writer.transaction() as transaction:
             content = contents.find(transaction, digest)
-            content = content or contents.add(transaction, digest, Footage(round(duration, 3)))
+            content = content or contents.add(transaction, digest, VideoInfo(round(duration, 3)))
             writer.publish(transaction, content, analysis)
             _record(transaction, asset_id, content=content, stamp=stamp, failure=None)
         report.added += [] if entry else [asset_id]
@@ -76,7 +81,7 @@ def _record(transaction: Transaction, asset_id: str, **columns: Any) -> None:
     """Unless a user has removed the asset since this import began."""
     if entry := assets.with_id(transaction, asset_id):
         assets.update(transaction, entry.number, **columns)
-    elif not retired.was_removed(transaction, None, asset_id):
+    elif not tombstones.was_removed(transaction, None, asset_id):
         assets.update(transaction, assets.create(transaction, asset_id), **columns)
 
 

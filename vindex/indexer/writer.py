@@ -9,22 +9,23 @@ from typing import Any
 from vindex.errors import CancelledError, VindexError
 from vindex.models.space import Analysis, Space
 from vindex.records import Progress
-from vindex.store import Snapshot, Transaction, compaction, embeddings, events, frames
-from vindex.store.database import WriteAccess
+from vindex.store import Snapshot, Transaction
+from vindex.store.db.database import WriteAccess
+from vindex.store.vectors import compaction, embeddings, events, frames
 
 
 @dataclass(frozen=True)
-class Observer:
+class ProgressReporter:
     progress: Callable[[Progress], object] | None = None
     cancelled: Callable[[], bool] | None = None
 
     @classmethod
-    def of(cls, progress: Any, cancel: Any) -> "Observer":
+    def of(cls, progress: Any, cancel: Any) -> "ProgressReporter":
         if not callable(progress or print) or not (cancel is None or hasattr(cancel, "is_set")):
             raise VindexError("progress must be a function, and cancel a threading.Event.")
         return cls(progress, cancel and cancel.is_set)
 
-    def pause(self) -> None:
+    def check_cancelled(self) -> None:
         if self.cancelled and self.cancelled():
             raise CancelledError(
                 "Stopped. What was finished is kept, and the next run goes on from there."
@@ -33,7 +34,7 @@ class Observer:
     def report(self, progress: Progress) -> None:
         if self.progress:
             self.progress(progress)
-        self.pause()
+        self.check_cancelled()
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Writer:
     access: WriteAccess
     folder: Path
     space: Space
-    observer: Observer
+    observer: ProgressReporter
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         return self.access.snapshot()
@@ -63,7 +64,9 @@ class Writer:
         events.write(transaction, number, analysis.event_bounds, analysis.event_vectors)
 
     def compact(self, busy: bool = False) -> None:
-        def pause() -> None:
+        def check_cancelled() -> None:
             self.observer.report(Progress("optimising"))
 
-        compaction.compact_if_due(self.access, self.folder, self.space.stored, pause, busy)
+        compaction.compact_if_due(
+            self.access, self.folder, self.space.stored, check_cancelled, busy
+        )

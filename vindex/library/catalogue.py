@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from typing import Any, Unpack
 
 from vindex.errors import BusyError
-from vindex.indexer import editing, items
-from vindex.library.opened import Opened
-from vindex.query import scope
-from vindex.records import ORDERS, Asset, Facets, Filters, Names, Order, PathLike, State
-from vindex.store import assets, browsing, compaction, facets, spaces
+from vindex.indexer import editing
+from vindex.indexer.reconcile import explicit_add
+from vindex.library.base import LibraryBase
+from vindex.query.filters import filter_of, folders, selection, shelf_of
+from vindex.records import SORT_ORDERS, Asset, Facets, Filters, Names, PathLike, SortOrder, State
+from vindex.store.assets import assets, browsing, facets
+from vindex.store.vectors import compaction, spaces
 from vindex.system import arguments
 
 
-class Catalogue(Opened):
+class Catalogue(LibraryBase):
     def assets(
         self,
         state: State | None = None,
@@ -21,12 +23,12 @@ class Catalogue(Opened):
         limit: int | None = None,
         *,
         name: str | None = None,
-        order: Order = "path",
+        order: SortOrder = "path",
         **filters: Unpack[Filters],
     ) -> list[Asset]:
         """`name` is part of a path or an id, in any case. By date, undated assets come last."""
-        shelf = scope.shelf_of(state, name, filters)
-        arguments.known([str(order)], ORDERS, "order")
+        shelf = shelf_of(state, name, filters)
+        arguments.known([str(order)], SORT_ORDERS, "order")
         offset = arguments.whole("offset", offset, 0, 2**62)
         limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
         with self._database.snapshot() as snapshot:
@@ -41,8 +43,8 @@ class Catalogue(Opened):
         """
         above = None
         if (folder := filters.get("folder")) is not None:
-            above = filters["folder"] = scope.folders(folder)
-        shelf = scope.shelf_of(state, name, filters)
+            above = filters["folder"] = folders(folder)
+        shelf = shelf_of(state, name, filters)
         with self._database.snapshot() as snapshot:
             return facets.of(snapshot, shelf, above)
 
@@ -50,7 +52,7 @@ class Catalogue(Opened):
         """The ids of the assets that builds have made of new files since this `time.time()`."""
         since = arguments.number("when", when, 0)
         with self._database.snapshot() as snapshot:
-            return assets.added_since(snapshot, since, scope.filter_of(filters))
+            return assets.added_since(snapshot, since, filter_of(filters))
 
     def asset(self, asset: PathLike) -> Asset:
         """By id or by path, as wherever a method takes an asset."""
@@ -71,7 +73,7 @@ class Catalogue(Opened):
 
         `merge` changes only some keys of the metadata, at any depth, and None deletes one.
         """
-        details, name = items.details(metadata, master, timecode), arguments.name(asset)
+        details, name = explicit_add.details(metadata, master, timecode), arguments.name(asset)
         patch = None if merge is None else arguments.metadata("merge", merge)
         with self._database.editor() as access, access.transaction() as transaction:
             entry = assets.require(transaction, name)
@@ -79,14 +81,14 @@ class Catalogue(Opened):
                 editing.relocate(transaction, entry, arguments.footage(path))
             if patch is not None:
                 old = entry.asset.metadata if metadata is None else metadata
-                details = items.details(editing.merged(old, patch), master, timecode)
+                details = explicit_add.details(editing.merged(old, patch), master, timecode)
             editing.describe(transaction, entry, details)
             return assets.require(transaction, entry.asset.asset_id).asset
 
     def remove(self, names: Names) -> int:
         """Forget assets, by id, file or folder, and say how many. No footage is touched."""
         given = [
-            (arguments.name(one), scope.selection("names", one))
+            (arguments.name(one), selection("names", one))
             for one in arguments.several("names", names)
         ]
         with self._database.editor() as access:
@@ -96,5 +98,5 @@ class Catalogue(Opened):
             editing.reclaim(access)
             with access.snapshot() as snapshot:
                 current = spaces.current(snapshot)
-            compaction.compact_if_due(access, self.folder, current, pause=lambda: None)
+            compaction.compact_if_due(access, self.folder, current, check_cancelled=lambda: None)
         return removed

@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from vindex.errors import VindexError
-from vindex.export import keeping, selects
+from vindex.export import keeping, resolve
 from vindex.export.keeping import Keepable
 from vindex.query import collected
 from vindex.records import Collection, CollectionSummary, Select
-from vindex.store import Transaction, collections
-from vindex.store.database import Database
+from vindex.store import Transaction
+from vindex.store.assets import collections
+from vindex.store.db.database import Database
 from vindex.system import arguments, limits
 
 Which = CollectionSummary | int | str  # a collection, its id, or its name in any case
@@ -62,7 +63,7 @@ class Collections:
 
         With `keep_unknown`, JSON whose footage the index does not have is kept, and marked.
         """
-        given = selects.several(moments)
+        given = resolve.several(moments)
         with self._database.snapshot() as snapshot:
             new = keeping.kept(snapshot, given, keep_unknown)
         with self._changing(collection) as (transaction, found):

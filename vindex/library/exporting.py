@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from vindex.export import picking, selects, write
-from vindex.export.selects import Span
-from vindex.library.opened import Opened
+from vindex.export import resolve, write
+from vindex.library.base import LibraryBase
+from vindex.query.examples import Span
 from vindex.records import CollectionSummary, Exported, PathLike, Select
-from vindex.store import collections
+from vindex.store.assets import collections
 from vindex.system import arguments
 
 
-class Exporter(Opened):
+class Exporter(LibraryBase):
     def export(
         self,
         moments: Iterable[Span] | CollectionSummary,
@@ -33,14 +33,14 @@ class Exporter(Opened):
         pairs = arguments.mapping("map_path", map_path or {}).items()
         mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
         title, form = None, write.form_of(target)
-        spans = [] if isinstance(moments, CollectionSummary) else selects.several(moments)
+        spans = [] if isinstance(moments, CollectionSummary) else resolve.several(moments)
         is_kept = any(isinstance(one, CollectionSummary | Select) for one in (moments, *spans))
         with (self._database.whole if is_kept else self._database).snapshot() as snapshot:
             if isinstance(moments, CollectionSummary):
                 title = collections.require(snapshot, moments.id).name
-                picks, left_out = picking.of_collection(snapshot, moments.id, form)
+                picks, left_out = resolve.of_collection(snapshot, moments.id, form)
             else:
-                picks, left_out = picking.of_spans(snapshot, spans, form)
-            clips = selects.clips(snapshot, self._workers, picks, margin)
+                picks, left_out = resolve.of_spans(snapshot, spans, form)
+            clips = resolve.clips(snapshot, self._workers, picks, margin)
         written = write.write(self._encoders, clips, target, mapping, editor, title)
         return Exported(written, [*left_out, *written.warnings], len(clips))

@@ -10,9 +10,13 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
-from vindex.indexer import build, importing, items, opening, scan, transcription, writer
+from vindex.indexer import build, importing, writer
 from vindex.indexer.options import options_of
-from vindex.indexer.upgrade import upgrade
+from vindex.indexer.reconcile import explicit_add
+from vindex.indexer.scan import walk
+from vindex.indexer.spaces import opening
+from vindex.indexer.spaces.upgrade import upgrade
+from vindex.indexer.text import transcription
 from vindex.library.catalogue import Catalogue
 from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL
 from vindex.models.defining import DEFAULT_GROUNDER, Choice, define
@@ -28,7 +32,8 @@ from vindex.records import (
     Upgrading,
     Writing,
 )
-from vindex.store import retired, spaces
+from vindex.store.assets import tombstones
+from vindex.store.vectors import spaces
 from vindex.system import arguments
 
 _WATCH_SETTLE_SECONDS = 2.0
@@ -85,9 +90,9 @@ class Indexer(Catalogue):
         """Index one file. With `master`, it is a proxy, and hits carry that path and `timecode`."""
         arguments.known(options, Indexing.__annotations__)
         described = {"metadata": metadata, "master": master, "timecode": timecode}
-        claim = items.claim({"path": path, "asset_id": asset_id} | described)
+        claim = explicit_add.claim({"path": path, "asset_id": asset_id} | described)
         chosen = options_of(options)
-        scan.require_file(claim.path)
+        walk.require_file(claim.path)
         with self._writing(options) as writing:
             for error in build.add(writing, [claim], chosen, Report()).values():
                 raise error
@@ -98,7 +103,7 @@ class Indexer(Catalogue):
         arguments.known(options, Indexing.__annotations__)
         given, chosen, report = arguments.records("files", files), options_of(options), Report()
         with self._writing(options) as writing:
-            items.add_all(writing, given, chosen, report)
+            explicit_add.add_all(writing, given, chosen, report)
         return report
 
     def import_features(self, folder: PathLike, fps: float, **options: Unpack[Writing]) -> Report:
@@ -118,7 +123,7 @@ class Indexer(Catalogue):
         """
         arguments.known(options, Upgrading.__annotations__)
         choice = _choice(options | {"model": options.get("model") or DEFAULT_MODEL})
-        observer = writer.Observer.of(options.get("progress"), options.get("cancel"))
+        observer = writer.ProgressReporter.of(options.get("progress"), options.get("cancel"))
         with self._reading():  # There must be an index, and in today's format.
             chosen = options_of(options)
         return upgrade(self._database.whole, self._models, observer, choice, chosen, leave_behind)
@@ -133,7 +138,7 @@ class Indexer(Catalogue):
             with contextlib.suppress(NotFoundError):  # It may be a drive that is unplugged.
                 if self.assets(folder=root, limit=1):
                     continue
-            raise scan.missing(root)
+            raise walk.missing(root)
         with self._writing(options) as writing:
             return build.build(writing, roots, chosen)
 
@@ -141,10 +146,10 @@ class Indexer(Catalogue):
     def _writing(self, options: Writing, model: str = DEFAULT_MODEL) -> Iterator[writer.Writer]:
         """`model` is that of a new index, unless the options name one."""
         choice = _choice(options)
-        observer = writer.Observer.of(options.get("progress"), options.get("cancel"))
-        with self._database.writer(observer.pause) as access:
+        observer = writer.ProgressReporter.of(options.get("progress"), options.get("cancel"))
+        with self._database.writer(observer.check_cancelled) as access:
             with access.transaction() as transaction:
-                retired.clear_removals(transaction)
+                tombstones.clear_removals(transaction)
             yield opening.prepare(access, self.folder, self._models, observer, choice, model)
 
 

@@ -3,18 +3,18 @@
 from typing import Unpack
 
 from vindex.errors import VindexError
-from vindex.export import selects
-from vindex.export.selects import Span
-from vindex.library.opened import Opened
-from vindex.query import scope
-from vindex.query.phrase import Phrase
-from vindex.query.records import Example, Page, Request
+from vindex.library.base import LibraryBase
+from vindex.query import examples
+from vindex.query.examples import Span
+from vindex.query.filters import filter_of
 from vindex.query.search import search
+from vindex.query.types import Example, Page, Request
+from vindex.query.words.phrase import Phrase
 from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits, PathLike
 from vindex.system import arguments
 
 
-class Searcher(Opened):
+class Searcher(LibraryBase):
     def search(
         self,
         text: str | None = None,
@@ -43,13 +43,13 @@ class Searcher(Opened):
         for words in (said, shown):
             if words is not None:
                 Phrase.asked(arguments.query(words))
-        allowed = scope.filter_of(filters)
+        allowed = filter_of(filters)
         page = Page(*arguments.page(k, offset), arguments.number("min_score", min_score, 0, 1))
         subject: str | bytes | Example | None = None if text is None else arguments.query(text)
         if image is not None:
             subject = arguments.picture(image)
         with self._reading() as (snapshot, space):
             if like is not None:
-                subject = selects.example(snapshot, like)
+                subject = examples.example(snapshot, like)
             request = Request(subject, said, shown, allowed, page, exact)
             return search(snapshot, space, self._nearest, self._workers, request)

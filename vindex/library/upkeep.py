@@ -5,17 +5,14 @@ import dataclasses
 from pathlib import Path
 
 from vindex.errors import DamagedError, NotFoundError
-from vindex.library.opened import Opened
+from vindex.library.base import LibraryBase
 from vindex.query import overview
-from vindex.records import (
-    PathLike,
-    Status,
-)
-from vindex.store import backup
+from vindex.records import PathLike, Status
+from vindex.store.db import backup
 from vindex.system import arguments
 
 
-class Upkeep(Opened):
+class Upkeep(LibraryBase):
     def status(self) -> Status:
         with self._reading() as (snapshot, _):
             status = overview.status(snapshot, self.folder)

@@ -5,25 +5,20 @@ from pathlib import Path
 from typing import Literal
 
 from vindex.errors import NotFoundError
-from vindex.export import clips, selects
-from vindex.library.opened import Opened, entry_of
+from vindex.export import clips, resolve
+from vindex.library.base import LibraryBase, entry_of
 from vindex.media import tasks
-from vindex.models.vectors import Vectors
-from vindex.query import overview, stored_features
-from vindex.query.embedding import content_of
-from vindex.query.transcript import transcript
-from vindex.records import (
-    Event,
-    Line,
-    Moment,
-    PathLike,
-    Shot,
-)
-from vindex.store import contents, pictures
+from vindex.query import overview
+from vindex.query.visual import stored_features
+from vindex.query.visual.embedding import content_of
+from vindex.query.words.transcript import transcript
+from vindex.records import Event, Line, Moment, PathLike, Shot
+from vindex.store.content import contents, thumbnails
 from vindex.system import arguments
+from vindex.vectors.floats import Vectors
 
 
-class Videos(Opened):
+class Videos(LibraryBase):
     def events(self, asset: PathLike) -> list[Event]:
         with self._reading() as (snapshot, space):
             return overview.events(snapshot, space.stored, entry_of(snapshot, asset))
@@ -61,7 +56,7 @@ class Videos(Opened):
         """The small WebP that the index keeps of the shot at `time`. No footage is read."""
         with self._entry(asset) as (snapshot, entry):
             at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
-            if picture := pictures.at(snapshot, content_of(entry), at):
+            if picture := thumbnails.at(snapshot, content_of(entry), at):
                 return picture
         raise NotFoundError(f"The index has no picture of {entry.asset.asset_id} at {at:g} s.")
 
@@ -72,7 +67,7 @@ class Videos(Opened):
         at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
         size = arguments.whole("size", size, 16, 4096)
         file = entry.file_as_indexed()
-        return self._workers.call(tasks.frames.thumbnail, file, landmarks, at, size)
+        return self._workers.call(tasks.seek.thumbnail, file, landmarks, at, size)
 
     def frame_times(self, asset: PathLike, start: float, end: float) -> list[float]:
         """When each frame appears, from the one on screen at `start` to the first after `end`."""
@@ -80,13 +75,13 @@ class Videos(Opened):
             landmarks = contents.read_landmarks(snapshot, content_of(entry))
         span = arguments.span(start, end, entry.asset.duration or 0)
         file = entry.file_as_indexed()
-        return self._workers.call(tasks.frames.frame_times, file, landmarks, *span)
+        return self._workers.call(tasks.seek.frame_times, file, landmarks, *span)
 
     def on_cuts(self, asset: PathLike, start: float, end: float) -> tuple[float, float]:
         """Where an export puts the ends of a hit: on the very frames of the cuts beside them."""
         hit = Moment(arguments.name(asset), None, start, end, score=0)
         with self._database.snapshot() as snapshot:
-            [clip] = selects.clips(snapshot, self._workers, [hit], handles=0)
+            [clip] = resolve.clips(snapshot, self._workers, [hit], handles=0)
         return clip.start, clip.end
 
     def audio_tracks(self, asset: PathLike) -> list[int]:
@@ -103,5 +98,5 @@ class Videos(Opened):
         track = None if track is None else arguments.whole("track", track, 1, 2**16)
         span = arguments.name(asset), start, end
         with self._database.snapshot() as snapshot:
-            [clip] = selects.clips(snapshot, self._workers, [span], handles=0)
+            [clip] = resolve.clips(snapshot, self._workers, [span], handles=0)
         return clips.preview(self._encoders, clip, track)

@@ -1,6 +1,6 @@
 """Files to frames, clocks and timecode. The only importer of av.
 
-`video`, `records`, `formats`, `specs` and `timecode` are light enough for any process. The rest
+`types`, `container.formats` and `metadata.timecode` are light enough for any process. The rest
 runs in workers, which are given it through `tasks`.
 """
 

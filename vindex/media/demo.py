@@ -10,8 +10,8 @@ from PIL import Image
 
 from vindex.errors import VindexError
 from vindex.media import STILLS
-from vindex.media.picture import Painter
-from vindex.media.transcode import VideoEncoder
+from vindex.media.decode.convert import PictureConverter
+from vindex.media.decode.transcode import VideoEncoder
 from vindex.system import atomic
 
 _RATE, _SIZE = 25, (480, 270)
@@ -37,7 +37,7 @@ def write_library(folder: Path) -> None:
 def write_film(path: Path, scenes: Sequence[tuple[str, float]]) -> None:
     """A slow pan over each photograph, for so many seconds."""
     with av.open(str(path.absolute()), "w") as output:
-        encoder, painter = VideoEncoder(output, Fraction(_RATE), _X264), Painter()
+        encoder, painter = VideoEncoder(output, Fraction(_RATE), _X264), PictureConverter()
         for name, seconds in scenes:
             with Image.open(STILLS / f"{name}.jpg") as still:
                 photograph = still.convert("RGB")

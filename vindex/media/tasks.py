@@ -4,9 +4,20 @@ from typing import TYPE_CHECKING
 
 from vindex.system.workers import Unloaded
 
-__all__ = ["facts", "frames", "miniatures", "photograph", "shots", "sound", "survey", "transcode"]
+__all__ = ["probe", "query_image", "seek", "sound", "split", "survey", "thumbnails", "transcode"]
 
 if TYPE_CHECKING:
-    from vindex.media import facts, frames, miniatures, photograph, shots, sound, survey, transcode
+    from vindex.media.audio import sound
+    from vindex.media.container import survey
+    from vindex.media.decode import query_image, seek, transcode
+    from vindex.media.metadata import probe
+    from vindex.media.shots import split, thumbnails
 else:
-    globals().update({name: Unloaded(f"vindex.media.{name}") for name in __all__})
+    probe = Unloaded("vindex.media.metadata.probe")
+    query_image = Unloaded("vindex.media.decode.query_image")
+    seek = Unloaded("vindex.media.decode.seek")
+    sound = Unloaded("vindex.media.audio.sound")
+    split = Unloaded("vindex.media.shots.split")
+    survey = Unloaded("vindex.media.container.survey")
+    thumbnails = Unloaded("vindex.media.shots.thumbnails")
+    transcode = Unloaded("vindex.media.decode.transcode")

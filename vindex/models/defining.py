@@ -11,7 +11,7 @@ from vindex.models.grounder.runtime import Grounder
 from vindex.models.reference import Reference
 from vindex.models.space import Models
 from vindex.records import Detail
-from vindex.store.spaces import Definition
+from vindex.store.vectors.spaces import Definition
 
 DEFAULT_GROUNDER = "default"
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.models.reference import Query, Reference
-from vindex.models.vectors import Vectors, unit
-from vindex.store import packing
-from vindex.store.packing import Packed
+from vindex.vectors import packing
+from vindex.vectors.floats import Vectors, unit
+from vindex.vectors.packing import Packed
 
 # An event is seen together with the frames around it that resemble it, since one frame's vector is
 # noisy and a real scene is seen in several.

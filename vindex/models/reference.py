@@ -17,7 +17,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from vindex.errors import VindexError
-from vindex.models.vectors import Vectors, unit
+from vindex.vectors.floats import Vectors, unit
 
 # Pictures are standardised over the vocabulary only halfway: in full, a picture that fits nothing
 # well would still match the words that it fits best.

@@ -17,11 +17,12 @@ from vindex.models.compiled import ModelFolder
 from vindex.models.grounder.runtime import Grounder
 from vindex.models.grounder.segmentation import segment
 from vindex.models.reference import Query, Reference, Texts
-from vindex.models.vectors import unit
-from vindex.store import Snapshot, spaces
-from vindex.store.frames import Frames
-from vindex.store.spaces import StoredSpace
+from vindex.store import Snapshot
+from vindex.store.vectors import spaces
+from vindex.store.vectors.spaces import StoredSpace
 from vindex.system.cores import one_blas_thread
+from vindex.vectors.floats import unit
+from vindex.vectors.frames import Frames
 
 _KEPT = 2  # of each kind of model: an upgrade works with two spaces
 _FRAMES_AT_ONCE = 4096
@@ -67,7 +68,9 @@ class Space:
         return self.reference.picture_query(self.backbone.embed_views(views).sum(axis=0))
 
     @one_blas_thread()
-    def analyse(self, frames: Frames, pause: Callable[[], None] = lambda: None) -> Analysis:
+    def analyse(
+        self, frames: Frames, check_cancelled: Callable[[], None] = lambda: None
+    ) -> Analysis:
         """`frames` may have any scale. They come back standardised."""
         reference, features = self.reference, frames.features.copy()
         for first in range(0, len(features), _FRAMES_AT_ONCE):
@@ -76,7 +79,7 @@ class Space:
             lengths = np.linalg.norm(reference.standardised(unit(values)), axis=1)
             part["scale"] = lengths / np.linalg.norm(values, axis=1)
         frames = dataclasses.replace(frames, features=features)
-        found = segment(frames, self.grounder, reference, pause)
+        found = segment(frames, self.grounder, reference, check_cancelled)
         looks, biases = pooling.pool(features, found.bounds, reference)
         vectors = pooling.event_vectors(looks, biases, reference, self.stored.event_dimension)
         return Analysis(frames, found.slots, found.bounds, vectors)

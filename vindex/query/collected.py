@@ -6,29 +6,30 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vindex.query.ranking import moment_of
-from vindex.query.records import Hit
+from vindex.query.types import Hit
 from vindex.records import Select
-from vindex.store import Snapshot, assets
-from vindex.store.assets import Entry
-from vindex.store.collections import Kept
+from vindex.store import Snapshot
+from vindex.store.assets import assets
+from vindex.store.assets.assets import StoredAsset
+from vindex.store.assets.collections import StoredSelect
 
 
 @dataclass(frozen=True)
 class Located:
     select: Select
-    kept: Kept
-    entry: Entry | None  # None if the select has a problem
+    kept: StoredSelect
+    entry: StoredAsset | None  # None if the select has a problem
 
 
-def locate(snapshot: Snapshot, stored: Mapping[int, Kept]) -> list[Located]:
+def locate(snapshot: Snapshot, stored: Mapping[int, StoredSelect]) -> list[Located]:
     """A select stays with its own asset. Failing that, any asset with the same bytes will do."""
     holders = assets.with_digests(snapshot, {one.digest for one in stored.values() if one.digest})
     owners = {(one.asset.asset_id, one.digest): one for some in holders.values() for one in some}
     lost = {one.asset_id for one in stored.values() if (one.asset_id, one.digest) not in owners}
     successors = assets.with_ids(snapshot, lost)
-    is_replaced = functools.cache(Entry.is_replaced)
+    is_replaced = functools.cache(StoredAsset.is_replaced)
 
-    def located(number: int, kept: Kept) -> Located:
+    def located(number: int, kept: StoredSelect) -> Located:
         own, copies = owners.get((kept.asset_id, kept.digest)), holders.get(kept.digest or "", [])
         for entry in [own] if own and not is_replaced(own) else copies:
             if kept.end <= (entry.asset.duration or 0) + 0.001 and not is_replaced(entry):
@@ -38,7 +39,7 @@ def locate(snapshot: Snapshot, stored: Mapping[int, Kept]) -> list[Located]:
     return [located(*one) for one in stored.items()]
 
 
-def _alive(number: int, kept: Kept, entry: Entry) -> Select:
+def _alive(number: int, kept: StoredSelect, entry: StoredAsset) -> Select:
     moment = moment_of(Hit([entry], kept.start, kept.end, 0))
     return Select(
         number,
@@ -52,7 +53,7 @@ def _alive(number: int, kept: Kept, entry: Entry) -> Select:
     )
 
 
-def _dead(number: int, kept: Kept, entry: Entry | None) -> Select:
+def _dead(number: int, kept: StoredSelect, entry: StoredAsset | None) -> Select:
     return Select(
         number,
         kept.asset_id,

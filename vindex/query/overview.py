@@ -12,12 +12,16 @@ from vindex.models.backbone.devices import best_guess
 from vindex.models.grounder import files
 from vindex.models.grounder.runtime import evidence_of
 from vindex.models.space import Space
-from vindex.query.embedding import embedding_of
+from vindex.query.visual.embedding import embedding_of
 from vindex.records import Event, Shot, Status
-from vindex.store import Snapshot, assets, check, embeddings, frames, pieces, spaces, vector_file
-from vindex.store import events as stored_events
-from vindex.store.assets import Entry
-from vindex.store.spaces import StoredSpace
+from vindex.store import Snapshot
+from vindex.store.assets import assets
+from vindex.store.assets.assets import StoredAsset
+from vindex.store.content import checkpoints
+from vindex.store.db import check
+from vindex.store.vectors import embeddings, frames, spaces, vector_file
+from vindex.store.vectors import events as stored_events
+from vindex.store.vectors.spaces import StoredSpace
 
 _MOST_FAULTS = 100
 
@@ -48,7 +52,7 @@ def status(snapshot: Snapshot, folder: Path) -> Status:
 
 
 def _about_spaces(snapshot: Snapshot, current: StoredSpace, folder: Path) -> Iterator[str]:
-    if pieces.paths(snapshot, current):
+    if checkpoints.paths(snapshot, current):
         yield "A build is under way or was interrupted. Running it again finishes it."
     if current.vector_file and not vector_file.seems_whole(folder, current.vector_file):
         yield "The FAISS file is missing or damaged. Search is slower until the next build."
@@ -76,20 +80,20 @@ def faults(snapshot: Snapshot, folder: Path) -> list[str]:
     return list(itertools.islice(found, _MOST_FAULTS))
 
 
-def events(snapshot: Snapshot, space: StoredSpace, entry: Entry) -> list[Event]:
+def events(snapshot: Snapshot, space: StoredSpace, entry: StoredAsset) -> list[Event]:
     video = embedding_of(snapshot, space, entry)
     firsts, _ = stored_events.frames_of(stored_events.read(snapshot, space, [video.id]).ids)
     edges = frames.read_times(snapshot, video)[0][[*firsts, -1]].round(3)
     return [Event(start, end) for start, end in itertools.pairwise(edges.tolist())]
 
 
-def shots(snapshot: Snapshot, space: StoredSpace, entry: Entry) -> list[Shot]:
+def shots(snapshot: Snapshot, space: StoredSpace, entry: StoredAsset) -> list[Shot]:
     edges = frames.shot_edges(snapshot, embedding_of(snapshot, space, entry)).round(3)
     return [Shot(start, end) for start, end in itertools.pairwise(edges.tolist())]
 
 
 def relevance(
-    snapshot: Snapshot, space: Space, entry: Entry, text: str
+    snapshot: Snapshot, space: Space, entry: StoredAsset, text: str
 ) -> list[tuple[float, float]]:
     """When each frame begins, and its evidence for the text."""
     video, query = embedding_of(snapshot, space.stored, entry), space.embed_text(text)

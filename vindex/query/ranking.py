@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from vindex.media.timecode import Timecode
-from vindex.query.records import Example, Hit, Page, Request
-from vindex.query.tuning import Tuning
-from vindex.query.words import Words
+from vindex.media.metadata.timecode import Timecode
+from vindex.query.types import Example, Hit, Page, Request
+from vindex.query.visual.tuning import Tuning
+from vindex.query.words.matching import Words
 from vindex.records import Moment
 
 

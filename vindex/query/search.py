@@ -3,17 +3,17 @@
 import functools
 
 from vindex.models.space import Space
-from vindex.query.embedding import embed
-from vindex.query.exact import exact
-from vindex.query.grounding import ground
 from vindex.query.ranking import moment_of, page_of, rank
-from vindex.query.records import Hit, Request
-from vindex.query.shortlist import shortlist
-from vindex.query.tuning import Tuning
-from vindex.query.words import Words
+from vindex.query.types import Hit, Request
+from vindex.query.visual.embedding import embed
+from vindex.query.visual.grounding import ground
+from vindex.query.visual.shortlist import shortlist
+from vindex.query.visual.snap_to_cuts import exact
+from vindex.query.visual.tuning import Tuning
+from vindex.query.words.matching import Words
 from vindex.records import Hits
 from vindex.store import Snapshot
-from vindex.store.nearest import Nearest
+from vindex.store.vectors.nearest import Nearest
 from vindex.system.workers import WorkerPool
 
 TUNING = Tuning()

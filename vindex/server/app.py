@@ -13,21 +13,21 @@ from starlette.staticfiles import StaticFiles
 
 from vindex import __version__
 from vindex.errors import VindexError
-from vindex.server import (
-    admin_routes,
-    asset_routes,
-    browsing_routes,
-    collection_routes,
-    export_routes,
-    media_routes,
-    picture_routes,
-    search_routes,
+from vindex.server.auth.guard import Guard
+from vindex.server.http.responses import Json, failure, status_of
+from vindex.server.http.strict import only_known_parameters
+from vindex.server.routes import (
+    admin,
+    assets,
+    browsing,
+    collections,
+    export,
+    media,
+    search,
+    thumbnails,
 )
-from vindex.server.guard import Guard
-from vindex.server.observer import REQUEST_ID, Observer
-from vindex.server.responses import Json, failure, status_of
 from vindex.server.service import Service
-from vindex.server.strict import only_known_parameters
+from vindex.server.telemetry.middleware import REQUEST_ID, RequestTelemetry
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -49,17 +49,17 @@ def create_app(shared: Service) -> FastAPI:
     )
     app.state.service = shared
     for routes in (
-        search_routes,
-        browsing_routes,
-        asset_routes,
-        media_routes,
-        picture_routes,
-        collection_routes,
-        export_routes,
-        admin_routes,
+        search,
+        browsing,
+        assets,
+        media,
+        thumbnails,
+        collections,
+        export,
+        admin,
     ):
         app.include_router(routes.router)
-    app.include_router(admin_routes.metrics_router)
+    app.include_router(admin.metrics_router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     # Windows' registry may call scripts plain text, and a browser then refuses to run them.
     mimetypes.add_type("text/javascript", ".js")
@@ -75,7 +75,7 @@ def create_app(shared: Service) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["Vindex-Warnings", "Retry-After", REQUEST_ID],
         )
-    app.add_middleware(Observer, shared.metrics)
+    app.add_middleware(RequestTelemetry, shared.metrics)
     return app
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 import uvicorn
 
 from vindex.errors import VindexError
-from vindex.server import logs
 from vindex.server.app import create_app
 from vindex.server.config import Config
 from vindex.server.service import Service
+from vindex.server.telemetry import logs
 
 
 def run(config: Config, say: Callable[[str], None]) -> None:

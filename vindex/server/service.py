@@ -8,11 +8,11 @@ from pathlib import Path
 
 from vindex.errors import UnavailableError
 from vindex.library import Library
+from vindex.server.auth.tokens import Tokens
 from vindex.server.config import Config
-from vindex.server.jobs import Jobs
-from vindex.server.load import Load
-from vindex.server.metrics import Metrics
-from vindex.server.tokens import Tokens
+from vindex.server.http.limits import Load
+from vindex.server.jobs.queue import Jobs
+from vindex.server.telemetry.metrics import Metrics
 
 _EDIT_WAIT_SECONDS = 5.0
 _WARMING_WAIT_SECONDS = 5.0

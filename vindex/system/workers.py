@@ -102,9 +102,9 @@ class WorkerPool:
         self,
         size: int,
         stall_seconds: float = STALL_SECONDS,
-        pause: Callable[[], None] | None = None,
+        check_cancelled: Callable[[], None] | None = None,
     ) -> None:
-        self._pause = pause
+        self._pause = check_cancelled
         self._places = threading.Semaphore(size)
         self._stall_seconds = stall_seconds
         self._lock = threading.Lock()

@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 
 from vindex.models.pooling import bias_weights, pool
 from vindex.models.reference import Calibration, Query, Reference
-from vindex.store import packing
 from vindex.training.simulate import Asked
 from vindex.training.timelines import Clip, Timeline
+from vindex.vectors import packing
 
 _LIBRARIES, _LIBRARY_SHARE = 20, 0.4
 _EVENT_FRAMES = 5

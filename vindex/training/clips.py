@@ -16,8 +16,6 @@ from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 from vindex.models.grounder.segmentation import likely_cuts, steps_between
 from vindex.models.reference import Embed, Reference, Texts, language_axes, vocabulary
-from vindex.models.vectors import Vectors, unit
-from vindex.store import packing
 from vindex.system import json_lines
 from vindex.training.calibration import calibrate
 from vindex.training.indexed import IndexReader
@@ -25,6 +23,8 @@ from vindex.training.recipe import Data
 from vindex.training.simulate import Asked, Simulator
 from vindex.training.timelines import Clip
 from vindex.training.windows import to_batch
+from vindex.vectors import packing
+from vindex.vectors.floats import Vectors, unit
 
 _LEAST_CLIPS = 20
 _WORD_SHARE = 0.25  # of a clip's captions must use a word, for the clip to show it

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from vindex.errors import VindexError
-from vindex.indexer.scan import Scanner
+from vindex.indexer.scan.walk import Scanner
 from vindex.library import Library
-from vindex.models.vectors import unit
-from vindex.query.stored_features import by_second
+from vindex.query.visual.stored_features import by_second
 from vindex.training import annotations
 from vindex.training.annotations import Annotation
 from vindex.training.benchmark import QUERY_KEY, TEXT_KEY, VIDEO_KEY
 from vindex.training.indexed import IndexReader
+from vindex.vectors.floats import unit
 
 
 def extract(

@@ -8,14 +8,14 @@ import numpy as np
 
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
-from vindex.media.video import window_count
+from vindex.media.types import window_count
 from vindex.models.grounder.runtime import evidence_of
 from vindex.models.reference import Query, Texts
-from vindex.store import packing
-from vindex.store.frames import Frames
 from vindex.training.annotations import Annotation
 from vindex.training.indexed import IndexReader
 from vindex.training.windows import LabelledWindow, Span, to_batch
+from vindex.vectors import packing
+from vindex.vectors.frames import Frames
 
 _ABSENT_SHARE = 0.1  # of examples get another video's sentence, so that "no match" is not unlearnt
 _MOST_WINDOWS = 8  # for one query

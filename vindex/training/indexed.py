@@ -10,12 +10,14 @@ from vindex.errors import NotFoundError
 from vindex.library import Library
 from vindex.models.compiled import ModelFolder
 from vindex.models.space import Models
-from vindex.query.embedding import embedding_of
-from vindex.store import Snapshot, assets, frames, spaces
-from vindex.store.assets import Entry
-from vindex.store.database import Database
-from vindex.store.filters import Filter
-from vindex.store.frames import Frames
+from vindex.query.visual.embedding import embedding_of
+from vindex.store import Snapshot
+from vindex.store.assets import assets
+from vindex.store.assets.assets import StoredAsset
+from vindex.store.assets.filters import Filter
+from vindex.store.db.database import Database
+from vindex.store.vectors import frames, spaces
+from vindex.vectors.frames import Frames
 
 
 class IndexReader:
@@ -44,8 +46,8 @@ class IndexReader:
         return frames.read(self._snapshot, self.space.stored, video.id, 0, video.frame_count)
 
     @functools.cached_property
-    def _by_name(self) -> dict[str, list[Entry]]:
-        found: dict[str, list[Entry]] = {}
+    def _by_name(self) -> dict[str, list[StoredAsset]]:
+        found: dict[str, list[StoredAsset]] = {}
         for entry in assets.listing(self._snapshot, Filter()):
             path = Path(entry.asset.path or "")
             for name in {path.name, path.stem}:

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from vindex.models.grounder import WINDOW_FRAMES
 from vindex.models.grounder.segmentation import likely_cuts
 from vindex.models.reference import Query, Reference
-from vindex.models.vectors import Vectors, unit
 from vindex.training.takes import Takes
 from vindex.training.timelines import Clip, Timeline
 from vindex.training.windows import LabelledWindow, Span
+from vindex.vectors.floats import Vectors, unit
 
 _KINDS = ("edit", "brief shots", "scene", "sustained", "take", "visits")
 # Features that were imported are often of single takes; the indexer's, of footage with real cuts.

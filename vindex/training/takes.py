@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from vindex.models.grounder import WINDOW_FRAMES
-from vindex.models.vectors import Vectors, unit
 from vindex.training.timelines import Clip, Timeline
+from vindex.vectors.floats import Vectors, unit
 
 _STILL, _CUT = 0.015, 0.5  # distances between neighbouring frames
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.models.vectors import Vectors
 from vindex.training.windows import Span
+from vindex.vectors.floats import Vectors
 
 
 @dataclass(frozen=True)

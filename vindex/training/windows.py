@@ -15,7 +15,7 @@ from vindex.eatr.spans import from_edges
 from vindex.models.grounder import WINDOW_FRAMES
 from vindex.models.grounder.runtime import padded, query_cues
 from vindex.models.reference import Query
-from vindex.models.vectors import Vectors
+from vindex.vectors.floats import Vectors
 
 Span = tuple[int, int]  # a first frame, and the frame after the last
 

@@ -13,7 +13,7 @@ import vindex
 from tests.support import numbered
 from tests.support.player import Editor
 from tests.support.programs import ffmpeg, wait_for
-from vindex.media.timecode import Timecode
+from vindex.media.metadata.timecode import Timecode
 
 NTSC = Fraction(30000, 1001)
 # Times, codec, and whether the browser needs it converted.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vindex.errors import VindexError
 from vindex.models.backbone import GPU_BATCH
 from vindex.models.backbone.runtime import Backbone
-from vindex.models.vectors import Vectors
+from vindex.vectors.floats import Vectors
 
 
 class AcceleratedTower:

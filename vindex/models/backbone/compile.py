@@ -22,7 +22,7 @@ from vindex.models.backbone.quantize import Inputs, quantize
 from vindex.models.backbone.runtime import Manifest
 from vindex.models.backbone.tokenizer import portable_tokenizer
 from vindex.models.backbone.towers import ImageTower, TextTower
-from vindex.models.vectors import Vectors
+from vindex.vectors.floats import Vectors
 
 # Below these, 8-bit arithmetic is not worth its speed.
 _LEAST_PICTURE_COSINE, _LEAST_TEXT_COSINE = 0.98, 0.998

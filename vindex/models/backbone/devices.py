@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vindex.errors import VindexError
 from vindex.models.backbone import GPU_BATCH
 from vindex.models.backbone.runtime import Backbone
-from vindex.models.vectors import Vectors
+from vindex.vectors.floats import Vectors
 
 _CPU_BATCH = 4
 _GPU_PATIENCE = 0.1  # A GPU takes as long over one frame as over a full batch.

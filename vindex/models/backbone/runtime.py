@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.models import compiled
-from vindex.models.vectors import Vectors, unit
 from vindex.system.cores import usable_cores
+from vindex.vectors.floats import Vectors, unit
 
 _TEXT_BATCH = 16
 _TEXT_THREADS = 4  # One sentence is bound by memory, not by cores.

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from vindex.models import compiled
 from vindex.models.grounder import WINDOW_FRAMES
 from vindex.models.reference import Query
-from vindex.models.vectors import Vectors
-from vindex.store import packing
-from vindex.store.frames import Window
-from vindex.store.packing import Packed
+from vindex.vectors import packing
+from vindex.vectors.floats import Vectors
+from vindex.vectors.frames import Window
+from vindex.vectors.packing import Packed
 
 Flags = NDArray[np.bool_]
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.media.video import window_count
+from vindex.media.types import window_count
 from vindex.models.grounder import WINDOW_FRAMES
 from vindex.models.grounder.runtime import Flags, Grounder
 from vindex.models.reference import Reference
-from vindex.models.vectors import Vectors, unit
-from vindex.store import packing
-from vindex.store.frames import Frames
-from vindex.store.packing import Packed
+from vindex.vectors import packing
+from vindex.vectors.floats import Vectors, unit
+from vindex.vectors.frames import Frames
+from vindex.vectors.packing import Packed
 
 _BATCH_WINDOWS = 32
 _STRIDE = WINDOW_FRAMES // 2
@@ -51,13 +51,13 @@ def steps_between(features: Packed, spread: float) -> Vectors:
 
 
 def segment(
-    frames: Frames, grounder: Grounder, reference: Reference, pause: Callable[[], None]
+    frames: Frames, grounder: Grounder, reference: Reference, check_cancelled: Callable[[], None]
 ) -> Segmentation:
     """A few windows at a time, so that a long video is never unpacked whole."""
     windows = window_count(len(frames), _STRIDE)
     joiner, slots = _Joiner(reference.spread), []
     for first_window in range(0, windows, _BATCH_WINDOWS):
-        pause()
+        check_cancelled()
         count, first = min(_BATCH_WINDOWS, windows - first_window), first_window * _STRIDE
         batch = frames[first : first + (count + 1) * _STRIDE]
         vectors = unit(packing.unpack(batch.features))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vindex.media.sound import SPEECH_RATE, Samples
-from vindex.media.video import Cue
+from vindex.media.audio.sound import SPEECH_RATE, Samples
+from vindex.media.types import Cue
 
 _SILENT_PEAK = 1e-3
 _SAME_CHANNEL, _SAME_SCENE = 0.999, 0.3  # correlations

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from vindex.errors import VindexError
-from vindex.media.sound import SPEECH_RATE, Samples, speech_samples
-from vindex.media.video import Cue, Landmarks
+from vindex.media.audio.sound import SPEECH_RATE, Samples, speech_samples
+from vindex.media.types import Cue, Landmarks
 from vindex.models import compiled
 from vindex.models.speech import channels
 from vindex.system.cores import usable_cores

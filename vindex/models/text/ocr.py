@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.errors import UnreadableError
-from vindex.media.picture import Pixels
+from vindex.media.decode.convert import Pixels
 from vindex.models import compiled
 
 Corners = NDArray[np.float32]  # (4, xy), clockwise from the top left

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vindex.media.frames import frames_from
-from vindex.media.lines import TextLine, joined
-from vindex.media.picture import Painter, Pixels
-from vindex.media.source import Source
-from vindex.media.video import Landmarks
+from vindex.media.container.source import Source
+from vindex.media.decode.convert import PictureConverter, Pixels
+from vindex.media.decode.seek import frames_from
+from vindex.media.text.ocr_lines import TextLine, joined
+from vindex.media.types import Landmarks
 from vindex.models.text.ocr import Corners, Ocr
 
 Area = tuple[slice, slice]  # rows and columns
@@ -49,7 +49,7 @@ def pictures(
 ) -> Iterator[tuple[float, float, Pixels]]:
     """For each second, its bounds and, in BGR, the frame that is on screen in its middle."""
     with Source(path) as source:
-        painter = Painter(source.stream.sample_aspect_ratio)
+        painter = PictureConverter(source.stream.sample_aspect_ratio)
         frames = frames_from(source, landmarks, start)
         shown = coming = next(frames, None)
         for first in np.arange(start, end).tolist():

@@ -1,0 +1,1 @@
+"""One writer for each timeline and table format."""

@@ -1,0 +1,1 @@
+"""Clips laid end to end and counted in frames, before any file format."""

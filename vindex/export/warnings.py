@@ -1,0 +1,45 @@
+"""What an editor should know about an export before trusting it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from vindex.export import paths
+from vindex.export.formats import fcpxml, xmeml
+from vindex.export.timeline.model import Clip
+from vindex.records import Problem
+
+_TWO_READERS = {".xml": xmeml.differs_in_resolve, ".fcpxml": fcpxml.differs_in_resolve}
+
+
+def of_mapping(clips: Sequence[Clip], mapping: Mapping[str, str]) -> Iterator[Problem]:
+    known = [clip.asset.path for clip in clips if clip.asset.path]
+    example = f"; the first is {known[0]}" if known else ""
+    for old in mapping:
+        if not any(paths.is_under(path, old) for path in known):
+            yield Problem(old, f"this mapping changed nothing, since no clip is under it{example}")
+
+
+def of_editor(clips: Sequence[Clip], target: Path, editor: str | None) -> Iterator[Problem]:
+    differs = _TWO_READERS.get(target.suffix.lower())
+    if editor is None and differs and (reason := differs(clips)):
+        yield Problem(str(target), f"{reason}; for Resolve, export with --editor resolve")
+
+
+def of_points(clips: Sequence[Clip]) -> Iterator[Problem]:
+    for number, clip in enumerate(clips, 1):
+        if clip.caveat:
+            yield Problem(clip.asset.path or clip.asset.asset_id, f"clip {number}: {clip.caveat}")
+
+
+def of_sources(clips: Sequence[Clip], for_premiere: bool) -> Iterator[Problem]:
+    for path, clip in {clip.asset.path: clip for clip in clips if clip.asset.path}.items():
+        if clip.footage.frame_rate and not clip.footage.specs:
+            yield Problem(
+                path,
+                "an earlier version indexed it and it cannot be read now, so its timecode, "
+                "rotation and pixel shape may be wrong; build once with its drive connected",
+            )
+        if for_premiere and clip.asset.proxy_path:
+            yield Problem(path, "its size is its proxy's; if they differ, use Set to Frame Size")
+        if for_premiere and clip.specs.is_mirrored:
+            yield Problem(path, "it is stored mirrored; in Premiere Pro, add Vertical Flip")

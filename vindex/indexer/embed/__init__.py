@@ -1,0 +1,1 @@
+"""Decodes and embeds videos, on this machine or on a cluster."""

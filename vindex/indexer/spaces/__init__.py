@@ -1,0 +1,1 @@
+"""Opens an index for writing, and moves it to newer models and formats."""

@@ -1,0 +1,130 @@
+"""`upgrade`: moves an index to another space while searches and builds go on in the old one."""
+
+import contextlib
+import dataclasses
+import math
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from vindex.errors import BusyError, VindexError
+from vindex.indexer.embed.backfill import fill
+from vindex.indexer.options import Options
+from vindex.indexer.spaces import opening
+from vindex.indexer.writer import ProgressReporter, Writer
+from vindex.models.backbone import DEFAULT_MODEL
+from vindex.models.defining import Choice, define
+from vindex.models.space import Models
+from vindex.records import Problem, Report
+from vindex.store.db import check
+from vindex.store.db.database import Database, WriteAccess
+from vindex.store.vectors import compaction, embeddings, spaces, vector_file
+from vindex.store.vectors.spaces import StoredSpace
+
+# For each second of footage, at worst: its vector, its share of events twice over, and the rest.
+_VECTORS_PER_SECOND, _OTHER_BYTES_PER_SECOND = 1.7, 150
+_SPARE_BYTES = 200 << 20  # SQLite's log
+_NAMED = 20
+
+
+def upgrade(
+    database: Database,
+    models: Models,
+    observer: ProgressReporter,
+    choice: Choice,
+    options: Options,
+    leave_behind: bool,
+) -> Report:
+    """An index that is in the chosen space already has its damaged videos embedded again."""
+    folder, report = database.folder, Report()
+    with _alone(folder):
+        with database.editor(math.inf) as access:  # Most of the work lets builds go on.
+            writer, is_mending = _begin(access, folder, models, observer, choice)
+            if not is_mending:
+                _require_room(writer)
+                _catch_up(writer, report, options)
+        with database.writer(observer.check_cancelled, wait=math.inf) as access:
+            writer = dataclasses.replace(writer, access=access)
+            if is_mending:
+                _drop_damage(writer)
+            report.failed = _catch_up(writer, report, options)
+            if not is_mending:
+                if report.failed and not leave_behind:
+                    raise _stranded(report.failed, writer.space.stored)
+                opening.change_over(writer)
+    return report
+
+
+def _begin(
+    access: WriteAccess, folder: Path, models: Models, observer: ProgressReporter, choice: Choice
+) -> tuple[Writer, bool]:
+    """A writer for the chosen space, and whether that is the current one. Any third is given up."""
+    with access.snapshot() as snapshot:
+        current = spaces.current(snapshot)
+        had = opening.plan_of(snapshot, current)
+    plan = define(models, choice, had, DEFAULT_MODEL)
+    is_current = plan.definition == current.definition
+    stored = current if is_current else opening.begin(access, models, plan)
+    with access.transaction() as transaction:
+        for other in spaces.at_stage(transaction, "next"):
+            if other.id != stored.id and not is_current:
+                spaces.retire(transaction, other)
+    writer = opening.writer_for(access, folder, models, observer, stored)
+    opening.free_retired(writer)
+    return writer, is_current
+
+
+def _catch_up(writer: Writer, report: Report, options: Options) -> list[Problem]:
+    with writer.snapshot() as snapshot:
+        current = spaces.current(snapshot)
+        if not spaces.find(snapshot, writer.space.stored.id):
+            raise VindexError("A build changed the index's grounder meanwhile. Upgrade again.")
+    if current.definition.shares_features_with(writer.space.stored.definition):
+        opening.copy_features(writer, current)
+    stranded = fill(writer, report, options)
+    writer.compact()
+    return stranded
+
+
+def _drop_damage(writer: Writer) -> None:
+    with writer.snapshot() as snapshot:
+        current = spaces.current(snapshot)
+        damaged = list(check.damaged(snapshot, current))
+    writer.access.each(damaged, embeddings.remove)
+    if current.vector_file and not vector_file.is_whole(writer.folder, current.vector_file):
+        compaction.remove_files(writer.folder, current)
+
+
+def _require_room(writer: Writer) -> None:
+    stored = writer.space.stored
+    with writer.snapshot() as snapshot:
+        seconds = embeddings.seconds_lacking(snapshot, stored)
+    per_second = _VECTORS_PER_SECOND * stored.definition.dimension + _OTHER_BYTES_PER_SECOND
+    needed, free = seconds * per_second + _SPARE_BYTES, shutil.disk_usage(writer.folder).free
+    if needed > free:
+        raise VindexError(
+            f"The upgrade may need {needed / 1e9:,.1f} GB beside the index until it is done, and "
+            f"the disk that holds {writer.folder} has {free / 1e9:,.1f} GB free. Free some space."
+        )
+
+
+def _stranded(problems: list[Problem], space: StoredSpace) -> VindexError:
+    named = "; ".join(f"{one.path} ({one.reason})" for one in problems[:_NAMED])
+    more = f"; and {len(problems) - _NAMED:,} more" * (len(problems) > _NAMED)
+    return VindexError(
+        f"The index has not changed over, since these could not be embedded with "
+        f"{space.definition.model}: {named}{more}. Connect their drives, build, and upgrade again; "
+        "what is done is kept. Or go on without them: --leave-behind"
+    )
+
+
+@contextlib.contextmanager
+def _alone(folder: Path) -> Iterator[None]:
+    import filelock
+
+    try:
+        lock = filelock.FileLock(folder / "upgrade.lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise BusyError(f"The index in {folder} is being upgraded already.") from None
+    with lock:
+        yield

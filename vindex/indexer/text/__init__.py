@@ -1,0 +1,1 @@
+"""Indexes words: subtitle files, transcribed speech and text in the picture."""

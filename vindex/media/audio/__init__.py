@@ -1,0 +1,1 @@
+"""Reads a video's sound, for transcription, previews and clips."""

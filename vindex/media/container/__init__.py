@@ -1,0 +1,1 @@
+"""Opens a file and reads its packets, without decoding them."""

@@ -1,0 +1,296 @@
+"""Opens a video file and reads its packets on a player's clock."""
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import functools
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import av
+import av.format
+import av.stream
+import numpy as np
+from av.codec.hwaccel import HWAccel
+
+from vindex.errors import UnreadableError
+from vindex.media.audio import p2
+from vindex.media.container import formats
+from vindex.media.container.fields import Fields
+from vindex.media.types import Landmarks
+from vindex.system import limits
+
+# Only containers that hold their own pictures. Playlists and reference files (hls, concat, dash,
+# imf, image2) would make FFmpeg open other files or addresses.
+_CONTAINERS = (
+    "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,mxf,gxf,lxf,dv,gif,ogg,rm,nut,ivf,wtv,h264,"
+    "hevc,vvc,vc1,obu,av1,m4v,h263,mjpeg,dnxhd,dirac,yuv4mpegpipe,cine,dhav,nsv,bink,smk,flic"
+)
+_STILL = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_thumbnails
+_TS_DISCONT: Any = av.format.Flags.ts_discont.value
+_JUMP_SECONDS = 10.0
+_RUN_UP_BYTES = 1 << 16  # A parser that starts in mid-stream needs some to find its feet.
+_FASTEST_RATE = 960
+_ERRORS_IN_A_ROW = 200
+
+
+class NotVideoError(UnreadableError):
+    """The file is sound, a picture or something else: not a fault."""
+
+
+class Source:
+    """The main video stream of a file. `path` is absolute: `take:2.mp4` reads as a protocol."""
+
+    def __init__(self, path: str, gpu: int | None = None) -> None:
+        self.path, self._gpu = path, gpu
+        self.container = _open(path, gpu)
+        try:
+            self.stream = _main_stream(self.container)
+        except BaseException:
+            self.container.close()
+            raise
+        self.tick = float(self.stream.time_base or 0)
+        # With a variable rate, FFmpeg's guess may be the clock's resolution.
+        rates = (self.stream.guessed_rate, self.stream.average_rate, 25)
+        self.frame_rate = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
+        self._fields = Fields(self.stream)
+        coded_rate = self.stream.codec_context.framerate
+        if self._fields.are_possible and coded_rate and round(self.frame_rate / coded_rate) == 2:
+            self.frame_rate = Fraction(coded_rate)  # The container counts fields.
+        self.restarts = bool(self.container.format.flags & _TS_DISCONT)
+        self.is_avi = self.container.format.name == "avi"
+        self._other_files = contextlib.ExitStack()
+        self.read_errors = 0
+        self.disk_error: OSError | None = None  # Some formats report damage in this way too.
+
+    def __enter__(self) -> Source:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.container.close()
+        self._other_files.close()
+
+    @functools.cached_property
+    def sound(self) -> tuple[av.AudioStream, ...]:
+        """The streams that can be decoded: the file's own or, on a P2 card, those beside it."""
+        streams = list(self.container.streams.audio)
+        if not streams and self.container.format.name == "mxf":
+            for path in p2.files_of(self.path):
+                with contextlib.suppress(UnreadableError, OSError):
+                    streams += self._other_files.enter_context(_open(path, None)).streams.audio
+        return tuple(stream for stream in streams if stream.codec_context)
+
+    def moving_pictures(self) -> list[av.VideoStream]:
+        return [s for s in _pictures(self.container) if s.codec_context and s.frames != 1]
+
+    def tags(self, *names: str) -> Iterator[str]:
+        """In the order of the names: the video's, the file's, and those of other streams."""
+        owners: list[Any] = [self.stream, self.container, *self.container.streams]
+        for name, owner in itertools.product(names, owners):
+            yield from (text for key, text in owner.metadata.items() if key.lower() == name)
+
+    def demux(self, *streams: av.stream.Stream) -> Iterator[av.Packet[Any]]:
+        """Packets that hold data, read on past damage. Each of the video's is a whole picture."""
+        packets = self._packets(streams)
+        return self._fields.joined(packets, self.stream) if self._fields.are_possible else packets
+
+    def position(self, packet: av.Packet[Any]) -> int | None:
+        """Where the packet that was just read begins in the file."""
+        is_joined = packet.pos is None and packet.stream is self.stream
+        return self._fields.position if is_joined else packet.pos
+
+    def _packets(self, streams: tuple[av.stream.Stream, ...]) -> Iterator[av.Packet[Any]]:
+        errors = position = 0
+        while errors < _ERRORS_IN_A_ROW:
+            try:
+                for packet in self.container.demux(*streams):
+                    errors = 0
+                    if self.restarts and packet.pos and packet.stream is self.stream:
+                        if packet.pos < position:  # left over from before its packet id changed
+                            continue
+                        position = packet.pos
+                    if packet.size:
+                        if self.is_avi and packet.stream is self.stream:
+                            self._follow_index(packet)
+                        yield packet
+                return
+            except IndexError:  # PyAV, at the end of a file in which a new stream has appeared
+                return
+            except av.FFmpegError as error:
+                if isinstance(error, OSError):
+                    self.disk_error = error
+                errors += 1
+                self.read_errors += 1
+
+    def _follow_index(self, packet: av.Packet[Any]) -> None:
+        """AVI has no time stamps. FFmpeg counts packets, so after a hole it runs early."""
+        entries: Any = self.stream.index_entries
+        after = bisect.bisect(entries, packet.pos or 0, key=lambda entry: entry.pos)
+        if after and packet.dts is not None:
+            lost = entries[after - 1].timestamp - packet.dts
+            if lost > 0:
+                packet.dts += lost
+                packet.pts = None if packet.pts is None else packet.pts + lost
+                self.read_errors += 1
+
+    def packets_from(
+        self, landmark: Landmarks, *others: av.stream.Stream
+    ) -> Iterator[av.Packet[Any]]:
+        """The video's packets from a landmark on, with those of other streams among them."""
+        own = tuple(stream for stream in others if stream.container.name == self.path)
+        packets = self._packets_from(landmark, own)
+        apart = [stream for stream in others if stream not in own]
+        return p2.interleaved(packets, apart) if apart else packets
+
+    def _packets_from(
+        self, landmark: Landmarks, others: tuple[av.stream.Stream, ...]
+    ) -> Iterator[av.Packet[Any]]:
+        [(ordinal, pts, position)] = landmark[["ordinal", "pts", "position"]].tolist()
+        if ordinal:
+            with contextlib.suppress(av.FFmpegError):
+                if packets := self._seek(pts, position, others):
+                    return packets
+            # Some files have no usable index. Counting from the start always works.
+            indexes = [stream.index for stream in others]
+            self.container.close()
+            self.container = _open(self.path, self._gpu)
+            self.stream = _main_stream(self.container)
+            others = tuple(self.container.streams[index] for index in indexes)
+        packets = self.demux(self.stream, *others)
+        for _ in itertools.islice((p for p in packets if p.stream is self.stream), ordinal):
+            pass
+        return packets
+
+    def _seek(
+        self, pts: int, position: int, others: tuple[av.stream.Stream, ...]
+    ) -> Iterator[av.Packet[Any]] | None:
+        if self.restarts:  # Times may repeat in these files, and seeking by time lands late.
+            self.container.seek(max(0, position - _RUN_UP_BYTES), unsupported_byte_offset=True)
+        else:
+            self.container.seek(pts, stream=self.stream)
+        packets = self.demux(self.stream, *others)
+        for packet in packets:
+            if packet.stream is not self.stream:
+                continue
+            if packet.pts == pts and packet.is_keyframe:
+                return itertools.chain([packet], packets)
+            if (self.position(packet) or 0) > position:
+                break
+        return None
+
+
+class Clock:
+    """Turns the time stamps of packets, seen in file order, into one unbroken time line."""
+
+    def __init__(self, source: Source, first_time: float = 0.0) -> None:
+        self._tick, self._restarts = source.tick, source.restarts
+        self._source = source
+        self._frame_seconds = float(1 / source.frame_rate)
+        self._last_dts: int | None = None
+        self._offset: float | None = None
+        self.end = first_time  # when the latest picture so far leaves the screen
+
+    def follow(self, packets: Iterator[av.Packet[Any]]) -> Iterator[tuple[av.Packet[Any], float]]:
+        """Video packets with their times, and others with the offset from stamp to time."""
+        others = []
+        for packet in packets:
+            if packet.stream is self._source.stream:
+                yield packet, self._time(packet)
+            else:
+                others.append(packet)
+            if self._offset is not None:
+                yield from ((other, self._offset) for other in others)
+                others.clear()
+
+    def _time(self, packet: av.Packet[Any]) -> float:
+        dts = packet.dts
+        pts = dts if packet.pts is None else packet.pts
+        if pts is None:
+            time = self.end
+        else:
+            if dts is not None and self._last_dts is not None:
+                step = (dts - self._last_dts) * self._tick
+                if self._restarts and not -0.1 < step < _JUMP_SECONDS:
+                    self._offset = None
+            if self._offset is None:
+                self._offset = self.end - pts * self._tick
+            time = pts * self._tick + self._offset
+        self._last_dts = dts
+        if not packet.is_discard:
+            self.end = max(
+                self.end, time + ((packet.duration or 0) * self._tick or self._frame_seconds)
+            )
+        return time
+
+
+def stream_key(stream: av.stream.Stream) -> tuple[str, int]:
+    """It stays the same when a file is opened again, and differs between files."""
+    return stream.container.name, stream.index
+
+
+def landmark_before(landmarks: Landmarks, time: float) -> Landmarks:
+    index = max(0, int(np.searchsorted(landmarks["whole"], time, side="right")) - 1)
+    return landmarks[index : index + 1]
+
+
+def _open(path: str, gpu: int | None) -> av.container.InputContainer:
+    # The last keeps a broadcast's video in one stream when its packet id changes.
+    options = {
+        "format_whitelist": _CONTAINERS,
+        "protocol_whitelist": "file",
+        "merge_pmt_versions": "1",
+    }
+    # A codec that NVDEC lacks is decoded by the CPU. Other frames stay on the device.
+    nvdec = (
+        None
+        if gpu is None
+        else HWAccel("cuda", gpu, allow_software_fallback=True, is_hw_owned=True)
+    )
+    try:
+        return av.open(path, container_options=options, hwaccel=nvdec, metadata_errors="replace")
+    except (av.FFmpegError, OSError):
+        with open(path, "rb") as file:  # If this fails too, the file is not to blame.
+            is_empty = not file.read(1)
+        suffix = formats.extension(path)
+        if formats.kind_of(suffix) is not formats.Kind.VIDEO:
+            raise NotVideoError("it is not a video") from None
+        if suffix in formats.CAMERA_RAW:
+            reason = f"camera raw (.{suffix}) cannot be decoded: index a proxy in its place"
+        elif is_empty:
+            reason = "the file is empty"
+        else:
+            reason = "it does not open as a video: it is unfinished, damaged or something else"
+        raise UnreadableError(reason) from None
+
+
+def _pictures(container: av.container.InputContainer) -> list[av.VideoStream]:
+    return [s for s in container.streams.video if not s.disposition & _STILL]
+
+
+def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
+    streams = _pictures(container)
+    if not streams:
+        if formats.extension(container.name) in formats.CAMERA_RAW or not container.streams:
+            raise UnreadableError("it holds no stream that can be decoded")
+        raise NotVideoError("it has no video stream")
+    decodable = [s for s in streams if s.codec_context is not None]
+    if not decodable:
+        raise UnreadableError("there is no decoder for its video codec: index a proxy in its place")
+    # A second stream is a preview, a depth map, a poster or another angle. Ties go to the first.
+    stream = max(
+        decodable,
+        key=lambda s: (
+            s.frames != 1,
+            s.width * s.height,
+            bool(s.disposition & s.disposition.default),
+        ),
+    )
+    if stream.width * stream.height > limits.PICTURE_PIXELS:
+        raise UnreadableError(
+            f"its pictures are {stream.width}x{stream.height}; "
+            f"the limit is {limits.PICTURE_PIXELS:,} pixels"
+        )
+    return stream

@@ -1,0 +1,1 @@
+"""Packets to pictures, and pictures back to previews and clips."""

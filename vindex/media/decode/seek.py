@@ -1,0 +1,177 @@
+"""Every frame of a short stretch of video: for exact cuts, thumbnails and clips."""
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import heapq
+import io
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import av
+import numpy as np
+
+from vindex.errors import UnreadableError
+from vindex.media.audio.sound import INTERLEAVE_SECONDS
+from vindex.media.container.source import Clock, Source, landmark_before
+from vindex.media.decode.convert import PictureConverter
+from vindex.media.types import SAME_SECONDS, Landmarks
+from vindex.system.cores import usable_cores
+
+_REORDERED_FRAMES = 8
+_MOST_THREADS = 8  # Each holds frames of its own.
+_CUT_REACH = 1.1  # seconds either side: an indexed boundary is off by less than one
+_CUT_LEVELS, _CUT_RATIO = 3.0, 3.0
+
+Timed = tuple[float, av.VideoFrame]
+
+
+def frames_from(
+    source: Source,
+    landmarks: Landmarks,
+    start: float,
+    others: tuple[av.stream.Stream, ...] = (),
+    on_other: Callable[[av.Packet[Any], float], None] | None = None,
+) -> Iterator[Timed]:
+    """In display order, beginning with the frame that is on screen at `start`.
+
+    Packets of `others` go to `on_other`, with what to add to their stamps to get a time.
+    """
+    # Sound may lie well ahead of its pictures in the file.
+    landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS * bool(others) + SAME_SECONDS)
+    held = None
+    for timed in _decoded(source, landmark, start, others, on_other):
+        if timed[0] <= start + SAME_SECONDS:
+            held = timed
+            continue
+        if held:
+            yield held
+            held = None
+        yield timed
+    if held:
+        yield held
+
+
+def _decoded(
+    source: Source,
+    landmark: Landmarks,
+    start: float,
+    others: tuple[av.stream.Stream, ...],
+    on_other: Any,
+) -> Iterator[Timed]:
+    packets = source.packets_from(landmark, *others)
+    clock, codec = Clock(source, float(landmark["time"][0])), source.stream.codec_context
+    codec.thread_type, codec.thread_count = "AUTO", min(_MOST_THREADS, usable_cores())
+    times: list[float] = []
+    # Read but not decoded: a later keyframe may make them needless, unless it is a gradual one.
+    early: list[av.Packet[Any]] = []
+    is_gradual = landmark["whole"][0] > landmark["time"][0]
+    # These stamp frames in file order, or not at all. They leave the decoder in the right one.
+    depth = (
+        _REORDERED_FRAMES if source.container.format.name in ("avi", "asf", "h264", "hevc") else 0
+    )
+    frames: deque[av.VideoFrame] = deque()
+    due: list[float] = []
+    for packet, time in itertools.chain(clock.follow(packets), [(None, 0.0)]):
+        if packet is not None:
+            if packet.stream is not source.stream:
+                on_other(packet, time)
+                continue
+            times.append(time)
+            packet.pts = len(times) - 1
+            if packet.is_keyframe and not is_gradual and time <= start + SAME_SECONDS:
+                early.clear()
+            early.append(packet)
+            if clock.end <= start and len(early) < 600:
+                continue
+        # Of the frames before the one on screen at the start, only references are needed.
+        first = max(
+            (time for time in times[-len(early) :] if time <= start + SAME_SECONDS and not depth),
+            default=-1,
+        )
+        for fed in [*early, *([None] if packet is None else [])]:
+            codec.skip_frame = (
+                "NONREF" if fed is not None and times[fed.pts or 0] < first else "DEFAULT"
+            )
+            with contextlib.suppress(av.FFmpegError):
+                for frame in codec.decode(fed):
+                    frames.append(frame)
+                    heapq.heappush(due, times[frame.pts or 0])
+            while len(frames) > (depth if fed else 0):
+                yield heapq.heappop(due), frames.popleft()
+        early.clear()
+
+
+def frame_times(path: str, landmarks: Landmarks, start: float, end: float) -> Iterator[list[float]]:
+    """Worker task. When each frame appears, from the one on screen at `start` to the first after
+    `end`, if there is one. Nothing is decoded.
+    """
+    times, later = set[float](), 0
+    with Source(path) as source:
+        landmark = landmark_before(landmarks, start + SAME_SECONDS)
+        clock = Clock(source, float(landmark["time"][0]))
+        for packet, time in clock.follow(source.packets_from(landmark)):
+            if not packet.is_discard and time > -SAME_SECONDS:
+                times.add(round(max(0.0, time), 6))
+            later += time > end
+            if later > 2 * _REORDERED_FRAMES:
+                break
+    ordered = sorted(times)
+    first = max(0, bisect.bisect(ordered, start + SAME_SECONDS) - 1)
+    yield ordered[first : bisect.bisect(ordered, end) + 1]
+
+
+def exact_times(
+    path: str, landmarks: Landmarks, times: list[float], duration: float
+) -> Iterator[list[float]]:
+    """Worker task. Moves each time onto the cut beside it or, with none, the nearest frame."""
+    yield [
+        _nearest_cut(path, landmarks, time) if 0 < time < duration - SAME_SECONDS else time
+        for time in times
+    ]
+
+
+def _nearest_cut(path: str, landmarks: Landmarks, time: float) -> float:
+    starts, pictures = [], []
+    with Source(path) as source:
+        painter = PictureConverter()
+        for shown, frame in frames_from(source, landmarks, max(0, time - _CUT_REACH)):
+            starts.append(shown)
+            pictures.append(painter.rgb(frame, 48, 32).astype(np.int16))
+            if shown > time + _CUT_REACH:
+                break
+    if len(starts) < 2:
+        return time
+    changes = np.abs(np.diff(pictures, axis=0)).mean(axis=(1, 2, 3))
+    away = np.abs(np.array(starts[1:]) - time)
+    # Motion changes every frame; a cut changes one far more than its neighbours. A flash, two.
+    beside = np.maximum(np.append(changes[1:], 0), np.append(0, changes[:-1]))
+    is_sparse = len(starts) < 8  # At a few frames a second, motion alone changes a lot.
+    strength = np.where(
+        (changes > _CUT_LEVELS)
+        & (changes > (1.2 if is_sparse else _CUT_RATIO) * beside)
+        & (away <= _CUT_REACH),
+        changes,
+        0,
+    )
+    if strength.any():
+        return starts[1 + int(np.where(strength >= strength.max() / 2, away, np.inf).argmin())]
+    return starts[1 + int(away.argmin())] if away.min() < 0.5 else time
+
+
+def thumbnail(path: str, landmarks: Landmarks, time: float, longest_side: int) -> Iterator[bytes]:
+    """Worker task. Yields a JPEG."""
+    from PIL import Image
+
+    with Source(path) as source:
+        _, frame = next(frames_from(source, landmarks, time), (None, None))
+        if frame is None:
+            raise UnreadableError(f"nothing decodes at {time:.1f} s")
+        painter = PictureConverter(source.stream.sample_aspect_ratio)
+        pixels = painter.rgb(frame, *painter.fitted(frame, longest_side))
+    with io.BytesIO() as file:
+        Image.fromarray(pixels).save(file, "JPEG", quality=85)
+        yield file.getvalue()

@@ -1,0 +1,1 @@
+"""What a file says about itself: size, rate, recording date and timecode."""

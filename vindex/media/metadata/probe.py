@@ -1,0 +1,80 @@
+"""What a file's headers and its first picture say about it."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+import av
+
+from vindex.errors import UnreadableError
+from vindex.media.container.fields import Fields
+from vindex.media.container.source import Source
+from vindex.media.container.unread_streams import left_out
+from vindex.media.decode.convert import PictureConverter
+from vindex.media.metadata import dates, timecode_tracks
+from vindex.media.text.cea608 import has_captions
+from vindex.media.types import Specs, VideoInfo
+
+PACKETS_TO_FIRST_FRAME = 5_000
+_PACKETS_TO_CAPTIONS = 60  # A captioned stream carries padding until its first words.
+_REEL_TAGS = ("reel_name", "com.apple.proapps.reel", "com.arri.camera.reelname")
+
+
+def reread(path: str, known: VideoInfo) -> Iterator[VideoInfo]:
+    """Worker task. The facts of a video that was indexed when fewer of them were kept."""
+    with Source(path) as source:
+        codec, keyframe = source.stream.codec_context, b""
+        packets = itertools.islice(source.demux(source.stream), PACKETS_TO_FIRST_FRAME)
+        for packet in itertools.chain(packets, [None]):
+            if packet and packet.is_keyframe:
+                keyframe = keyframe or bytes(packet)
+            with contextlib.suppress(av.FFmpegError):
+                if frames := codec.decode(packet):
+                    yield describe(source, frames[0], keyframe, known.duration, known.damage)
+                    return
+    raise UnreadableError(f"none of its {codec.name} video decodes")
+
+
+def words_and_fields(path: str) -> Iterator[tuple[bool, bool]]:
+    """Worker task. Whether it has text tracks or captions, and whether it may be field-coded."""
+    with Source(path) as source:
+        packets = itertools.islice(source.demux(source.stream), _PACKETS_TO_CAPTIONS)
+        has_words = bool(source.container.streams.subtitles) or any(map(has_captions, packets))
+        yield has_words, Fields(source.stream).are_possible
+
+
+def describe(
+    source: Source, frame: av.VideoFrame, keyframe: bytes, duration: float, damage: str | None
+) -> VideoInfo:
+    """`frame` is the first that is shown, and `keyframe` the packet of the first keyframe."""
+    is_quicktime = source.container.format.name.startswith("mov")
+    with open(source.path, "rb") as file:
+        in_track = timecode_tracks.in_quicktime_track(file) if is_quicktime else None
+        timecode = in_track or timecode_tracks.in_tags(source, file)
+    painter = PictureConverter(source.stream.sample_aspect_ratio)
+    rotation, is_mirrored = painter.orientation(frame)
+    specs = Specs(
+        stored_size=(frame.width, frame.height),
+        pixel_aspect=Fraction(source.stream.sample_aspect_ratio or 1),
+        rotation=rotation,
+        is_mirrored=is_mirrored,
+        sound=tuple(stream.channels for stream in source.sound if stream.channels),
+        timecode=timecode,
+        is_timecode_private=bool(is_quicktime and timecode and not in_track),
+        reel=next(filter(None, map(str.strip, source.tags(*_REEL_TAGS))), None),
+    )
+    width, height = map(round, painter.size(frame))
+    return VideoInfo(
+        duration=duration,
+        frame_rate=source.frame_rate,
+        timecode=str(timecode.at(source.frame_rate)) if timecode else None,
+        width=width,
+        height=height,
+        audio_channels=sum(specs.sound),
+        recorded=dates.recorded(source, keyframe),
+        damage=damage or left_out(source),
+        specs=specs.to_json(),
+    )

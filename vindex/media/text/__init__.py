@@ -1,0 +1,1 @@
+"""Subtitles, closed captions, and lines of text found in the picture."""

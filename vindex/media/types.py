@@ -1,0 +1,136 @@
+"""How a video is described, in terms that every layer shares."""
+
+import datetime
+import json
+import math
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex.media.metadata.timecode import Timecode
+
+# A keyframe that reading can start from. `ordinal` counts the video's packets in file order,
+# `time` is when a player shows it, and `pts` and `position` recognise it after a seek. Pictures
+# that are decoded from it are `whole` from that time on or, with intra refresh, from a later one.
+LANDMARK = np.dtype(
+    [("ordinal", "<i8"), ("time", "<f8"), ("whole", "<f8"), ("pts", "<i8"), ("position", "<i8")]
+)
+Landmarks = NDArray[np.void]
+SAME_SECONDS = 1e-3  # Times no further apart are one: many files, and JSON, keep milliseconds.
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """The facts about a video that a hit or a timeline needs."""
+
+    duration: float
+    frame_rate: Fraction | None = None
+    timecode: str | None = None
+    width: int | None = None
+    height: int | None = None
+    audio_channels: int = 0
+    recorded: str | None = None  # ISO 8601, UTC
+    damage: str | None = None
+    specs: str | None = None  # `Specs` as JSON; None if it was imported, or is of the first format
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Words, and when they are said."""
+
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Subtitles:
+    name: str
+    cues: tuple[Cue, ...]
+    forced: bool = False  # It only translates signs and foreign speech.
+
+
+def recording_time(when: datetime.datetime) -> str:
+    """As `VideoInfo.recorded` holds it. A time without a zone is taken to be UTC."""
+    utc = when.astimezone(datetime.UTC) if when.tzinfo else when
+    return utc.replace(tzinfo=None).isoformat(timespec="seconds")
+
+
+def second_count(duration: float) -> int:
+    """A last sliver of a second gets no sample of its own."""
+    return max(1, math.ceil(duration - 0.25))
+
+
+def window_count(frame_count: int, stride_frames: int) -> int:
+    return max(1, -(-frame_count // stride_frames) - 1)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch, sampled once a second, that can be decoded without the rest of the file."""
+
+    number: int
+    edges: NDArray[
+        np.float64
+    ]  # Sample i stands for edges[i] to edges[i + 1], unless a cut moves it.
+    landmark: Landmarks  # where to start reading; one row
+    packet_times: NDArray[np.float64]  # of every packet from the landmark on
+    packet_costs: NDArray[np.float32]  # as Packets.costs gives them
+    # For each sample, and then for the next segment's first, to see a cut between the two:
+    wanted: NDArray[np.int64]  # its packet, counted from the landmark
+    keyframes: NDArray[np.int64]  # the packet that decoding must start from
+    dispensable: NDArray[np.bool_]  # In calm footage the sample before may stand in for it.
+    decodes_all: bool  # The frames between samples are cheap, so cuts are found to the frame.
+    # Cuts are expected to be costly. Where all frames are keyframes, they may be all of one size.
+    shows_cuts: bool
+    had_errors: bool = False  # The survey could not read all of the file.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Everything that one pass over a file's bytes reveals."""
+
+    digest: str
+    footage: VideoInfo
+    landmarks: Landmarks
+    segments: tuple[Segment, ...]
+    cues: tuple[Subtitles, ...]  # its text tracks and closed captions
+
+
+@dataclass(frozen=True)
+class Run:
+    """Consecutive frames of one shot, and the one picture that stands for them all."""
+
+    views: NDArray[np.uint8] | None  # (view, height, width, rgb); None: the last run's serve
+    ends: tuple[float, ...]  # the second at which each frame gives way to the next
+    ends_at_cut: bool
+    damaged_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Specs:
+    stored_size: tuple[int, int]  # in pixels, before they are stretched and turned
+    pixel_aspect: Fraction = Fraction(1)
+    rotation: int = 0  # degrees clockwise that bring it upright
+    is_mirrored: bool = False  # top to bottom, before it is turned
+    sound: tuple[int, ...] = ()  # channels in each audio stream
+    timecode: Timecode | None = None  # of the first frame, at the rate of its own track
+    is_timecode_private: bool = False  # A QuickTime or MP4 file has it, but in no timecode track.
+    reel: str | None = None
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), default=str, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Specs":
+        plain = json.loads(text)
+        start = plain["timecode"]
+        typed = {
+            "stored_size": tuple(plain["stored_size"]),
+            "pixel_aspect": Fraction(plain["pixel_aspect"]),
+            "sound": tuple(plain["sound"]),
+            "timecode": start and Timecode(**start | {"rate": Fraction(start["rate"])}),
+        }
+        return cls(**plain | typed)

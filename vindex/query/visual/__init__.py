@@ -1,0 +1,1 @@
+"""Search by what the picture shows: embed, shortlist, ground."""

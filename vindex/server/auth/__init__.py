@@ -1,0 +1,1 @@
+"""Who may ask, and which assets they may see."""

@@ -1,0 +1,65 @@
+"""The one place where a token's filter is enforced. A route reaches the index only through here.
+
+`CallerAccess` gives it a library in which forbidden assets do not exist and nothing can be written.
+`Operator` gives it the whole service, and refuses restricted tokens before the route runs.
+"""
+
+import contextlib
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+from fastapi import Depends, Request
+
+from vindex.errors import ForbiddenError, NotFoundError
+from vindex.records import Asset
+from vindex.server.auth.tokens import Grant
+from vindex.server.jobs.queue import Job
+from vindex.server.service import Service
+
+
+class Access:
+    def __init__(self, service: Service, grant: Grant) -> None:
+        self.grant, self._service = grant, service
+        self.load, self.scratch = service.load, service.scratch
+        self.is_operator = grant.filters is None
+        self.roots = service.config.roots if self.is_operator else ()
+        self.library = service.library
+        if grant.filters is not None:
+            self.library = service.library.restricted(**grant.filters)
+
+    @property
+    def kind(self) -> Literal["open", "main", "restricted"]:
+        if not self._service.tokens:
+            return "open"
+        return "main" if self.is_operator else "restricted"
+
+    def asset(self, asset_id: str) -> Asset:
+        """By id alone. `Library` would also take a path, which clients have no business probing."""
+        with contextlib.suppress(NotFoundError):
+            if (asset := self.library.asset(asset_id)).asset_id == asset_id:
+                return asset
+        raise NotFoundError(f"The index has no asset {asset_id!r}.")
+
+    def jobs(self) -> Iterable[Job]:
+        """A job names files before anyone has said who may see them."""
+        return self._service.jobs.all() if self.is_operator else []
+
+    def job(self, job_id: str) -> Job:
+        if job := self.is_operator and self._service.jobs.find(job_id):
+            return job
+        raise NotFoundError(f"There is no job {job_id!r}.")
+
+
+async def _access(request: Request) -> Access:
+    return Access(request.app.state.service, request.scope["grant"])
+
+
+async def _operator(request: Request) -> Service:
+    if request.scope["grant"].filters is not None:
+        raise ForbiddenError("This token is restricted: it can only search and read assets.")
+    service: Service = request.app.state.service
+    return service
+
+
+CallerAccess = Annotated[Access, Depends(_access)]
+Operator = Annotated[Service, Depends(_operator)]

@@ -1,0 +1,1 @@
+"""Reading requests and sending responses, for every route."""

@@ -1,0 +1,66 @@
+"""The filters, as every route that takes them spells them."""
+
+import contextlib
+import json
+import os
+from typing import Any, cast
+
+import pydantic
+
+from vindex.errors import VindexError
+from vindex.query.filters import OnlyId
+from vindex.records import Filters
+from vindex.server.http.strict import Strict
+
+_WITHIN = "Asset ids and absolute paths. An empty list allows nothing."
+_WHERE = 'Metadata to match: for each key a value, a list of any, or a range such as {"gte": 4}.'
+_EXAMPLES = {"within": ["MAM-17"], "folder": ["/mnt/footage"], "where": {"project": "spring"}}
+
+
+class _Facts(Strict):
+    recorded_from: str | None = None
+    recorded_before: str | None = None
+    min_duration: float | None = None
+    max_duration: float | None = None
+
+
+class InBody(_Facts):
+    within: list[str] | None = pydantic.Field(None, description=_WITHIN)
+    folder: list[str] | None = None
+    where: dict[str, Any] | None = pydantic.Field(None, description=_WHERE)
+
+    def filters(self) -> Filters:
+        return as_filters(vars(self))
+
+
+class InUrl(_Facts):
+    """Lists are JSON here. As repeated keys, an empty list would vanish and allow everything."""
+
+    within: str | None = pydantic.Field(None, description=f"A JSON list. {_WITHIN}")
+    folder: str | None = pydantic.Field(None, description="An absolute path, or a JSON list.")
+    where: str | None = pydantic.Field(None, description=f"A JSON object. {_WHERE}")
+
+    def filters(self) -> Filters:
+        texts = {name: text for name in _EXAMPLES if (text := getattr(self, name)) is not None}
+        return as_filters(vars(self) | {name: _parsed(name, text) for name, text in texts.items()})
+
+
+def as_filters(values: Any) -> Filters:
+    """No client knows the server's working folder, so a relative name is an id and nothing else."""
+    given = {name: values[name] for name in Filters.__annotations__ if values.get(name) is not None}
+    if "within" in given:
+        given["within"] = [
+            OnlyId(one) if isinstance(one, str) and not os.path.isabs(one) else one
+            for one in given["within"]
+        ]
+    return cast(Filters, given)
+
+
+def _parsed(name: str, text: str) -> Any:
+    example = _EXAMPLES[name]
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), type(example)):
+            return value
+    if name == "folder" and text and not text.startswith("["):
+        return [text]
+    raise VindexError(f"In a URL, {name} must be JSON, such as {json.dumps(example)}.")

@@ -1,0 +1,1 @@
+"""Indexing jobs: what may be asked, the queue, and the webhook that reports them."""

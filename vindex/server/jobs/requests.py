@@ -1,0 +1,97 @@
+"""What a client may have indexed, and how an order is carried out."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any, Self, cast
+
+import pydantic
+from starlette.exceptions import HTTPException
+
+from vindex.errors import NotFoundError
+from vindex.library import Library
+from vindex.records import Item, Problem, Report
+from vindex.server.http.strict import Strict
+from vindex.system import names
+
+
+class Description(Strict):
+    asset_id: str | None = None
+    metadata: dict[str, Any] | None = None
+    master: str | None = None
+    timecode: str | None = None
+
+
+class JobItem(Description):
+    path: str
+
+
+class JobRequest(Description):
+    """Either `items` or a `path`. With asset_id, metadata, master or timecode, that is one file."""
+
+    path: str | None = None
+    items: list[JobItem] | None = pydantic.Field(None, min_length=1)
+    speech: bool = False
+    text: bool = False
+    retry_failed: bool = False
+
+    @pydantic.model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (self.path is None) == (self.items is None) or (self.items and self.description()):
+            raise ValueError("give either a path, or items that each have their own")
+        return self
+
+    def description(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Description.model_fields), exclude_none=True)
+
+
+def require_under_roots(path: str, roots: tuple[str, ...]) -> None:
+    if not roots:
+        raise HTTPException(
+            403, "This server indexes nothing. Start it with --root FOLDER to allow that."
+        )
+    real = None
+    with contextlib.suppress(ValueError):  # not a possible path
+        real = (
+            Path(os.path.realpath(names.on_disk(os.path.normpath(path))))
+            if os.path.isabs(path)
+            else None
+        )
+    # `..` after a link leads one way on the disk and another as text, so it is not allowed.
+    if (
+        not real
+        or ".." in Path(path).parts
+        or not any(real.is_relative_to(os.path.realpath(root)) for root in roots)
+    ):
+        raise HTTPException(
+            403, f"{path} is not an absolute path under one of these folders: {', '.join(roots)}"
+        )
+
+
+def check(order: JobRequest, roots: tuple[str, ...]) -> None:
+    for item in order.items or ():
+        require_under_roots(item.path, roots)
+    if order.path is not None:
+        require_under_roots(order.path, roots)
+        if not os.path.exists(names.on_disk(os.path.normpath(order.path))):
+            raise NotFoundError(f"There is no file or folder at {order.path}.")
+
+
+def carry_out(
+    library: Library, order: JobRequest, since: float, **options: Any
+) -> tuple[Report, list[str]]:
+    """With the ids that it was given, or those made `since` it first began, before any restart."""
+    options |= order.model_dump(
+        exclude={"path", "items", "retry_failed", *Description.model_fields}
+    )
+    if order.path is None:
+        report = library.add_many([cast(Item, vars(one)) for one in order.items or ()], **options)
+        return report, [one.asset_id for one in report.items if one.asset_id]
+    if description := order.description():
+        asset = library.add(order.path, **description, **options)
+        report = Report(indexed=1, seconds=asset.duration or 0)
+        if asset.state == "partial":
+            report.warnings.append(Problem(order.path, f"indexed in part: {asset.reason}"))
+        return report, [asset.asset_id]
+    report = library.build(order.path, retry_failed=order.retry_failed, **options)
+    return report, library.added_since(since, folder=order.path)

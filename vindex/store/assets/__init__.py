@@ -1,0 +1,1 @@
+"""The files and ids that users know, with their metadata and collections."""

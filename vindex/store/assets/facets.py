@@ -1,0 +1,135 @@
+"""Counts assets by folder, month and metadata, so that each count is what its filter lists."""
+
+import collections
+import heapq
+import itertools
+import json
+import operator
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import LargeBinary, exists, func, select, type_coerce
+
+from vindex.records import Facets, FolderCount, MetadataCounts, MonthCount, ValueCount
+from vindex.store.assets.browsing import AssetQuery
+from vindex.store.assets.filters import Filter, Statement
+from vindex.store.db.handles import Snapshot
+from vindex.store.schema import assets, contents, passages, shown, tags
+from vindex.system import limits, names
+
+Parts = tuple[str, ...]  # a folder: its drive or "/", and then each name
+
+_SEPARATOR = os.fsencode(os.sep)
+_PATHS = [type_coerce(column, LargeBinary) for column in assets.c["path", "master_path"]]
+_HAS_SPEECH = exists().where(passages.c.content == assets.c.content) | exists().where(
+    passages.c.asset == assets.c.number
+)
+_HAS_TEXT = exists().where(shown.c.content == assets.c.content)
+_LONGEST_VALUE = 200  # Anything longer is a description, and no one picks it from a list.
+
+
+def of(snapshot: Snapshot, shelf: AssetQuery, above: Sequence[str] | None) -> Facets:
+    """The folders are those just under any of `above` or, with None, the top ones."""
+    month = func.substr(contents.c.recorded, 1, 7)
+    sums = (func.total(one) for one in (contents.c.duration, _HAS_SPEECH, _HAS_TEXT))
+    statement = shelf.narrow(snapshot, month, func.count(), *sums).group_by(month)
+    months = snapshot.sql.execute(statement.order_by(month.desc())).all()
+    count, seconds, speech, text = (sum(row[at] for row in months) for at in range(1, 5))
+    if not count:
+        return Facets()
+    return Facets(
+        count,
+        round(seconds, 3),
+        int(speech),
+        int(text),
+        _folders(snapshot, shelf, above),
+        tuple(MonthCount(*row[:2]) for row in months),
+        _metadata(snapshot, shelf),
+    )
+
+
+def _folders(
+    snapshot: Snapshot, shelf: AssetQuery, above: Sequence[str] | None
+) -> tuple[FolderCount, ...]:
+    """As to the `folder` filter, an asset lies both where its proxy and where its master is."""
+    parents = set(map(_folded, [_top(snapshot)] if above is None else map(_parts, above)))
+    depths = {len(parent) for parent in parents}
+    counts = collections.Counter[Parts]()
+    inside = collections.defaultdict[Parts, list[Parts]](list)
+    for folders, count in _held(snapshot, shelf.narrow(snapshot, *_PATHS)).items():
+        children = {
+            folder[: depth + 1]: folder
+            for folder in folders
+            for depth in depths
+            if len(folder) > depth and _folded(folder[:depth]) in parents
+        }
+        for child in children:
+            counts[child] += count
+            inside[child] += (one for one in folders if one[: len(child)] == child)
+    # Two drives are /mnt/footage and /Volumes/card to their user, and not /mnt and /Volumes.
+    found = (
+        FolderCount(os.path.join(*_shared(inside[child]) if above is None else child), count)
+        for child, count in counts.most_common(limits.FACET_FOLDERS)
+    )
+    return tuple(sorted(found, key=lambda one: (names.folded(one.path), one.path)))
+
+
+def _top(snapshot: Snapshot) -> Parts:
+    """The deepest folder that holds all that this user may see, whatever they filter by."""
+    paths = AssetQuery(Filter()).narrow(snapshot, *_PATHS)
+    files = paths.where(assets.c.path.is_not(None)).limit(1)
+    # What the first path and the last share, all share.
+    ends = files.order_by(assets.c.path), files.order_by(assets.c.path.desc())
+    held = (_held(snapshot, one) for one in (*ends, paths.where(assets.c.master_key > "")))
+    return _shared(folder for some in held for folders in some for folder in folders)
+
+
+def _held(snapshot: Snapshot, paths: Statement) -> dict[tuple[Parts, ...], int]:
+    """How many assets lie directly in each folder, or pair of folders."""
+    counts = collections.Counter(
+        (path and path[: path.rfind(_SEPARATOR) + 1], master and os.path.dirname(master))
+        for path, master in snapshot.sql.execute(paths)
+    )
+    held = collections.Counter[tuple[Parts, ...]]()
+    for pair, count in counts.items():
+        # A master's path may be another system's, which no filter here can name.
+        held[tuple(_parts(os.fsdecode(one)) for one in pair if one and os.path.isabs(one))] += count
+    return held
+
+
+def _parts(folder: str) -> Parts:
+    drive, rest = os.path.splitdrive(folder)
+    return drive + os.sep, *filter(None, rest.split(os.sep))
+
+
+def _folded(folder: Parts) -> Parts:
+    return tuple(map(names.folded, folder))
+
+
+def _shared(folders: Iterable[Parts]) -> Parts:
+    levels = map(set, zip(*folders, strict=False))
+    return tuple(one.pop() for one in itertools.takewhile(lambda one: len(one) == 1, levels))
+
+
+def _metadata(snapshot: Snapshot, shelf: AssetQuery) -> tuple[MetadataCounts, ...]:
+    is_plain = func.substr(tags.c.value, 1, 1).not_in(["{", "["])
+    statement = select(tags.c.name, tags.c.value, func.count()).group_by(tags.c.name, tags.c.value)
+    if shelf != AssetQuery(Filter()) or snapshot.allowed != Filter():
+        statement = statement.where(tags.c.asset.in_(shelf.narrow(snapshot, assets.c.number)))
+    rows = snapshot.sql.execute(statement.having(is_plain).order_by(tags.c.name, tags.c.value))
+    keys = itertools.groupby(rows, operator.itemgetter(0))
+    found = (MetadataCounts(name, tuple(_commonest(values))) for name, values in keys)
+    return tuple(
+        heapq.nlargest(
+            limits.FACET_NAMES,
+            (one for one in found if one.values),
+            key=lambda one: sum(value.assets for value in one.values),
+        )
+    )
+
+
+def _commonest(rows: Iterable[Sequence[Any]]) -> Iterator[ValueCount]:
+    for _, text, count in heapq.nlargest(limits.FACET_VALUES, rows, key=operator.itemgetter(2)):
+        if len(str(value := json.loads(text))) <= _LONGEST_VALUE:
+            yield ValueCount(value, count)

@@ -1,0 +1,1 @@
+"""What is known of a video's bytes, whichever model embeds it."""

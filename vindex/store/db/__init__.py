@@ -1,0 +1,1 @@
+"""The SQLite database itself: connections, locks, backups and checks."""

@@ -1,0 +1,1 @@
+"""Full-text indexes of speech, on-screen text and names."""

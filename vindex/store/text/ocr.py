@@ -1,0 +1,136 @@
+"""Text in the picture, indexed by runs of three letters, so that a misread word is still found."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import bindparam, select
+
+from vindex.media.text import ocr_lines as geometry
+from vindex.media.text.ocr_lines import GAP_SECONDS, TextLine
+from vindex.media.types import Cue
+from vindex.store.db.database import WriteAccess
+from vindex.store.db.handles import Snapshot, Transaction
+from vindex.store.db.sets import IDS, among
+from vindex.store.schema import contents, shown
+from vindex.store.text.full_text import FullText
+from vindex.store.text.terms import UNSPACED, terms
+
+BREAK = "|"  # stands between two lines
+_LOOK_ALIKES = str.maketrans("01i5", "olls")
+_CHARACTER = re.compile(f"[{UNSPACED}]")
+_PAGES_OF_PIECES = "SELECT count(*) FROM shown_letters_idx GROUP BY segid"
+_MERGE = "INSERT INTO shown_letters (shown_letters, rank) VALUES ('merge', ?)"
+_SCATTERED_SHARE, _MERGED_PAGES = 0.02, 2000  # outside the largest piece; in one transaction
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A line, followed by those that it may run on into."""
+
+    key: int
+    content: int
+    stored: str
+    letters: str
+    asset = None
+
+    @property
+    def lines(self) -> list[Cue]:
+        return [Cue(*line[:3]) for line in json.loads(self.stored)]
+
+    @property
+    def height(self) -> float:
+        _, top, _, bottom = _own_line(self.stored).box
+        return bottom - top
+
+
+_ROWS = select(shown.c.id, shown.c.content, shown.c.lines, shown.c.letters)
+_ENDING = _ROWS.where(
+    shown.c.content == bindparam("content"),
+    shown.c.end.between(bindparam("first"), bindparam("last")),
+)
+INDEX = FullText(
+    "shown_letters", _ROWS, shown.c.letters, among(shown.c.content, IDS), lambda row: Shown(*row)
+)
+LOGOS = dataclasses.replace(INDEX, rows=_ROWS.where(shown.c.logo))
+NOT_LOGOS = dataclasses.replace(INDEX, rows=_ROWS.where(~shown.c.logo))
+
+
+def folded(text: str) -> str:
+    """With the letters and digits that OCR confuses made one."""
+    return text.translate(_LOOK_ALIKES)
+
+
+def letters(words: Iterable[str]) -> str:
+    """As the index holds terms. A character that is a word by itself fills a run of three."""
+    return _CHARACTER.sub(lambda match: 3 * match[0], folded(" ".join(words)))
+
+
+def ending(snapshot: Snapshot, content: int, one: float, other: float) -> list[Shown]:
+    """The lines that leave the screen between two times."""
+    values = {"content": content, "first": min(one, other), "last": max(one, other)}
+    return [Shown(*row) for row in snapshot.sql.execute(_ENDING, values)]
+
+
+def unread(snapshot: Snapshot, content: int) -> tuple[float, float] | None:
+    """From when until when, or None if the video is read to its end or is gone."""
+    due = (contents.c.id == content) & (contents.c.text_read < contents.c.duration)
+    row = snapshot.sql.execute(select(contents.c.text_read, contents.c.duration).where(due)).first()
+    return (row.text_read, row.duration) if row else None
+
+
+def extend(
+    transaction: Transaction, content: int, found: Sequence[TextLine], start: float, end: float
+) -> None:
+    """The last lines are written again, since they may still be showing."""
+    sql, own = transaction.sql, shown.c.content == content
+    duration = sql.scalar(select(contents.c.duration).where(contents.c.id == content))
+    if duration is None:  # It was removed meanwhile.
+        return
+    recent = own & (shown.c.end > start - GAP_SECONDS)
+    before = sql.scalars(select(shown.c.lines).where(recent)).all()
+    sql.execute(shown.delete().where(recent))
+    sql.execute(contents.update().where(contents.c.id == content).values(text_read=end))
+    lines = geometry.joined([*map(_own_line, before), *found])
+    if rows := [_row(content, run) for run in geometry.runs(lines)]:
+        sql.execute(shown.insert(), rows)
+    if end >= duration:
+        every = {row.id: _own_line(row.lines) for row in sql.execute(_ROWS.where(own))}
+        logos = geometry.logos(list(every.values()), duration)
+        keys = [key for key, line in every.items() if line in logos]
+        sql.execute(shown.update().where(among(shown.c.id, keys)).values(logo=True))
+
+
+def merge_if_due(access: WriteAccess, check_cancelled: Callable[[], None]) -> None:
+    """FTS5 keeps an index in pieces, and a look-up opens each piece for each run of letters."""
+    with access.snapshot() as snapshot:
+        pages = [count for (count,) in snapshot.driver.execute(_PAGES_OF_PIECES)]
+    # A negative number starts a merge of all pieces, and a positive one goes on with it.
+    step = -_MERGED_PAGES * (sum(pages) > (1 + _SCATTERED_SHARE) * max(pages, default=0))
+    while step:
+        check_cancelled()
+        with access.transaction() as transaction:
+            before = transaction.driver.total_changes
+            transaction.driver.execute(_MERGE, (step,))
+            step = _MERGED_PAGES * (transaction.driver.total_changes > before + 1)
+
+
+def _row(content: int, run: list[TextLine]) -> dict[str, Any]:
+    own, *others = run
+    stored = [dataclasses.astuple(own), *((one.start, one.end, one.text) for one in others)]
+    words = [word for line in run for word in (*terms(line.text), BREAK)]
+    return {
+        "content": content,
+        "end": own.end,
+        "logo": False,
+        "lines": json.dumps(stored),
+        "letters": letters([BREAK, *words]),
+    }
+
+
+def _own_line(stored: str) -> TextLine:
+    start, end, text, confidence, box = json.loads(stored)[0]
+    return TextLine(start, end, text, confidence, tuple(box))

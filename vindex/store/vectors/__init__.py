@@ -1,0 +1,1 @@
+"""Embedded frames and events in SQLite, and the FAISS file derived from them."""

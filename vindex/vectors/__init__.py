@@ -1,0 +1,1 @@
+"""Embeddings in memory, as the store and the models both use them."""
