@@ -1,0 +1,5 @@
+"""Assets in format 0003."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Collections in format 0003."""
+
+
+def upgrade() -> None:
+    pass

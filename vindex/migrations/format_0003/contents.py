@@ -1,0 +1,5 @@
+"""Contents in format 0003."""
+
+
+def upgrade() -> None:
+    pass

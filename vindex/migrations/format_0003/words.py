@@ -1,0 +1,5 @@
+"""Words in format 0003."""
+
+
+def upgrade() -> None:
+    pass
