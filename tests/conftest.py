@@ -1,11 +1,11 @@
-import json
+"""Fixtures for every test. Importing torch takes seconds, so only tests that need it do."""
+
+import os
 import shutil
+import sys
 
 import numpy as np
-import open_clip
 import pytest
-import safetensors.torch
-import torch
 from hypothesis import HealthCheck, settings
 
 import vindex
@@ -25,37 +25,29 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-torch.set_num_threads(1)  # Tests run side by side, where spare threads only spin.
 
-SMALL_CLIP = {
-    "embed_dim": 40,
-    "custom_text": True,
-    "vision_cfg": {
-        "image_size": 96,
-        "layers": 1,
-        "width": 64,
-        "patch_size": 16,
-        "pool_type": "avg",
-    },
-    "text_cfg": {
-        "context_length": 16,
-        "width": 32,
-        "heads": 2,
-        "layers": 1,
-        "no_causal_mask": True,
-        "pool_type": "last",
-    },
-}
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "quick: needs no model or browser; see scripts/test --quick")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+    if item.get_closest_marker("cuda") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("there is no CUDA device")
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)  # Tests run side by side, where spare threads only spin.
 
 
 @pytest.fixture(autouse=True)
 def never_the_users_own_index(tmp_path, monkeypatch):
     monkeypatch.setenv("VINDEX_INDEX", str(tmp_path / "default-index"))
+
+
+@pytest.fixture(autouse=True)
+def no_models_in_quick_tests(request, monkeypatch):
+    if request.node.get_closest_marker("quick"):
+        assert not {"backbone", "browser", "site"} & set(request.fixturenames), "it is not quick"
+        monkeypatch.setenv("VINDEX_MODELS", os.path.join(__file__, "quick-tests-load-no-model"))
 
 
 @pytest.fixture(scope="session")
@@ -65,13 +57,9 @@ def backbone():
 
 @pytest.fixture(scope="session")
 def untrained_model(tmp_path_factory):
-    """An open_clip model's folder. It is of another shape than CLIP, and needs no download."""
-    folder = tmp_path_factory.mktemp("model")
-    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": SMALL_CLIP}))
-    torch.manual_seed(0)
-    weights = open_clip.create_model(f"local-dir:{folder}", load_weights=False).state_dict()
-    safetensors.torch.save_file(weights, folder / "open_clip_model.safetensors")
-    return folder
+    from tests.support import untrained
+
+    return untrained.write_model(tmp_path_factory.mktemp("model"))
 
 
 @pytest.fixture(scope="session")
