@@ -77,6 +77,11 @@ def event_vectors(
     return np.pad(whole.clip(-127, 127).astype(np.int8), ((0, 0), (0, dimension - whole.shape[1])))
 
 
+def event_looks(vectors: NDArray[np.int8], reference: Reference) -> Vectors:
+    """The looks in stored event vectors. A look times `Query.direction` is its evidence."""
+    return vectors[:, : len(reference.centre)] * np.float32(_look_step(reference))
+
+
 @dataclass(frozen=True)
 class EventQuery:
     vector: Vectors

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 from vindex.models.grounder.runtime import Grounder
 from vindex.models.grounder.segmentation import segment
+from vindex.models.recent_texts import RecentTexts
 from vindex.models.reference import Query, Reference, Texts
 from vindex.store import Snapshot
 from vindex.store.vectors import spaces
@@ -62,7 +63,11 @@ class Space:
         return backbone
 
     def embed_text(self, text: str) -> Query:
-        return self.reference.queries(Texts.of([text], self.backbone.embed_texts))[0]
+        return self.embed_texts([text])[0]
+
+    def embed_texts(self, texts: Sequence[str]) -> list[Query]:
+        embed = self.models.recent_texts.embedder(self.backbone)
+        return self.reference.queries(Texts.of(texts, embed))
 
     def embed_picture(self, views: NDArray[np.uint8]) -> Query:
         return self.reference.picture_query(self.backbone.embed_views(views).sum(axis=0))
@@ -90,6 +95,7 @@ class Models:
 
     def __init__(self, folder: ModelFolder) -> None:
         self.folder = folder
+        self.recent_texts = RecentTexts()
         self._lock = threading.RLock()
         self._backbones: dict[str, Backbone] = {}
         self._readers: dict[tuple[str, str], tuple[Reference, Grounder]] = {}
