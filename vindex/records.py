@@ -272,6 +272,7 @@ class Indexing(Writing, total=False):
     speech: bool | str  # transcribe videos that have no subtitles; True, or a Whisper model
     language: str | None
     text: bool  # read the text in the picture
+    redo: bool  # with `speech` or `text`: replace the words that earlier builds recognised
     confine: Names | None  # follow no link that leads out of these folders
 
 

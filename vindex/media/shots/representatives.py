@@ -25,7 +25,9 @@ class Chooser:
         self._detail = detail
         self._embedded: NDArray[np.float32] | None = None
 
-    def choose(self, frames: Sequence[Views]) -> Iterator[tuple[slice, int, bool]]:
+    def choose(
+        self, frames: Sequence[Views], ends_shot: bool = False
+    ) -> Iterator[tuple[slice, int, bool]]:
         """Runs, each with its most typical frame, and whether that looks unlike the last one."""
         grids = np.stack([_grid(views) for views in frames])
         runs = (
