@@ -5,7 +5,7 @@ There is a frame for each sample, and one more for each shot that is too brief t
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 import time
 from bisect import bisect
 from collections import deque
@@ -21,12 +21,12 @@ from vindex.media.container.source import Source
 from vindex.media.decode.convert import PictureConverter, Pixels
 from vindex.media.decode.samples import Decoded, decoded
 from vindex.media.shots import representatives, thumbnails
-from vindex.media.shots.cuts import SHORTEST_SHOT_SECONDS, SIGNATURE_SIZE, FrameSignature, mark_cuts
+from vindex.media.shots.cuts import SIGNATURE_SIZE, FrameSignature, mark_cuts
+from vindex.media.shots.spans import spans
 from vindex.media.shots.thumbnails import Thumbnail
 from vindex.media.types import Run, Segment
 from vindex.records import Detail
 
-_SETTLED_SECONDS = 0.1  # The first frame after a cut may be a blend of both shots.
 _CALM_CHANGE = 0.1
 _SECONDS_BETWEEN_PICTURES = 6  # within a shot
 
@@ -44,6 +44,7 @@ class _Frame:
     end: float
     ends_at_cut: bool = False
     damaged_at: float | None = None
+    ends_shot: bool = False  # at a cut, or at the end of the video
 
 
 def runs(
@@ -87,7 +88,8 @@ def _grouped(frames: Iterable[_Frame | None]) -> Iterator[list[_Frame]]:
 def _chosen(
     chooser: representatives.Chooser, frames: list[_Frame]
 ) -> Iterator[tuple[Run, _Painting]]:
-    for run, chosen, is_new in chooser.choose([one.painting.views for one in frames]):
+    pictures = [frame.painting.views for frame in frames]
+    for run, chosen, is_new in chooser.choose(pictures, frames[-1].ends_shot):
         damage = (one.damaged_at for one in frames[run] if one.damaged_at is not None)
         ends, shown = tuple(one.end for one in frames[run]), frames[chosen].painting
         views = shown.views if is_new else None
@@ -132,31 +134,11 @@ def _frames(
         whole, small_size = painter.rgb(frame, *size), painter.fitted(frame, thumbnails.LONGER_SIDE)
         return _Painting(painter.divided(frame, whole), whole, small_size)
 
-    edges, before = segment.edges.tolist(), -np.inf
-    last: _Frame | None = None  # Its end is open until the next sample.
-    start, spare = edges[0], None  # of the last frame; a picture of a shot that has no sample yet
-    for one, is_cut in marked:
-        cut, before = _cut_time(segment, before, one.time) if is_cut else None, one.time
-        if last and cut and start < cut and not last.ends_at_cut:
-            last, spare = dataclasses.replace(last, end=cut, ends_at_cut=True), None
-        elif last and cut and spare and last.end < cut:
-            yield last
-            start, last, spare = last.end, _Frame(painted(spare), cut, ends_at_cut=True), None
-        if one.sample is None:
-            if last and last.ends_at_cut and not spare and one.time >= last.end + _SETTLED_SECONDS:
-                spare = one.frame
-            yield None
-            continue
-        yield last
-        if one.sample == len(edges) - 1:  # the next segment's first
-            return
-        start, spare = last.end if last else start, None
-        end = max(edges[one.sample + 1], np.nextafter(start, np.inf))
-        last = _Frame(painted(one.frame), end, damaged_at=start if one.damaged else None)
-    if last and last.ends_at_cut and spare and edges[-1] - last.end >= SHORTEST_SHOT_SECONDS:
-        yield last
-        last = _Frame(painted(spare), edges[-1])
-    yield last and dataclasses.replace(last, end=edges[-1], ends_at_cut=False)
+    for span in spans(marked, segment.edges.tolist(), functools.partial(_cut_time, segment)):
+        damaged_at = span.start if span and span.damaged else None
+        yield span and _Frame(
+            painted(span.picture.frame), span.end, span.ends_at_cut, damaged_at, span.ends_shot
+        )
 
 
 def _smoothness(segment: Segment) -> Callable[[float, float], bool]:
