@@ -5,6 +5,8 @@ import os
 import unicodedata
 
 _ANY_CASE = "~"  # No absolute path begins with it.
+# Combining accents are dropped. A letter with a stroke has none, so it is replaced.
+_NO_ACCENTS = str.maketrans("øłđ", "old", "".join(map(chr, range(0x300, 0x370))))
 
 
 def composed(name: str) -> str:
@@ -15,6 +17,11 @@ def composed(name: str) -> str:
 def folded(name: str) -> str:
     """Equal for names that differ only in composition and case. For comparing, never to open."""
     return composed(unicodedata.normalize("NFD", name).casefold())
+
+
+def unaccented(name: str) -> str:
+    """As `folded`, and without accents: "Café" becomes "cafe"."""
+    return composed(unicodedata.normalize("NFD", name).casefold().translate(_NO_ACCENTS))
 
 
 def on_disk(path: str) -> str:
