@@ -29,10 +29,12 @@ if TYPE_CHECKING:
         Outcome,
         Problem,
         Progress,
+        QueryPart,
         Report,
         Select,
         Shot,
         Status,
+        Topic,
     )
 
 __version__ = "0.2.0"
@@ -54,11 +56,13 @@ __all__ = [
     "Outcome",
     "Problem",
     "Progress",
+    "QueryPart",
     "Report",
     "Select",
     "Shot",
     "Status",
     "TakenError",
+    "Topic",
     "UnavailableError",
     "UnreadableError",
     "VindexError",

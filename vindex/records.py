@@ -1,6 +1,7 @@
 """What `Library` takes and returns. Times are a player's seconds: the first shown frame is 0."""
 
 import datetime
+import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -11,7 +12,7 @@ from typing import Any, Literal, Required, TypedDict, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
 STATES = get_args(State)
-SortOrder = Literal["path", "newest", "oldest"]  # The last two are by `Asset.recorded`.
+SortOrder = Literal["path", "newest", "oldest"]  # The last two are by `recorded_local`.
 SORT_ORDERS = get_args(SortOrder)
 Detail = Literal["adaptive", "full"]  # Embed where the picture changes, or every second.
 DETAILS = get_args(Detail)
@@ -36,6 +37,7 @@ class Asset:
     recorded: str | None = None  # ISO 8601, UTC
     proxy_path: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    recorded_local: str | None = None  # on the camera's clock; UTC if the file names no time zone
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,55 @@ class Moment:
     other_paths: tuple[str, ...] = ()  # byte-identical copies that the filters allow
     matched: Matched = "picture"
     words: str | None = None  # the sentence, line of text or name that matched
+    peak: float | None = None  # the second that fits best; a search always gives it
+    digest: str | None = None  # a hash of the footage that its times refer to
+
+    def to_dict(self) -> dict[str, Any]:
+        """The hit as `vindex search --json` prints it, ready for `json.dumps`."""
+        return _as_json(self)
+
+
+@dataclass(frozen=True)
+class QueryPart:
+    """One of the conditions that a query was read as."""
+
+    # "find" begins the query and "then" each later step of a sequence. "with" and "without" belong
+    # to the step before them.
+    role: Literal["find", "with", "without", "then"]
+    kind: Literal["text", "framing", "image", "moment", "said", "shown"]
+    text: str | None  # the words; ASSET@START-END for a moment; None for an image
 
 
 class Hits(list[Moment]):
     """Moments, best first. When there are none, `guesses` holds the nearest misses."""
 
-    def __init__(self, moments: Iterable[Moment] = (), guesses: Iterable[Moment] = ()) -> None:
+    def __init__(
+        self,
+        moments: Iterable[Moment] = (),
+        guesses: Iterable[Moment] = (),
+        read_as: Iterable[QueryPart] = (),
+    ) -> None:
         super().__init__(moments)
         self.guesses = list(guesses)
+        self.read_as = list(read_as)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The hits, the guesses and how the query was read, ready for `json.dumps`."""
+        return _as_json({"hits": self, "guesses": self.guesses, "read_as": self.read_as})
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Footage of one kind. A search for `label` finds it."""
+
+    label: str
+    seconds: float
+    assets: int
+    examples: tuple[Moment, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The topic as `vindex topics --json` prints it, ready for `json.dumps`."""
+        return _as_json(self)
 
 
 @dataclass(frozen=True)
@@ -82,6 +125,7 @@ class Select:
     start_timecode: str | None = None
     end_timecode: str | None = None
     offline: bool = False
+    digest: str | None = None  # a hash of the footage that its times refer to
 
 
 @dataclass(frozen=True)
@@ -288,3 +332,7 @@ def to_json(record: Any) -> Any:
     return (
         f"{record.numerator}/{record.denominator}" if isinstance(record, Fraction) else vars(record)
     )
+
+
+def _as_json(record: Any) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(record, default=to_json)))

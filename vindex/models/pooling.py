@@ -86,13 +86,19 @@ def event_looks(vectors: NDArray[np.int8], reference: Reference) -> Vectors:
 class EventQuery:
     vector: Vectors
     step: float  # the evidence in each unit of a product
+    cut_off: float
+    gain: float
 
     @classmethod
     def of(cls, query: Query, reference: Reference, dimension: int) -> "EventQuery":
         for_biases = np.repeat(bias_weights(query) * _BIAS_STEP / _PLACES, _PLACES)
         vector = np.append(query.direction * _look_step(reference), for_biases)
         step = float(np.abs(vector).max()) / 127
-        return cls(np.pad(np.rint(vector / step), (0, dimension - len(vector))), step)
+        whole = np.pad(np.rint(vector / step), (0, dimension - len(vector)))
+        return cls(whole, step, query.cut_off, reference.calibration.gain)
+
+    def logits(self, products: Vectors) -> Vectors:
+        return np.asarray(self.gain * (products * self.step - self.cut_off), np.float32)
 
 
 def _look_step(reference: Reference) -> float:

@@ -68,6 +68,9 @@ contents = Table(
     Column("transcribed", Float, nullable=False, server_default="0"),  # seconds heard so far
     Column("text_read", Float, nullable=False, server_default="0"),  # and read for text
     Column("specs", Text),
+    Column("recorded_local", Text, index=True),
+    # An older version read its header and kept less of it, so the next build reads it again.
+    Column("needs_probe", Boolean, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 

@@ -4,11 +4,13 @@ An event's score is worked out here, and nowhere else.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vindex.models.pooling import EventQuery
 from vindex.models.reference import Query
@@ -23,10 +25,13 @@ from vindex.store.vectors.embeddings import Embedding
 from vindex.store.vectors.events import Events
 from vindex.store.vectors.nearest import Found, Nearest, best_of
 from vindex.vectors import packing
+from vindex.vectors.floats import Vectors
 
-_FIRST_COUNT, _FIRST_BATCH, _GROWTH = 400, 24, 4  # They change how soon, never what, is found.
+_FIRST_COUNT, _FIRST_BATCH = 400, 24  # events asked of FAISS; and looked up in SQLite
+_GROWTH = 4  # Each further search asks for this many times more, and scans twice as widely.
 
 Search = Callable[[int, float], Found]  # how many, and how broadly to scan
+Scored = tuple[NDArray[np.int64], Vectors]  # events, and a product or a logit for each
 
 
 class Places(Protocol):
@@ -47,29 +52,65 @@ def shortlist(
     tuning: Tuning,
 ) -> Iterator[Candidate]:
     """Best first, for as long as the caller wants more."""
-    for_events = EventQuery.of(query, space.reference, space.stored.event_dimension)
-    if (few := _few_events(snapshot, space, allowed, places, tuning)) is not None:
-        scored = [(few.ids, packing.products(few.vectors, for_events.vector))]
-        found = _best_first(lambda count, _: best_of(scored, count), breadth=1)
-    else:
-        search = functools.cache(
-            functools.partial(nearest.search, snapshot, space.stored, for_events.vector)
-        )
-        found = _best_first(search, _breadth_for(snapshot, search, allowed, tuning))
+    for_events = _for_events(space, query)
+    search, breadth = _search(snapshot, space, nearest, for_events, allowed, places, tuning)
     spans = functools.cache(lambda video: _frames_of(snapshot, space, video, places))
-    for batch in found:
-        owners = events.embedding_of(batch.ids)
-        videos = {one.id: one for one in embeddings.with_ids(snapshot, np.unique(owners).tolist())}
-        holders = assets.holding(snapshot, [one.content for one in videos.values()], allowed)
-        logits = space.reference.calibration.gain * (
-            batch.products * for_events.step - query.cut_off
-        )
-        scores = (1 + np.tanh(logits.astype(np.float64) / 2)) / 2
-        columns = owners, *events.frames_of(batch.ids), scores
-        for owner, first, stop, score in zip(*(one.tolist() for one in columns), strict=True):
+    for ids, products in _best_first(search, breadth):
+        owners = events.embedding_of(ids)
+        found = embeddings.with_ids(snapshot, np.unique(owners).tolist())
+        videos = {video.id: video for video in found}
+        holders = assets.holding(snapshot, [video.content for video in found], allowed)
+        scores = (1 + np.tanh(for_events.logits(products).astype(np.float64) / 2)) / 2
+        columns = (column.tolist() for column in (owners, *events.frames_of(ids), scores))
+        for owner, first, stop, score in zip(*columns, strict=True):
             if (video := videos.get(owner)) and video.content in holders:  # noqa: SIM102
                 if not places or any(a < stop and first < b for _, a, b in spans(video)):
                     yield Candidate(video, holders[video.content], first, stop, score)
+
+
+def best_events(
+    snapshot: Snapshot,
+    space: Space,
+    nearest: Nearest,
+    query: Query,
+    allowed: Filter,
+    count: int,
+    tuning: Tuning,
+) -> Scored:
+    """About `count` events and their logits, best first. Some may be removed, or not allowed."""
+    for_events = _for_events(space, query)
+    search, breadth = _search(snapshot, space, nearest, for_events, allowed, None, tuning)
+    found = search(count, breadth)
+    return found.ids, for_events.logits(found.products)
+
+
+def logits_of(space: Space, query: Query, vectors: NDArray[np.int8]) -> Vectors:
+    """For stored event vectors. A logit of 0 is a score of 0.5."""
+    for_events = _for_events(space, query)
+    return for_events.logits(packing.products(vectors, for_events.vector))
+
+
+def _for_events(space: Space, query: Query) -> EventQuery:
+    return EventQuery.of(query, space.reference, space.stored.event_dimension)
+
+
+def _search(
+    snapshot: Snapshot,
+    space: Space,
+    nearest: Nearest,
+    query: EventQuery,
+    allowed: Filter,
+    places: Places | None,
+    tuning: Tuning,
+) -> tuple[Search, float]:
+    """A search of the events that could be wanted, and how broadly it should scan at first."""
+    if (few := _few_events(snapshot, space, allowed, places, tuning)) is not None:
+        scored = [(few.ids, packing.products(few.vectors, query.vector))]
+        return (lambda count, _: best_of(scored, count)), 1
+    search = functools.cache(
+        functools.partial(nearest.search, snapshot, space.stored, query.vector)
+    )
+    return search, _breadth_for(snapshot, search, allowed, tuning)
 
 
 def _few_events(
@@ -79,7 +120,7 @@ def _few_events(
     stored = space.stored
     if (narrow := filters.narrow(snapshot, allowed, tuning.exact_events)) is not None:
         videos = embeddings.of_contents(snapshot, stored, narrow)
-        return events.read(snapshot, stored, [one.id for one in videos])
+        return events.read(snapshot, stored, [video.id for video in videos])
     if not places:
         return None
     most = round(tuning.rare_words_per_root * embeddings.event_count(snapshot, stored) ** 0.5)
@@ -108,25 +149,33 @@ def _breadth_for(snapshot: Snapshot, search: Search, allowed: Filter, tuning: Tu
         found = search(_FIRST_COUNT * breadth, breadth**0.5)
         owners = events.embedding_of(found.ids)
         videos = embeddings.with_ids(snapshot, np.unique(owners).tolist())
-        contents = filters.permitted(snapshot, allowed, [one.content for one in videos])
-        count = np.isin(owners, [one.id for one in videos if one.content in contents]).sum()
+        contents = filters.permitted(snapshot, allowed, [video.content for video in videos])
+        count = np.isin(owners, [video.id for video in videos if video.content in contents]).sum()
         if found.is_whole or count >= tuning.least_allowed:
             break
         breadth *= _GROWTH
     return float(breadth**0.5)
 
 
-def _best_first(search: Search, breadth: float) -> Iterator[Found]:
-    """In growing batches. The scan is widened only once all of it has been given."""
-    count, batch, last = _FIRST_COUNT * round(breadth**2), _FIRST_BATCH, (np.inf, 0)
-    while True:
-        found = search(count, breadth)
-        is_new = (found.products < last[0]) | ((found.products == last[0]) & (found.ids > last[1]))
-        at = len(is_new) - int(is_new.sum())
-        while at < len(found.ids):
-            part = slice(at, at := at + batch)
-            yield Found(found.ids[part], found.products[part], found.is_exhausted)
-            batch, last = 2 * batch, (found.products[part][-1], found.ids[part][-1])
-        if found.is_exhausted and found.is_whole:
+def _best_first(search: Search, breadth: float) -> Iterator[Scored]:
+    """Every event once, with its product, in growing batches.
+
+    A clustered file is scanned more widely the deeper the caller reads. A wider scan can turn up
+    an event that is better than some already given. It comes next, with the product of the last
+    one, so that no event is lost and scores still never rise from page to page.
+    """
+    given, lowest, batch = np.empty(0, np.int64), np.float32(np.inf), _FIRST_BATCH
+    for depth in itertools.count():
+        wider = breadth * _GROWTH ** (depth / 2)
+        found = search(_FIRST_COUNT * round(wider**2), wider)
+        if found.is_exhausted and not found.is_whole:
+            continue  # Its last events are the worst of their clusters. Others hold better ones.
+        is_new = ~np.isin(found.ids, given)
+        ids, products = found.ids[is_new], found.products[is_new].clip(max=lowest)
+        at = 0
+        while at < len(ids):
+            yield ids[at : at + batch], products[at : at + batch]
+            at, batch = at + batch, 2 * batch
+        if found.is_exhausted:
             return
-        count, breadth = _GROWTH * count, breadth * (_GROWTH if found.is_exhausted else 1)
+        given, lowest = np.append(given, ids), products.min(initial=lowest)
