@@ -72,6 +72,11 @@ _embedding_options = stacked(
     "--language", metavar="CODE", help="The spoken language, such as en.  [default: detected]"
 )
 @click.option("--text", is_flag=True, help="Read the text in the picture.")
+@click.option(
+    "--redo",
+    is_flag=True,
+    help="With --speech or --text: replace the words that earlier builds recognised.",
+)
 @_embedding_options
 @json_option
 def build(

@@ -19,9 +19,8 @@ from vindex.indexer.scan.walk import File, Scanner
 from vindex.indexer.spaces.old_facts import complete_facts
 from vindex.indexer.spaces.old_pictures import complete_pictures
 from vindex.indexer.spaces.opening import free_retired
-from vindex.indexer.text.ocr import read_text
+from vindex.indexer.text.recognition import recognise
 from vindex.indexer.text.subtitle_files import read_subtitles, unused_warnings
-from vindex.indexer.text.transcription import transcribe
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Progress, Report
 from vindex.store import Transaction
@@ -111,9 +110,7 @@ def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Optio
     fill(writer, report, options, set(paths))
     writer.compact()
     complete_pictures(writer, set(paths))
-    transcribe(writer, report, paths, options)
-    if options.text:
-        read_text(writer, report, paths, options.device)
+    recognise(writer, report, paths, options)
 
 
 def _compare(

@@ -23,6 +23,7 @@ class Options:
     speech: str | None = None  # a Whisper model
     language: str | None = None
     text: bool = False
+    redo: bool = False  # Transcribe or read again the videos that were done before.
 
 
 def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options:
@@ -33,6 +34,8 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
         return arguments.name(value) if value else None
 
     wanted, confine = given.get("speech"), given.get("confine")
+    if given.get("redo") and not (wanted or given.get("text")):
+        raise VindexError("Say what to redo: give speech, text or both along with redo.")
     if wanted:
         _require_extra("speech", "Transcription", "faster_whisper", "transformers")
     if given.get("text"):
@@ -52,6 +55,7 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
         speech=DEFAULT_SPEECH_MODEL if wanted is True else optional(wanted),
         language=optional(given.get("language")),
         text=bool(given.get("text")),
+        redo=bool(given.get("redo")),
     )
 
 

@@ -1,12 +1,13 @@
 """One spell of writing to a space, and the steps that every kind of write shares."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vindex.errors import CancelledError, VindexError
+from vindex.errors import CancelledError, UnreachableError, VindexError
+from vindex.indexer.scan.walk import current_stamp
 from vindex.models.space import Analysis, Space
 from vindex.records import Progress
 from vindex.store import Snapshot, Transaction
@@ -50,6 +51,20 @@ class Writer:
     def transaction(self) -> AbstractContextManager[Transaction]:
         """Keep it brief: no one else can write until it ends."""
         return self.access.transaction()
+
+    @contextmanager
+    def storing(self, path: str, stamp: str | None) -> Iterator[Transaction]:
+        """The transaction for anything that was derived from a file: vectors, pictures or words.
+
+        `stamp` is the one that the file had before it was read. If the file has changed since,
+        the result may come from other footage, so this raises instead of letting it be stored.
+        """
+        if stamp is None or current_stamp(path) != stamp:
+            raise UnreachableError(
+                "it changed while it was being read; the next build will try again"
+            )
+        with self.transaction() as transaction:
+            yield transaction
 
     def has_embedded(self, snapshot: Snapshot, content: int) -> bool:
         return embeddings.find(snapshot, self.space.stored, content) is not None

@@ -71,7 +71,7 @@ class Indexer(Catalogue):
             except (BusyError, CancelledError):  # Another writer has its turn, or this is the end.
                 cancel.wait(interval)
                 continue
-            options["retry_failed"] = False
+            options["retry_failed"] = options["redo"] = False
             # Looking for changes in a huge library must not become all that the disks do.
             pause = interval if report.seconds else max(interval, 4 * (time.monotonic() - began))
             yield report

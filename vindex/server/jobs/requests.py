@@ -33,6 +33,7 @@ class JobRequest(Description):
     items: list[JobItem] | None = pydantic.Field(None, min_length=1)
     speech: bool = False
     text: bool = False
+    redo: bool = False
     retry_failed: bool = False
 
     @pydantic.model_validator(mode="after")

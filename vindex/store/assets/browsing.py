@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, case, cast, func, or_, select
+from sqlalchemy import ColumnElement, LargeBinary, Text, case, cast, func, or_, select
 
 from vindex.records import SortOrder, State
 from vindex.store.assets import assets as stored_assets
@@ -74,14 +74,18 @@ def _count(snapshot: Snapshot, rows: Statement) -> int:
 
 
 def _named(name: str) -> ColumnElement[bool]:
-    part = os.fsencode(names.folded(name))
+    """Ignores case, accents and separators: "cafe noel" finds "Café_Noël.mov"."""
+    separators = " _-" if "." in name else " _-."  # A dot that was typed counts, as in ".mov".
+    part = os.fsencode(names.unaccented(name).translate(str.maketrans("", "", separators)))
 
     def has_part(column: Any) -> ColumnElement[bool]:
         # SQLite knows the case of ASCII alone, but is several times quicker at that than Python.
         text = cast(column, Text)
         is_wide = func.length(text) != func.length(column)
-        folded = case((is_wide, func.folded(column)), else_=func.lower(text))
-        return func.instr(folded, part) > 0
+        folded: ColumnElement[Any] = case((is_wide, func.folded(column)), else_=func.lower(text))
+        for separator in separators:
+            folded = func.replace(folded, separator, "")
+        return func.instr(cast(folded, LargeBinary), part) > 0
 
     in_id = has_part(assets.c.asset_id)
     return or_(

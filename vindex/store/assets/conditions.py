@@ -36,7 +36,7 @@ class Range:
 class Fact:
     """A bound on what is known of the video itself."""
 
-    name: Literal["recorded", "duration"]
+    name: Literal["recorded", "recorded_local", "duration"]
     holds: Callable[[Any, Any], Any]
     bound: str | float
 
