@@ -1,45 +1,45 @@
 """Whether a file still holds the bytes that were indexed."""
 
 import functools
-import hashlib
-import os
 import threading
 
-import xxhash
-
-from vindex.system import stamps
+from vindex.system import disk, stamps
 
 _QUICKLY_READ_BYTES = 2**28
 
 
 def is_unchanged(path: str, stamp: str | None, digest: str | None) -> bool:
-    """Its stamp settles it where it can. Otherwise the file is read, once for each new stamp."""
+    """False also for a file that cannot be read just now. A placeholder is never downloaded."""
+    file = disk.look(path)
+    if not isinstance(file, disk.File) or file.is_placeholder:
+        return False
     try:
-        status = os.stat(path)
-        now = stamps.stamp_of(path, status)
-        if status.st_size != stamps.size_of(stamp):
-            return False
-        # A new owner or a restored backup moves only the change time, of a whole archive at once.
-        # A stamp of the size alone stands for a caller's word that the file has merely moved.
-        kept_its_date = f"{now} ".startswith(f"{stamps.size_and_date(stamp)} ")
-        if now == stamp or (kept_its_date and status.st_size > _QUICKLY_READ_BYTES):
-            return True
-        return _reading(path, now).digest() == digest
+        return holds(file, stamp, digest)
     except OSError:
         return False
 
 
+def holds(file: disk.File, stamp: str | None, digest: str | None) -> bool:
+    """The stamp decides where it can. Otherwise the file is hashed, once for each new stamp."""
+    if file.size != stamps.size_of(stamp):
+        return False
+    # A new owner or a restored backup moves only the change time, of a whole archive at once, so
+    # large files are trusted then. A stamp of the size alone is a caller's word that it only moved.
+    kept_its_date = f"{file.stamp} ".startswith(f"{stamps.size_and_date(stamp)} ")
+    if file.stamp == stamp or (kept_its_date and file.size > _QUICKLY_READ_BYTES):
+        return True
+    return _reading(file.path, file.stamp).digest() == digest
+
+
 class _Reading:
-    """A player asks for several things at once, and they all wait for the one reading."""
+    """A player asks for several things at once. They all wait for one reading of the file."""
 
     def __init__(self, path: str) -> None:
-        self._path, self._turn, self._digest = path, threading.Lock(), ""
+        self._path, self._lock, self._digest = path, threading.Lock(), ""
 
     def digest(self) -> str:
-        with self._turn:
-            if not self._digest:
-                with open(self._path, "rb") as file:
-                    self._digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+        with self._lock:
+            self._digest = self._digest or disk.digest_of(self._path)
             return self._digest
 
 

@@ -1,7 +1,13 @@
-"""What a file system says of a file without its being read."""
+"""Stamps and inodes: what a file system says about a file without reading it.
+
+A stamp is "SIZE MODIFIED CHANGED", with both times in nanoseconds.
+"""
 
 import os
 import sys
+
+_SF_DATALESS = 0x40000000  # macOS
+_RECALL_ATTRIBUTES = 0x400000 | 0x40000 | 0x1000  # Windows: on data access, on open, and offline
 
 if sys.platform == "win32":
     import ctypes
@@ -15,6 +21,8 @@ if sys.platform == "win32":
 
     def _changed_ns(path: str, status: os.stat_result) -> int:
         """`st_ctime` is the creation time here, but NTFS does keep a change time."""
+        if is_placeholder(status):  # Opening it could download it.
+            return status.st_mtime_ns
         times = (ctypes.c_int64 * 5)()  # created, read, written, changed; attributes
         try:
             descriptor = os.open(path, os.O_RDONLY)
@@ -43,6 +51,14 @@ def stamp_of(path: str, status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {_changed_ns(path, status)}"
 
 
+def is_placeholder(status: os.stat_result) -> bool:
+    """Whether iCloud, OneDrive, Dropbox or the like keeps the file's bytes online only."""
+    return bool(
+        getattr(status, "st_flags", 0) & _SF_DATALESS
+        or getattr(status, "st_file_attributes", 0) & _RECALL_ATTRIBUTES
+    )
+
+
 def inode_of(status: os.stat_result) -> str:
     """It stays with a file that is renamed, and no copy has it."""
     return f"{status.st_dev} {status.st_ino}"
@@ -50,6 +66,18 @@ def inode_of(status: os.stat_result) -> str:
 
 def size_of(stamp: str | None) -> int | None:
     return int(stamp.partition(" ")[0]) if stamp else None
+
+
+def changed_at(stamp: str | None) -> float | None:
+    """When the file last changed, in seconds. It existed by then, whatever date it was given.
+
+    None for a file system that keeps no change time, such as a card's: it repeats the
+    modification time, which it keeps only to 10 ms or worse, and which a copy inherits.
+    """
+    times = [int(time) for time in (stamp or "").split()[1:]]
+    if len(times) < 2 or (times[0] == times[1] and times[0] % 10_000_000 == 0):
+        return None
+    return times[1] / 1e9
 
 
 def size_and_date(stamp: str | None) -> str | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from vindex.errors import UnreadableError, VindexError
-from vindex.indexer import build
 from vindex.indexer.editing import Details, describe, master_timecode
 from vindex.indexer.options import Options
 from vindex.indexer.reconcile.file_status import ScanResult
@@ -133,6 +132,8 @@ def claim(item: Mapping[str, Any]) -> Claim:
 
 def add_all(writer: Writer, items: Sequence[Any], options: Options, report: Report) -> None:
     """Gives the report an outcome for each item, in their order."""
+    from vindex.indexer import build  # which imports this module
+
     claims: dict[int, Claim] = {}
     errors: dict[int, VindexError] = {}
     seen: dict[tuple[str, str], int] = {}

@@ -12,7 +12,7 @@ from vindex.errors import NotFoundError
 from vindex.library import Library
 from vindex.records import Item, Problem, Report
 from vindex.server.http.strict import Strict
-from vindex.system import names
+from vindex.system import disk, names
 
 
 class Description(Strict):
@@ -74,7 +74,9 @@ def check(order: JobRequest, roots: tuple[str, ...]) -> None:
         require_under_roots(item.path, roots)
     if order.path is not None:
         require_under_roots(order.path, roots)
-        if not os.path.exists(names.on_disk(os.path.normpath(order.path))):
+        # A root that is absent is an unplugged drive, whose assets the job marks offline.
+        path = names.on_disk(os.path.normpath(order.path))
+        if not (path in roots or disk.exists(path)):
             raise NotFoundError(f"There is no file or folder at {order.path}.")
 
 

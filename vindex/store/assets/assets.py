@@ -1,12 +1,13 @@
 """Assets: the files and ids that users know, and what each is made of."""
 
+import dataclasses
 import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, case, exists, func, select
 
@@ -18,9 +19,9 @@ from vindex.store.assets.filters import Filter
 from vindex.store.content.contents import FOOTAGE_COLUMNS, footage_of
 from vindex.store.db.handles import Snapshot, Transaction
 from vindex.store.db.sets import IDS, among, among_names, encoded, listed
-from vindex.store.schema import assets, contents, embeddings, selects, tags
+from vindex.store.schema import assets, contents, embeddings, selects, tags, volumes
 from vindex.store.vectors.embeddings import IS_CURRENT
-from vindex.system import names, quantities, sameness, stamps
+from vindex.system import disk, names, quantities, sameness, stamps
 
 _KEYS = {"path": "path_key", "master_path": "master_key"}
 _WHEREABOUTS = assets.c[
@@ -38,6 +39,7 @@ _ROWS = select(
     STATE.label("state"),
     embeddings.c.id.label("embedding"),
     contents.c.digest,
+    select(volumes.c.path).where(volumes.c.number == assets.c.volume).label("root"),
     *FOOTAGE_COLUMNS,
 ).select_from(JOINED)
 _HOLDERS = _ROWS.where(among(assets.c.content, IDS)).order_by(
@@ -45,9 +47,23 @@ _HOLDERS = _ROWS.where(among(assets.c.content, IDS)).order_by(
 )
 
 
+FileProblem = Literal["unplugged", "deleted", "replaced", "online-only", "unreadable", "imported"]
+_ADVICE: dict[FileProblem, str] = {
+    "unplugged": "The drive that holds {name} is not connected. Connect it, and try again.",
+    "deleted": "{name} was deleted or moved. Put it back, or index the folder where it is now.",
+    "replaced": (
+        "{name} has changed since it was indexed. Index its folder again to search what it holds "
+        "now, or put the earlier file back."
+    ),
+    "online-only": "{name} is online-only. Download it from its cloud drive, and try again.",
+    "unreadable": "{name} cannot be read. Check its permissions and its drive, and try again.",
+    "imported": "{name} was imported as features, so the index has no footage of it.",
+}
+
+
 @dataclass(frozen=True)
 class StoredAsset:
-    """An asset, with what only the store and the indexer need to know of it."""
+    """An asset, with what only the store and the indexer need to know about it."""
 
     number: int
     asset: Asset
@@ -58,31 +74,52 @@ class StoredAsset:
     own_id: bool
     digest: str | None
     vacated: bool  # Whatever is at `file` now is not its file.
+    gone: bool = False  # A build found that its file no longer exists.
+    root: str | None = None  # the library root, mount point or link that the file was found under
 
     def __hash__(self) -> int:
         return self.number
 
     @property
     def size(self) -> int | None:
-        """Of the file, when it was indexed."""
+        """The file's size when it was indexed."""
         return stamps.size_of(self.stamp)
 
+    def file_problem(self) -> FileProblem | None:
+        """Why the indexed footage cannot be read now. It asks the disk, so it needs no build."""
+        if self.file is None:
+            return "imported"
+        if self.vacated:
+            return "deleted" if self.gone else "unplugged"
+        found = disk.look(self.file)
+        if found is None:
+            is_away = self.asset.state == "offline" or (self.root and disk.is_unplugged(self.root))
+            return "unplugged" if is_away else "deleted"
+        if isinstance(found, OSError):
+            return "online-only" if found.strerror == disk.ONLINE_ONLY else "unreadable"
+        if found.is_placeholder:
+            return "online-only"
+        try:
+            return None if sameness.holds(found, self.stamp, self.digest) else "replaced"
+        except OSError:
+            return "unreadable"
+
+    def advice(self, problem: FileProblem) -> str:
+        """A message for people that names the problem and says what to do."""
+        return _ADVICE[problem].format(name=self.file or self.asset.asset_id)
+
     def is_replaced(self) -> bool:
-        """Whether other bytes lie at its path, though no build may have seen them yet."""
-        if not (self.file and os.access(self.file, os.R_OK)):
-            return False
-        return not sameness.is_unchanged(self.file, self.stamp, self.digest)
+        """Whether other bytes lie at its path, even if no build has seen them yet."""
+        return dataclasses.replace(self, vacated=False).file_problem() == "replaced"
 
     def is_at_hand(self) -> bool:
-        file = None if self.vacated else self.file
-        return bool(file and sameness.is_unchanged(file, self.stamp, self.digest))
+        return self.file_problem() is None
 
     def file_as_indexed(self) -> str:
-        """The file, unless it is out of reach or has become another."""
-        if self.file and self.is_at_hand():
-            return self.file
-        name = self.file or self.asset.asset_id
-        raise NotFoundError(f"The footage of {name} cannot be reached, or has changed.")
+        """The file's path. Raises if it is out of reach or holds other bytes."""
+        if problem := self.file_problem():
+            raise NotFoundError(self.advice(problem))
+        return str(self.file)
 
 
 def _entry(row: Any) -> StoredAsset:
@@ -118,6 +155,8 @@ def _entry(row: Any) -> StoredAsset:
         row.own_id,
         row.digest,
         row.vacated,
+        row.gone,
+        row.root,
     )
 
 
