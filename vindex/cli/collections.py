@@ -32,11 +32,11 @@ def collections(context: click.Context, index: str | None, as_json: bool) -> Non
         return
     with open_library(index) as library:
         found = library.collections.all()
-    for one in found:
+    for summary in found:
         if as_json:
-            print_json(one)
+            print_json(summary)
         else:
-            click.echo(f"{one.count:6,}  {printable(one.name)}{_aside(one.note)}")
+            click.echo(f"{summary.count:6,}  {printable(summary.name)}{_aside(summary.note)}")
     if not found and not as_json:
         say("There are no collections. `vindex collections --help` shows how to make one.")
 
@@ -65,15 +65,19 @@ def add(library: "Library", name: str, file: str, note: str | None) -> None:
     Each line of FILE, or of standard input, is what `search --json` prints, or one moment:
     {"asset_id": ..., "start": ..., "end": ...}.
     """
-    moments = [one | ({} if note is None else {"note": note}) for one in _moments(file)]
+    labels, moments = [], []
+    for label, moment in _moments(file):
+        labels.append(label)
+        moments.append(moment if note is None else moment | {"note": note})
     made = None
     with contextlib.suppress(TakenError):
         made = library.collections.create(name)
     try:
-        now = library.collections.add(name, moments)
+        now = library.collections.add(name, moments, labels=labels)
     except VindexError:
-        if made and not library.collections.get(made).revision:
-            library.collections.delete(made)
+        if made:
+            with contextlib.suppress(VindexError):  # Someone else has added to it.
+                library.collections.delete(made, revision=made.revision)
         raise
     say(f"Added {count(len(moments), 'select')}. {now.name} has {now.count:,}.")
 
@@ -88,13 +92,16 @@ def delete(library: "Library", name: str) -> None:
     say(f"Deleted {found.name}, which had {count(found.count, 'select')}.")
 
 
-def _moments(file: str) -> Iterator[dict[str, Any]]:
-    """Points that were typed are meant as they are, unlike those of a hit."""
-    for place, row in json_lines.read(file):
-        for one in arguments.records(f"{place}: hits", row.get("hits", [row])):
-            if not (isinstance(one, dict) and {"asset_id", "start", "end"} <= one.keys()):
+def _moments(file: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each moment, after its place in the file."""
+    for line, row in json_lines.read(file):
+        moments = arguments.records(f"{line}: hits", row.get("hits", [row]))
+        for number, moment in enumerate(moments, 1):
+            place = f"{line}, hit {number}" if "hits" in row else line
+            if not (isinstance(moment, dict) and {"asset_id", "start", "end"} <= moment.keys()):
                 raise VindexError(f"{place}: a moment needs an asset_id, a start and an end.")
-            yield {"exact": "score" in one} | one
+            # Only a hit has a score. Points that were typed must not move onto cuts.
+            yield place, {"exact": "score" in moment} | moment
 
 
 def _describe(select: Select) -> str:

@@ -1,7 +1,8 @@
-"""Checks the moments that a caller wants kept, and ties each to the bytes of its footage."""
+"""Checks the moments that a caller wants to keep, and records which footage each refers to."""
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
 
 from vindex.errors import NotFoundError, VindexError
@@ -13,37 +14,47 @@ from vindex.store import Snapshot
 from vindex.store.assets import assets, collections, tombstones
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.assets.collections import StoredSelect
+from vindex.store.assets.conditions import Filter
 from vindex.system import arguments, limits
 
-Keepable = Span | Mapping[str, Any]  # The latter is a hit or a select, as JSON has it.
+Keepable = Span | Mapping[str, Any]  # A mapping is a hit or a select in its JSON form.
+
+_DIGEST_CHARACTERS = 128
 
 
-def kept(snapshot: Snapshot, given: Sequence[Keepable], keep_unknown: bool) -> list[StoredSelect]:
-    if len(given) > limits.SELECTS:
-        raise VindexError(f"These are {len(given):,} selects; the limit is {limits.SELECTS:,}.")
-    rows = [_as_row(snapshot, one) for one in given]
-    ids = {arguments.asset_id(row.get("asset_id")) for row in rows}
-    entries, former = assets.with_ids(snapshot, ids), tombstones.digests(snapshot, ids)
-    copied = collections.selects_with(snapshot, [it.id for it in given if isinstance(it, Select)])
-    made = []
-    for one, row in zip(given, rows, strict=True):
-        new, entry = _untied(row), entries.get(row["asset_id"])
-        if isinstance(one, Select) and one.id in copied:
-            new = dataclasses.replace(new, digest=copied[one.id].digest)
-        elif not row.get("problem") and (entry or not keep_unknown):
-            # With its path, it is a record of an earlier video, and not just a wrong number.
-            new = _tied(new, entry, may_be_stale=keep_unknown and bool(new.path))
-        elif row.get("problem") != "replaced":
-            new = dataclasses.replace(new, digest=former.get(new.asset_id))
-        made.append(new)
-    return made
+def as_selects(
+    snapshot: Snapshot,
+    moments: Sequence[Keepable],
+    keep_unknown: bool,
+    labels: Sequence[str] | None = None,
+) -> list[StoredSelect]:
+    """An error begins with the wrong moment's label, which is "Moment 3" by default."""
+    if len(moments) > limits.SELECTS:
+        raise VindexError(f"These are {len(moments):,} selects; the limit is {limits.SELECTS:,}.")
+    labels = labels or [f"Moment {number}" for number in range(1, len(moments) + 1)]
+    rows = []
+    for label, moment in zip(labels, moments, strict=True):
+        with _blaming(label):
+            rows.append(_as_row(snapshot, moment))
+    ids = {row["asset_id"] for row in rows}
+    entries = assets.with_ids(snapshot, ids)
+    # A restricted user must not learn which assets have been removed.
+    last_digests = tombstones.digests(snapshot, ids) if snapshot.allowed == Filter() else {}
+    selects = []
+    for label, row in zip(labels, rows, strict=True):
+        with _blaming(label):
+            asset_id = row["asset_id"]
+            selects.append(
+                _with_footage(row, entries.get(asset_id), last_digests.get(asset_id), keep_unknown)
+            )
+    return selects
 
 
 def trimmed(
-    snapshot: Snapshot, number: int, start: float | None, end: float | None
+    snapshot: Snapshot, select_id: int, start: float | None, end: float | None
 ) -> dict[str, object]:
     """The columns of a select that change with its points."""
-    [old] = collections.selects_with(snapshot, [number]).values()
+    [old] = collections.selects_with(snapshot, [select_id]).values()
     if not (holders := assets.with_digests(snapshot, [old.digest or ""]).get(old.digest)):
         raise VindexError("This select has lost its footage, so it cannot be trimmed.")
     points = old.start if start is None else start, old.end if end is None else end
@@ -56,26 +67,60 @@ def note(text: object) -> str:
     return arguments.prose("A note", text, limits.NOTE_CHARACTERS)
 
 
-def _as_row(snapshot: Snapshot, one: Keepable) -> Mapping[str, Any]:
-    if isinstance(one, Mapping):
-        return one
-    if isinstance(one, Moment | Select):
-        return vars(one)
-    span = examples.example(snapshot, one)
+@contextlib.contextmanager
+def _blaming(label: str) -> Iterator[None]:
+    try:
+        yield
+    except VindexError as error:
+        raise type(error)(f"{label}: {error}") from None
+
+
+def _as_row(snapshot: Snapshot, moment: Keepable) -> Mapping[str, Any]:
+    if isinstance(moment, Mapping):
+        arguments.asset_id(moment.get("asset_id"))
+        return moment
+    if isinstance(moment, Moment | Select):
+        return vars(moment)
+    span = examples.example(snapshot, moment)
     asset_id = span.entry.asset.asset_id
     return {"asset_id": asset_id, "start": span.start, "end": span.end, "exact": False}
 
 
-def _untied(row: Mapping[str, Any]) -> StoredSelect:
+def _with_footage(
+    row: Mapping[str, Any], entry: StoredAsset | None, last_digest: str | None, keep_unknown: bool
+) -> StoredSelect:
+    """A moment that has a digest keeps it. Any other refers to its asset's present footage."""
+    select, problem = _checked(row), row.get("problem")
+    is_copied_select = "problem" in row and select.digest
+    if entry is None and not (keep_unknown or problem or is_copied_select):
+        raise NotFoundError(f"The index has no asset {select.asset_id!r}.")
+    if select.digest and (entry is None or entry.digest != select.digest):
+        return select
+    if entry is None or (problem and not select.digest):
+        return dataclasses.replace(select, digest=None if problem == "replaced" else last_digest)
+    try:
+        content_of(entry)
+        start, end = arguments.span(select.start, select.end, entry.asset.duration or 0)
+    except VindexError:
+        # With a path, it was saved from an earlier video. Without one, its times are a mistake.
+        if keep_unknown and select.path and not select.digest:
+            return select
+        raise
+    return dataclasses.replace(
+        select, digest=entry.digest, path=entry.asset.path, start=start, end=end
+    )
+
+
+def _checked(row: Mapping[str, Any]) -> StoredSelect:
     given: dict[str, Any] = {"note": "", "exact": True, "matched": "picture"}
     given |= {name: value for name, value in row.items() if value is not None}
     arguments.known([str(given["matched"])], get_args(Matched), "kind of match")
     if not isinstance(given["exact"], bool):
         raise arguments.wrong("exact", "true or false", given["exact"])
-    path, said, score = (given.get(name) for name in ("path", "said", "score"))
+    digest, path, said, score = (given.get(name) for name in ("digest", "path", "said", "score"))
     return StoredSelect(
         row["asset_id"],
-        None,
+        arguments.prose("digest", digest, _DIGEST_CHARACTERS) if digest else None,
         arguments.name(path) if path else None,
         *arguments.span(given.get("start"), given.get("end"), limits.DURATION_SECONDS),
         note(given["note"]),
@@ -83,19 +128,4 @@ def _untied(row: Mapping[str, Any]) -> StoredSelect:
         given["exact"],
         arguments.number("score", score, 0, 1) if score else None,
         given["matched"],
-    )
-
-
-def _tied(new: StoredSelect, entry: StoredAsset | None, may_be_stale: bool) -> StoredSelect:
-    if entry is None:
-        raise NotFoundError(f"The index has no asset {new.asset_id!r}.")
-    try:
-        content_of(entry)
-        start, end = arguments.span(new.start, new.end, entry.asset.duration or 0)
-    except VindexError:
-        if may_be_stale:
-            return new
-        raise
-    return dataclasses.replace(
-        new, digest=entry.digest, path=entry.asset.path, start=start, end=end
     )

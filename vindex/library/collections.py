@@ -1,11 +1,12 @@
-"""`Library.collections`."""
+"""`Library.collections`, and the check of selects that are kept elsewhere."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from vindex.errors import VindexError
 from vindex.export import keeping, resolve
 from vindex.export.keeping import Keepable
+from vindex.library.base import LibraryBase
 from vindex.query import collected
 from vindex.records import Collection, CollectionSummary, Select
 from vindex.store import Transaction
@@ -16,17 +17,28 @@ from vindex.system import arguments, limits
 Which = CollectionSummary | int | str  # a collection, its id, or its name in any case
 
 
-class Collections:
-    """Each change is one brief transaction, also during a build, and returns the collection.
+class SelectChecker(LibraryBase):
+    def check_selects(self, moments: Iterable[Keepable]) -> list[Select]:
+        """These moments as a collection would show them, with their positions as ids.
 
-    A change names what it changes, so those of several people never undo one another.
+        Nothing is stored, so a restricted library may ask.
+        """
+        with self._database.snapshot() as snapshot:
+            selects = keeping.as_selects(snapshot, resolve.several(moments), keep_unknown=True)
+            return [item.select for item in collected.locate(snapshot, dict(enumerate(selects)))]
+
+
+class Collections:
+    """Each change is one short transaction, also during a build, and returns the collection.
+
+    A change writes only the fields that it is given, so several people can edit at once.
     """
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def all(self) -> list[CollectionSummary]:
-        """By name, without their selects."""
+        """Sorted by name, without their selects."""
         with self._database.snapshot() as snapshot:
             return collections.summaries(snapshot)
 
@@ -34,7 +46,7 @@ class Collections:
         with self._database.snapshot() as snapshot:
             found = collections.require(snapshot, _key(collection))
             located = collected.locate(snapshot, collections.selects_of(snapshot, found.id))
-        return Collection(**vars(found), selects=tuple(one.select for one in located))
+        return Collection(**vars(found), selects=tuple(item.select for item in located))
 
     def create(self, name: str, note: str = "") -> Collection:
         """Raises `TakenError` if another has the name, in any case."""
@@ -52,20 +64,30 @@ class Collections:
             collections.describe(transaction, found.id, name, note)
         return self.get(found)
 
-    def delete(self, collection: Which) -> None:
+    def delete(self, collection: Which, *, revision: int | None = None) -> None:
+        """With `revision`, it is refused if anyone has changed the collection since then."""
         with self._changing(collection) as (transaction, found):
+            if revision not in (None, found.revision):
+                raise VindexError(f"Someone has changed {found.name!r}, so it was not deleted.")
             collections.delete(transaction, found.id)
 
     def add(
-        self, collection: Which, moments: Iterable[Keepable], *, keep_unknown: bool = False
+        self,
+        collection: Which,
+        moments: Iterable[Keepable],
+        *,
+        keep_unknown: bool = False,
+        labels: Sequence[str] | None = None,
     ) -> Collection:
         """Append search results, (asset id, start, end), other selects, or any of them as JSON.
 
-        With `keep_unknown`, JSON whose footage the index does not have is kept, and marked.
+        With `keep_unknown`, a moment whose asset the index does not have is kept as "removed".
+        If a moment is wrong, none is added, and the error names it: as "Moment 3", or by its
+        entry in `labels`.
         """
         given = resolve.several(moments)
         with self._database.snapshot() as snapshot:
-            new = keeping.kept(snapshot, given, keep_unknown)
+            new = keeping.as_selects(snapshot, given, keep_unknown, labels)
         with self._changing(collection) as (transaction, found):
             collections.append(transaction, found, new)
         return self.get(found)
@@ -84,7 +106,7 @@ class Collections:
         number = _number(select)
         changes: dict[str, object] = {} if note is None else {"note": keeping.note(note)}
         with self._changing(collection) as (transaction, found):
-            collections.position_of(transaction, found, number)  # It must be this one's.
+            collections.position_of(transaction, found, number)  # Raises if it is in another.
             if start is not None or end is not None:
                 changes |= keeping.trimmed(transaction, number, start, end)
             if changes:
@@ -122,7 +144,7 @@ def _number(select: Select | int) -> int:
 
 
 def _name(name: str) -> str:
-    """On one line, and so that two names never differ only in their spaces."""
+    """Collapses white space, so that two names never differ only in their spaces."""
     words = arguments.prose("The name", name, limits.COLLECTION_NAME_CHARACTERS).split()
     if not words:
         raise VindexError("A collection needs a name.")

@@ -1,4 +1,4 @@
-"""Finds the footage of stored selects, as it is now."""
+"""Finds where the footage of stored selects is now."""
 
 import functools
 import os
@@ -23,26 +23,31 @@ class Located:
 
 def locate(snapshot: Snapshot, stored: Mapping[int, StoredSelect]) -> list[Located]:
     """A select stays with its own asset. Failing that, any asset with the same bytes will do."""
-    holders = assets.with_digests(snapshot, {one.digest for one in stored.values() if one.digest})
-    owners = {(one.asset.asset_id, one.digest): one for some in holders.values() for one in some}
-    lost = {one.asset_id for one in stored.values() if (one.asset_id, one.digest) not in owners}
+    holders = assets.with_digests(snapshot, {kept.digest or "" for kept in stored.values()})
+    owners = {
+        (entry.asset.asset_id, entry.digest): entry
+        for entries in holders.values()
+        for entry in entries
+    }
+    lost = {kept.asset_id for kept in stored.values() if (kept.asset_id, kept.digest) not in owners}
     successors = assets.with_ids(snapshot, lost)
     is_replaced = functools.cache(StoredAsset.is_replaced)
 
-    def located(number: int, kept: StoredSelect) -> Located:
+    def located(select_id: int, kept: StoredSelect) -> Located:
         own, copies = owners.get((kept.asset_id, kept.digest)), holders.get(kept.digest or "", [])
         for entry in [own] if own and not is_replaced(own) else copies:
             if kept.end <= (entry.asset.duration or 0) + 0.001 and not is_replaced(entry):
-                return Located(_alive(number, kept, entry), kept, entry)
-        return Located(_dead(number, kept, own or successors.get(kept.asset_id)), kept, None)
+                return Located(_with_footage(select_id, kept, entry), kept, entry)
+        successor = own or successors.get(kept.asset_id)
+        return Located(_without_footage(select_id, kept, successor), kept, None)
 
-    return [located(*one) for one in stored.items()]
+    return [located(select_id, kept) for select_id, kept in stored.items()]
 
 
-def _alive(number: int, kept: StoredSelect, entry: StoredAsset) -> Select:
+def _with_footage(select_id: int, kept: StoredSelect, entry: StoredAsset) -> Select:
     moment = moment_of(Hit([entry], kept.start, kept.end, 0))
     return Select(
-        number,
+        select_id,
         moment.asset_id,
         moment.path,
         *(kept.start, kept.end, kept.note, kept.said, kept.exact),
@@ -50,14 +55,17 @@ def _alive(number: int, kept: StoredSelect, entry: StoredAsset) -> Select:
         start_timecode=moment.start_timecode,
         end_timecode=moment.end_timecode,
         offline=moment.offline or bool(entry.file and not os.path.exists(entry.file)),
+        digest=kept.digest,
     )
 
 
-def _dead(number: int, kept: StoredSelect, entry: StoredAsset | None) -> Select:
+def _without_footage(select_id: int, kept: StoredSelect, successor: StoredAsset | None) -> Select:
+    """`successor` is the select's asset, if that still exists and holds other footage."""
     return Select(
-        number,
+        select_id,
         kept.asset_id,
-        entry.asset.path if entry else kept.path,
+        successor.asset.path if successor else kept.path,
         *(kept.start, kept.end, kept.note, kept.said, kept.exact),
-        problem="replaced" if entry else "removed",
+        problem="replaced" if successor else "removed",
+        digest=kept.digest,
     )

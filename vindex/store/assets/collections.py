@@ -1,7 +1,7 @@
 """Named lists of selects.
 
-A select names an asset, and also the bytes that its times refer to. So it needs no care from a
-build: whether it still has its footage is worked out each time that it is read.
+A select stores an asset's id, and the digest of the footage that its times refer to. A build
+therefore never updates selects: whether one still has its footage is worked out when it is read.
 """
 
 from collections.abc import Iterable, Sequence
@@ -60,7 +60,7 @@ def create(transaction: Transaction, name: str, note: str) -> int:
 
 
 def revise(transaction: Transaction, collection: int) -> None:
-    """Goes with every change to it or its selects."""
+    """Raises the revision. Call it with every change to a collection or its selects."""
     _update(transaction, collection, revision=collections.c.revision + 1)
 
 
@@ -93,7 +93,7 @@ def _naming(snapshot: Snapshot, name: str, collection: int | None) -> dict[str, 
 
 
 def selects_of(snapshot: Snapshot, collection: int) -> dict[int, StoredSelect]:
-    """By id, in their order."""
+    """Keyed by id, in the collection's order."""
     return _read(snapshot, selects.c.collection == collection)
 
 
@@ -116,8 +116,8 @@ def append(
             f"is {limits.SELECTS:,}."
         )
     rows = [
-        vars(one) | {"collection": collection.id, "position": position}
-        for position, one in enumerate(new, collection.count)
+        vars(kept) | {"collection": collection.id, "position": position}
+        for position, kept in enumerate(new, collection.count)
     ]
     if rows:
         transaction.sql.execute(selects.insert(), rows)
