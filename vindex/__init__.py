@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from vindex.library import Library
     from vindex.records import (
         Asset,
+        Change,
         Collection,
         CollectionSummary,
         Event,
@@ -42,6 +43,7 @@ __all__ = [
     "Asset",
     "BusyError",
     "CancelledError",
+    "Change",
     "Collection",
     "CollectionSummary",
     "Event",

@@ -240,6 +240,16 @@ class Outcome:
     error: str | None
 
 
+@dataclass(frozen=True)
+class Change:
+    """What a build did to one asset, or what a dry run would do."""
+
+    action: Literal["add", "update", "move", "remove", "offline"]  # "add": only in a dry run
+    path: str
+    asset_id: str | None = None
+    old_path: str | None = None  # where a moved file was
+
+
 @dataclass
 class Report:
     """What a build or an import did."""
@@ -256,6 +266,8 @@ class Report:
     warnings: list[Problem] = field(default_factory=list)
     added: list[str] = field(default_factory=list)  # the ids of the assets that it made
     items: list[Outcome] = field(default_factory=list)  # from `add_many`, in the order given
+    changes: list[Change] = field(default_factory=list)  # to assets that existed before
+    online_only: int = 0  # placeholders of a cloud drive, which were not downloaded
 
 
 @dataclass(frozen=True)
@@ -324,6 +336,8 @@ class Building(Indexing, total=False):
     include: str | Iterable[str]
     exclude: str | Iterable[str]
     retry_failed: bool
+    download: bool  # also index online-only files, which makes their cloud drive download them
+    dry_run: bool  # change nothing, and return the plan in the report's `changes`
     scheduler: str | None  # the address of a Dask scheduler
 
 

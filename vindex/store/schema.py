@@ -173,7 +173,8 @@ assets = Table(
     Column("volume", Integer, index=True),
     Column("stamp", Text),  # size and times, which say when to look at the file again
     Column("inode", Text),
-    Column("arrived", Float, index=True),  # null until it is known not to be a moved file
+    Column("arrived", Float, index=True),  # when the asset was made
+    Column("file_seen", Float),  # when its present file was first seen with its present bytes
     Column("subtitle_stamp", Text),
     Column("subtitle_problem", Text),
     Column("master_path", Name),
@@ -234,6 +235,37 @@ selects = Table(
 
 # Paths and digests that users have removed since the last build began.
 removals = Table("removals", metadata, Column("name", Name, primary_key=True))
+
+# What users changed or removed lately, in order, so that work ordered earlier does not undo it.
+edits = Table(
+    "edits",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("subject", Name, nullable=False, index=True),  # an id, a path or a file
+    Column("change", Text),  # JSON; null for a removal
+    Column("time", Float, nullable=False, index=True),
+    sqlite_autoincrement=True,
+)
+
+# The server's indexing jobs. Ids sort in the order of submission.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("state", Text, nullable=False, index=True),
+    Column("last_edit", Integer, nullable=False),  # the newest of `edits` when it was submitted
+    Column("summary", Text, nullable=False),  # JSON, with its long lists cut short
+    Column("whole", Text, nullable=False),  # JSON
+)
+
+# The items that an unfinished job has done, each written in the transaction that added it.
+job_items = Table(
+    "job_items",
+    metadata,
+    Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("path", Name, primary_key=True),
+    Column("asset_id", Name, nullable=False),
+)
 
 # Top-level metadata, a row for each value, so that a filter is an index look-up.
 tags = Table(
