@@ -1,6 +1,11 @@
-"""Chooses the few frames of a shot that are embedded. Each stands for a run of its neighbours."""
+"""Chooses which frames of a shot are embedded. Each chosen frame stands for a run of neighbours.
+
+The image tower is the dearest step of a build, so pictures are spent where the video changes, and
+near both ends of a shot, whose difference says what happened in it.
+"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,32 +13,53 @@ from numpy.typing import NDArray
 from vindex.records import Detail
 
 Views = NDArray[np.uint8]  # (view, height, width, rgb)
+Floats = NDArray[np.float32]
 
 MOST = 32  # frames that are weighed together
-_LONGEST_RUN = 8
-# What one more picture must save in squared distances: this many times that of the usual step, so
-# that a brief sight in calm footage is embedded, but within bounds.
-_STEPS_WORTH_A_PICTURE, _LEAST_WORTH, _MOST_WORTH = 3.0, 0.025, 0.3
-_GRID = 28
-_FLAT_CONTRAST = 8.0  # levels
-_NOISE_LEVELS = 7
-_NOISY_BLOCKS = 3  # enough for a security camera's clock
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """A distance is the root mean square difference of two frames, over their contrast."""
+
+    grid: int = 28  # Frames are compared as so many blocks each way, in which noise averages out.
+    longest_run: int = 8
+    # One more picture is embedded if it shortens the frames' distances to their pictures by this
+    # many usual steps from frame to frame. So a passer-by earns one in a still scene, and a
+    # handheld camera does not get one for every shake.
+    price_in_steps: float = 2
+    price_range: tuple[float, float] = (0.1, 0.8)
+    end_weight: float = 3  # A shot's first and last frames count this many times over.
+    least_contrast: float = 8  # levels of 255, added so that noise in a flat picture is no change
+    # A picture reuses the last one's vector unless more than so many blocks differ by more than so
+    # many levels. That passes over sensor noise, and a security camera's clock.
+    noisy_blocks: int = 3
+    noise_levels: float = 7
+
+
+PARAMETERS = Parameters()
 
 
 class Chooser:
+    """Is given a segment's frames in order, a shot or a part of one at a time."""
+
     def __init__(self, detail: Detail) -> None:
         self._detail = detail
-        self._embedded: NDArray[np.float32] | None = None
+        self._embedded: Floats | None = None  # the grid of the last picture that was embedded
+        self._begins_shot = True
 
     def choose(
         self, frames: Sequence[Views], ends_shot: bool = False
     ) -> Iterator[tuple[slice, int, bool]]:
         """Runs, each with its most typical frame, and whether that looks unlike the last one."""
         grids = np.stack([_grid(views) for views in frames])
+        weights = np.ones(len(frames), np.float32)
+        weights[[0] * self._begins_shot + [-1] * ends_shot] = PARAMETERS.end_weight
+        self._begins_shot = ends_shot
         runs = (
             [(slice(at, at + 1), at) for at in range(len(frames))]
             if self._detail == "full"
-            else best_runs(_distances(grids))
+            else best_runs(_distances(grids), weights)
         )
         for run, chosen in runs:
             is_same = self._embedded is not None and _look_alike(grids[chosen], self._embedded)
@@ -41,17 +67,20 @@ class Chooser:
             yield run, chosen, not is_same
 
 
-def best_runs(squares: NDArray[np.float32]) -> list[tuple[slice, int]]:
-    """The cheapest division into runs, and each one's most typical frame, by squared distances."""
-    count = len(squares)
-    usual = np.median(np.diagonal(squares, 1)) if count > 1 else 0
-    worth = np.clip(_STEPS_WORTH_A_PICTURE * usual, _LEAST_WORTH, _MOST_WORTH)
+def best_runs(distances: Floats, weights: Floats) -> list[tuple[slice, int]]:
+    """The cheapest division into runs, and the frame that stands for each.
+
+    A run costs the price of a picture, plus each frame's weighted distance to the chosen one.
+    """
+    count = len(distances)
+    usual_step = np.median(np.diagonal(distances, 1)) if count > 1 else 0
+    price = np.clip(PARAMETERS.price_in_steps * usual_step, *PARAMETERS.price_range)
     # For each frame as the chosen one: its distances to all frames before some point, summed.
-    sums = np.pad(squares.cumsum(axis=1), ((0, 0), (1, 0)))
+    sums = np.pad((distances * weights).cumsum(axis=1), ((0, 0), (1, 0)))
     costs, choices = np.zeros(count + 1), [(0, 0)]
     for stop in range(1, count + 1):
-        near = slice(max(0, stop - _LONGEST_RUN), stop)
-        totals = costs[near] + worth + sums[near, stop, None] - sums[near, near]  # (chosen, first)
+        near = slice(max(0, stop - PARAMETERS.longest_run), stop)
+        totals = costs[near] + price + sums[near, stop, None] - sums[near, near]  # (chosen, first)
         totals[~np.tri(len(totals), dtype=bool)] = np.inf
         chosen, first = divmod(int(totals.argmin()), len(totals))
         costs[stop] = totals[chosen, first]
@@ -64,26 +93,24 @@ def best_runs(squares: NDArray[np.float32]) -> list[tuple[slice, int]]:
     return runs[::-1]
 
 
-def _grid(views: Views) -> NDArray[np.float32]:
-    """(block, rgb): mean colours, in which sensor noise averages out."""
-    picture = np.concatenate(views)  # one view above another
-    rows, columns = (max(1, side // _GRID) for side in picture.shape[:2])
-    strips = picture[: rows * _GRID, : columns * _GRID].reshape(_GRID, rows, -1)
-    sums = strips.sum(axis=1, dtype=np.int32).reshape(_GRID * _GRID, columns, 3).sum(axis=1)
+def _grid(views: Views) -> Floats:
+    """(block, rgb): the mean colour of each block."""
+    picture, blocks = np.concatenate(views), PARAMETERS.grid  # one view above another
+    rows, columns = (max(1, side // blocks) for side in picture.shape[:2])
+    strips = picture[: rows * blocks, : columns * blocks].reshape(blocks, rows, -1)
+    sums = strips.sum(axis=1, dtype=np.int32).reshape(blocks * blocks, columns, 3).sum(axis=1)
     return np.asarray(sums / (rows * columns), np.float32)
 
 
-def _distances(grids: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Squared. Layout and colours together foretell a backbone's distance better than either."""
+def _distances(grids: Floats) -> Floats:
     flat = (grids - grids.mean(axis=0)).reshape(len(grids), -1)
     products = flat @ flat.T / flat.shape[1]
     lengths = np.diagonal(products)
-    moved = np.sqrt((lengths + lengths[:, None] - 2 * products).clip(0))
-    contrast = np.abs(grids - grids.mean(axis=1, keepdims=True)).mean() + _FLAT_CONTRAST
-    bins = (grids // 32).astype(np.intp) @ np.array([64, 8, 1])
-    roots = np.sqrt([np.bincount(one, minlength=512) / len(one) for one in bins])
-    return np.asarray(moved / contrast * np.sqrt((1 - roots @ roots.T).clip(0)), np.float32)
+    differences = np.sqrt((lengths + lengths[:, None] - 2 * products).clip(0))
+    contrast = np.abs(grids - grids.mean(axis=1, keepdims=True)).mean()
+    return np.asarray(differences / (contrast + PARAMETERS.least_contrast), np.float32)
 
 
-def _look_alike(one: NDArray[np.float32], other: NDArray[np.float32]) -> bool:
-    return bool((np.abs(one - other).max(axis=-1) > _NOISE_LEVELS).sum() <= _NOISY_BLOCKS)
+def _look_alike(grid: Floats, other: Floats) -> bool:
+    differing = np.abs(grid - other).max(axis=-1) > PARAMETERS.noise_levels
+    return bool(differing.sum() <= PARAMETERS.noisy_blocks)
