@@ -18,6 +18,7 @@ LANDMARK = np.dtype(
     [("ordinal", "<i8"), ("time", "<f8"), ("whole", "<f8"), ("pts", "<i8"), ("position", "<i8")]
 )
 Landmarks = NDArray[np.void]
+REORDERED_FRAMES = 8  # A frame is stored at most this many places from where it is shown.
 SAME_SECONDS = 1e-3  # Times no further apart are one: many files, and JSON, keep milliseconds.
 
 
@@ -85,6 +86,7 @@ class Segment:
     decodes_all: bool  # The frames between samples are cheap, so cuts are found to the frame.
     # Cuts are expected to be costly. Where all frames are keyframes, they may be all of one size.
     shows_cuts: bool
+    in_decoding_order: bool = False  # as `Packets.in_decoding_order`
     had_errors: bool = False  # The survey could not read all of the file.
 
 

@@ -49,7 +49,9 @@ class Losses:
         source = self._source
         step = self._last_picture / min(duration, self._pictures)
         spare = self._largest_picture + max(_SPARE_BYTES, _SPARE_STEPS * step)
-        if source.restarts:  # These formats declare no length, and may go on in another stream.
+        if (
+            source.clock_may_restart
+        ):  # These formats declare no length, and may go on in another stream.
             if (rest := size - self._last_picture) > spare:
                 return f"{rest / size:.0%} of it is unread: its video stops at {duration:.1f} s"
         elif (missing := self._shortfall(duration)) > _SHORTFALL_SECONDS:

@@ -27,6 +27,13 @@ class Packets:
     keyframe: NDArray[np.bool_]
     shown: NDArray[np.bool_]
     duration: float
+    has_b_frames: bool = False
+
+    @property
+    def in_decoding_order(self) -> bool:
+        """Whether `times` follow the file although the frames are shown in another order."""
+        backward_steps = int((np.diff(self.times) < 0).sum())
+        return self.has_b_frames and backward_steps < 0.02 * len(self.times)
 
     def costs(self) -> NDArray[np.float32]:
         """What each adds to the picture, against the most that any of its neighbours does.

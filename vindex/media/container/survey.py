@@ -18,7 +18,7 @@ from vindex.errors import UnreadableError
 from vindex.media.container import formats
 from vindex.media.container.damage import Losses
 from vindex.media.container.packets import Packets
-from vindex.media.container.source import Clock, NotVideoError, Source
+from vindex.media.container.source import Clock, NotVideoError, Source, open_bytes
 from vindex.media.metadata import probe
 from vindex.media.shots import sampling
 from vindex.media.text.embedded import TextTracks
@@ -31,7 +31,7 @@ _BLOCK_BYTES = 1 << 20
 def survey(path: str) -> Iterator[Survey | Literal[False] | None]:
     """Worker task. Yields the survey, or False for a file that is no video."""
     try:
-        with Source(path) as source, open(path, "rb") as file:
+        with Source(path) as source, open_bytes(path) as file:
             yield from _Pass(source, file).run()
     except NotVideoError:
         yield False
@@ -53,7 +53,7 @@ class _Pass:
 
     def run(self) -> Iterator[Survey | None]:
         source, reported, played = self._source, time.monotonic(), 0.0
-        source.stream.codec_context.thread_count = 1
+        source.decoder.thread_count = 1
         streams = [] if self._losses.needs_all else [source.stream, *self._text.streams]
         for packet, shown in self._clock.follow(source.demux(*streams)):
             self._losses.add(packet, played)
@@ -96,12 +96,12 @@ class _Pass:
         """Only the decoder knows which of the opening packets a player shows first."""
         if self._first_frame is None:
             with contextlib.suppress(av.FFmpegError):
-                for frame in self._source.stream.codec_context.decode(packet)[:1]:
+                for frame in self._source.decode(packet)[:1]:
                     self._first_frame, self._origin = frame, self._times[frame.pts or 0]
 
     def _refreshes_gradually(self) -> bool:
         """H.264 also calls the start of an intra refresh a keyframe. Those are the small ones."""
-        codec = self._source.stream.codec_context
+        codec = self._source.decoder
         if codec.name != "h264" or self._least_keyframe is None:
             return False
         codec.flush_buffers()
@@ -128,7 +128,8 @@ class _Pass:
             np.frombuffer(self._facts, np.int64).reshape(-1, 5).T
         )
         shown = (discard == 0) & (times >= 0)
-        packets = Packets(times, sizes, pts, positions, keyframe > 0, shown, duration)
+        has_b_frames = source.decoder.has_b_frames
+        packets = Packets(times, sizes, pts, positions, keyframe > 0, shown, duration, has_b_frames)
         plan = sampling.plan(packets, frame.width * frame.height, self._refreshes_gradually())
         damage = self._losses.describe(duration, self._file.tell())
         footage = probe.describe(source, frame, self._first_keyframe, duration, damage)

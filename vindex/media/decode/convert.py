@@ -9,6 +9,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
+from vindex.media.decode import dolby_vision
+
 Pixels = NDArray[np.uint8]
 
 # The whole picture is squeezed into the tower's square, because cropping loses whatever is at its
@@ -58,9 +60,10 @@ class PictureConverter:
         turns, matrix = _turns(frame), _stand_in_matrix(frame)
         if turns % 2:
             width, height = height, width
-        is_pq = frame.color_trc == ColorTrc.SMPTE2084
         is_hdr, has_alpha = _is_hdr(frame), _has_alpha(frame)
+        is_ipt = frame.colorspace == dolby_vision.IPT
         layout = "rgb48le" if is_hdr else "rgba" if has_alpha else "rgb24"
+        layout = "yuv444p16le" if is_ipt else layout
         decoded = frame
         if frame.format.name == "cuda" and frame.width * frame.height > _MOST_PIXELS_TO_DOWNLOAD:
             from vindex.media.decode.nvdec import shrink
@@ -80,12 +83,17 @@ class PictureConverter:
         )
         if self._mirrored is None:
             self._mirrored = _is_mirrored(decoded, scaled)
-        pixels = scaled.to_ndarray()[:: -fields if self._mirrored else fields]
-        if is_hdr:
-            pixels = _tone_map(pixels, is_pq)
+        pixels, rows = scaled.to_ndarray(), slice(None, None, -fields if self._mirrored else fields)
+        if is_ipt:
+            colours = dolby_vision.colours_of(_with_side_data(decoded, scaled))
+            colours = colours or dolby_vision.USUAL_COLOURS
+            light = _light_table(is_pq=True)[colours.lms_codes(pixels.transpose(2, 0, 1))]
+            pixels = _tone_map(light @ colours.to_bt2020.T)
+        elif is_hdr:
+            pixels = _tone_map(_light_table(decoded.color_trc == ColorTrc.SMPTE2084)[pixels])
         elif has_alpha:  # Over mid grey, so that neither black nor white artwork vanishes.
             pixels = 128 + (pixels[..., :3] - np.float32(128)) * (pixels[..., 3:] / np.float32(255))
-        return np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
+        return np.ascontiguousarray(np.rot90(pixels[rows], turns), np.uint8)
 
     def standard(
         self, frame: av.VideoFrame, width: int, height: int, is_draft: bool = False
@@ -129,7 +137,8 @@ class PictureConverter:
 
 
 def _is_hdr(frame: av.VideoFrame) -> bool:
-    return frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+    is_ipt = frame.colorspace == dolby_vision.IPT
+    return is_ipt or frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 
 def _has_alpha(frame: av.VideoFrame) -> bool:
@@ -145,13 +154,18 @@ def _turns(frame: av.VideoFrame) -> int:
     return round(frame.rotation / 90) if abs(frame.rotation) <= 180 else 0
 
 
+def _with_side_data(frame: av.VideoFrame, scaled: av.VideoFrame) -> av.VideoFrame:
+    """The copy to read side data from. Reading it keeps a frame in memory until garbage is
+    collected, so the small copy is better, but shrinking on a GPU drops the side data.
+    """
+    return frame if frame.format.name == "cuda" else scaled
+
+
 def _is_mirrored(frame: av.VideoFrame, scaled: av.VideoFrame) -> bool:
     """`frame.rotation` leaves this out, and so takes a mirror image for one upside down."""
-    is_on_gpu = frame.format.name == "cuda"  # where shrinking may have dropped the side data
-    if not frame.format.is_planar and not is_on_gpu:
+    if not frame.format.is_planar and frame.format.name != "cuda":
         return False  # It may be a PNG, and PyAV crashes on the side data of those.
-    # The small copy's, because reading side data keeps a frame until garbage is collected.
-    matrix = (frame if is_on_gpu else scaled).side_data.get("DISPLAYMATRIX")
+    matrix = _with_side_data(frame, scaled).side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
@@ -197,9 +211,9 @@ def _light_table(is_pq: bool) -> NDArray[np.float32]:
     return np.asarray(nits / _SDR_WHITE_NITS, np.float32)
 
 
-def _tone_map(codes: NDArray[Any], is_pq: bool) -> NDArray[np.float32]:
+def _tone_map(bt2020_light: NDArray[Any]) -> NDArray[np.float32]:
     """Keep shadows and mid-tones, and roll highlights off instead of clipping them."""
-    light = (_light_table(is_pq)[codes] @ _BT2020_TO_BT709.T).clip(0)
+    light = (bt2020_light @ _BT2020_TO_BT709.T).clip(0)
     peak = light.max(axis=-1, keepdims=True).clip(_KNEE)
     # A picture that is bright all over is turned down first, as the eye would.
     exposure = min(1.0, _KNEE / float(np.quantile(peak[::4, ::4], 0.6)))

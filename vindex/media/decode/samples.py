@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from vindex.errors import UnreachableError
 from vindex.media.container.source import Source
+from vindex.media.decode.display_order import DisplayOrder
 from vindex.media.types import Segment
 
 # Deblocking is invisible once a picture of this height is scaled down.
@@ -57,7 +58,8 @@ def _may_hold_cuts(segment: Segment) -> NDArray[np.bool_]:
 class _Decoder:
     def __init__(self, source: Source, segment: Segment) -> None:
         self._segment = segment
-        self._codec = source.stream.codec_context
+        self._source, self._codec = source, source.decoder
+        self._order = DisplayOrder(segment.packet_times)
         self._codec.thread_count = 1
         if self._codec.height >= _UNFILTERED_FROM_HEIGHT:
             self._codec.options = {"skip_loop_filter": "all"}
@@ -75,7 +77,7 @@ class _Decoder:
         for keyframe, packet in zip(segment.keyframes, segment.wanted, strict=True):
             needed[keyframe : packet + 1] = True
         # Of the rest, a decoder skips those that no other frame refers to.
-        shown = segment.decodes_all & _may_hold_cuts(segment)
+        shown = segment.decodes_all & _may_hold_cuts(segment) | segment.in_decoding_order
         shown[segment.wanted] = True
         for ordinal, packet in enumerate(itertools.islice(packets, len(needed))):
             if needed[ordinal]:
@@ -113,10 +115,11 @@ class _Decoder:
 
     def _feed(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:
-            frames = self._codec.decode(packet)
+            frames = self._source.decode(packet)
         except av.FFmpegError:
-            self._failed = True
-            return
+            frames, self._failed = [], True
+        if self._segment.in_decoding_order:
+            frames = self._order.restamp(frames, holds_back=packet is not None)
         for frame in frames:
             samples = list(self._settle(self._time(frame), frame))
             yield from samples

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import bisect
 import contextlib
-import heapq
 import io
 import itertools
-from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,10 +16,11 @@ from vindex.errors import UnreadableError
 from vindex.media.audio.sound import INTERLEAVE_SECONDS
 from vindex.media.container.source import Clock, Source, landmark_before
 from vindex.media.decode.convert import PictureConverter
-from vindex.media.types import SAME_SECONDS, Landmarks
+from vindex.media.decode.display_order import DisplayOrder
+from vindex.media.types import REORDERED_FRAMES, SAME_SECONDS, Landmarks
 from vindex.system.cores import usable_cores
 
-_REORDERED_FRAMES = 8
+_MOST_WAITING_PACKETS = 600
 _MOST_THREADS = 8  # Each holds frames of its own.
 _CUT_REACH = 1.1  # seconds either side: an indexed boundary is off by less than one
 _CUT_LEVELS, _CUT_RATIO = 3.0, 3.0
@@ -63,46 +62,44 @@ def _decoded(
     on_other: Any,
 ) -> Iterator[Timed]:
     packets = source.packets_from(landmark, *others)
-    clock, codec = Clock(source, float(landmark["time"][0])), source.stream.codec_context
-    codec.thread_type, codec.thread_count = "AUTO", min(_MOST_THREADS, usable_cores())
+    clock, decoder = Clock(source, float(landmark["time"][0])), source.decoder
+    decoder.thread_type, decoder.thread_count = "AUTO", min(_MOST_THREADS, usable_cores())
     times: list[float] = []
-    # Read but not decoded: a later keyframe may make them needless, unless it is a gradual one.
-    early: list[av.Packet[Any]] = []
+    order = DisplayOrder(times)
+    # Packets before `start` wait here, because a later keyframe may make them needless.
+    waiting: list[av.Packet[Any]] = []
     is_gradual = landmark["whole"][0] > landmark["time"][0]
-    # These stamp frames in file order, or not at all. They leave the decoder in the right one.
-    depth = (
-        _REORDERED_FRAMES if source.container.format.name in ("avi", "asf", "h264", "hevc") else 0
-    )
-    frames: deque[av.VideoFrame] = deque()
-    due: list[float] = []
+    # With B-frames, time stamps are taken for display times only once one has stepped back.
+    has_stepped_back, all_are_stamped = not decoder.has_b_frames, True
     for packet, time in itertools.chain(clock.follow(packets), [(None, 0.0)]):
         if packet is not None:
             if packet.stream is not source.stream:
                 on_other(packet, time)
                 continue
+            has_stepped_back |= bool(times) and time < times[-1]
+            all_are_stamped &= packet.pts is not None
             times.append(time)
             packet.pts = len(times) - 1
-            if packet.is_keyframe and not is_gradual and time <= start + SAME_SECONDS:
-                early.clear()
-            early.append(packet)
-            if clock.end <= start and len(early) < 600:
+        trusts_times = has_stepped_back and all_are_stamped
+        if packet is not None:
+            is_fresh_start = packet.is_keyframe and trusts_times and not is_gradual
+            if is_fresh_start and time <= start + SAME_SECONDS:
+                waiting.clear()
+            waiting.append(packet)
+            if clock.end <= start and len(waiting) < _MOST_WAITING_PACKETS:
                 continue
-        # Of the frames before the one on screen at the start, only references are needed.
-        first = max(
-            (time for time in times[-len(early) :] if time <= start + SAME_SECONDS and not depth),
-            default=-1,
-        )
-        for fed in [*early, *([None] if packet is None else [])]:
-            codec.skip_frame = (
-                "NONREF" if fed is not None and times[fed.pts or 0] < first else "DEFAULT"
-            )
+        # Of the frames before the one on screen at the start, only reference frames are needed.
+        early_times = (time for time in times[-len(waiting) :] if time <= start + SAME_SECONDS)
+        first = max(early_times, default=-1) if trusts_times else -1
+        for fed in [*waiting, *([None] if packet is None else [])]:
+            is_early = fed is not None and times[fed.pts or 0] < first
+            decoder.skip_frame = "NONREF" if is_early else "DEFAULT"
+            frames = []
             with contextlib.suppress(av.FFmpegError):
-                for frame in codec.decode(fed):
-                    frames.append(frame)
-                    heapq.heappush(due, times[frame.pts or 0])
-            while len(frames) > (depth if fed else 0):
-                yield heapq.heappop(due), frames.popleft()
-        early.clear()
+                frames = source.decode(fed)
+            for frame in order.restamp(frames, holds_back=fed is not None and not trusts_times):
+                yield times[frame.pts or 0], frame
+        waiting.clear()
 
 
 def frame_times(path: str, landmarks: Landmarks, start: float, end: float) -> Iterator[list[float]]:
@@ -117,7 +114,7 @@ def frame_times(path: str, landmarks: Landmarks, start: float, end: float) -> It
             if not packet.is_discard and time > -SAME_SECONDS:
                 times.add(round(max(0.0, time), 6))
             later += time > end
-            if later > 2 * _REORDERED_FRAMES:
+            if later > 2 * REORDERED_FRAMES:
                 break
     ordered = sorted(times)
     first = max(0, bisect.bisect(ordered, start + SAME_SECONDS) - 1)
@@ -137,10 +134,10 @@ def exact_times(
 def _nearest_cut(path: str, landmarks: Landmarks, time: float) -> float:
     starts, pictures = [], []
     with Source(path) as source:
-        painter = PictureConverter()
+        converter = PictureConverter()
         for shown, frame in frames_from(source, landmarks, max(0, time - _CUT_REACH)):
             starts.append(shown)
-            pictures.append(painter.rgb(frame, 48, 32).astype(np.int16))
+            pictures.append(converter.rgb(frame, 48, 32).astype(np.int16))
             if shown > time + _CUT_REACH:
                 break
     if len(starts) < 2:
@@ -170,8 +167,8 @@ def thumbnail(path: str, landmarks: Landmarks, time: float, longest_side: int) -
         _, frame = next(frames_from(source, landmarks, time), (None, None))
         if frame is None:
             raise UnreadableError(f"nothing decodes at {time:.1f} s")
-        painter = PictureConverter(source.stream.sample_aspect_ratio)
-        pixels = painter.rgb(frame, *painter.fitted(frame, longest_side))
+        converter = PictureConverter(source.stream.sample_aspect_ratio)
+        pixels = converter.rgb(frame, *converter.fitted(frame, longest_side))
     with io.BytesIO() as file:
         Image.fromarray(pixels).save(file, "JPEG", quality=85)
         yield file.getvalue()

@@ -11,8 +11,9 @@ import av
 
 from vindex.errors import UnreadableError
 from vindex.media.container.fields import Fields
-from vindex.media.container.source import Source
+from vindex.media.container.source import Source, open_bytes
 from vindex.media.container.unread_streams import left_out
+from vindex.media.decode import dolby_vision
 from vindex.media.decode.convert import PictureConverter
 from vindex.media.metadata import dates, timecode_tracks
 from vindex.media.text.cea608 import has_captions
@@ -32,7 +33,7 @@ def reread(path: str, known: VideoInfo) -> Iterator[VideoInfo]:
             if packet and packet.is_keyframe:
                 keyframe = keyframe or bytes(packet)
             with contextlib.suppress(av.FFmpegError):
-                if frames := codec.decode(packet):
+                if frames := source.decode(packet):
                     yield describe(source, frames[0], keyframe, known.duration, known.damage)
                     return
     raise UnreadableError(f"none of its {codec.name} video decodes")
@@ -51,11 +52,11 @@ def describe(
 ) -> VideoInfo:
     """`frame` is the first that is shown, and `keyframe` the packet of the first keyframe."""
     is_quicktime = source.container.format.name.startswith("mov")
-    with open(source.path, "rb") as file:
+    with open_bytes(source.path) as file:
         in_track = timecode_tracks.in_quicktime_track(file) if is_quicktime else None
         timecode = in_track or timecode_tracks.in_tags(source, file)
-    painter = PictureConverter(source.stream.sample_aspect_ratio)
-    rotation, is_mirrored = painter.orientation(frame)
+    converter = PictureConverter(source.stream.sample_aspect_ratio)
+    rotation, is_mirrored = converter.orientation(frame)
     specs = Specs(
         stored_size=(frame.width, frame.height),
         pixel_aspect=Fraction(source.stream.sample_aspect_ratio or 1),
@@ -66,7 +67,7 @@ def describe(
         is_timecode_private=bool(is_quicktime and timecode and not in_track),
         reel=next(filter(None, map(str.strip, source.tags(*_REEL_TAGS))), None),
     )
-    width, height = map(round, painter.size(frame))
+    width, height = map(round, converter.size(frame))
     return VideoInfo(
         duration=duration,
         frame_rate=source.frame_rate,
@@ -75,6 +76,14 @@ def describe(
         height=height,
         audio_channels=sum(specs.sound),
         recorded=dates.recorded(source, keyframe),
-        damage=damage or left_out(source),
+        damage=damage
+        or "; ".join(filter(None, [left_out(source), _doubtful_colours(frame)]))
+        or None,
         specs=specs.to_json(),
     )
+
+
+def _doubtful_colours(frame: av.VideoFrame) -> str | None:
+    if frame.colorspace == dolby_vision.IPT and not dolby_vision.colours_of(frame):
+        return "its Dolby Vision metadata is missing or unsupported, so its colours may be wrong"
+    return None

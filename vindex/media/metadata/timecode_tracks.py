@@ -6,15 +6,14 @@ import contextlib
 import math
 import re
 import struct
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import BinaryIO
 
 from vindex.errors import VindexError
+from vindex.media.container.boxes import Extent, boxes, sample_tables
 from vindex.media.container.source import Source
 from vindex.media.metadata.timecode import Timecode
 
-_SAMPLE_TABLE = (b"trak", b"mdia", b"minf", b"stbl")
 _TMCD = struct.Struct(">12x4s12xIIIB")  # kind, flags, time scale, frame duration, frames a second
 # The key of a timecode component, and then its rounded base (SMPTE ST 377-1).
 _MXF_BASE = re.compile(
@@ -29,9 +28,8 @@ def in_quicktime_track(file: BinaryIO) -> Timecode | None:
     """Read here, since FFmpeg gives up on a drop-frame flag at a rate that has no such thing."""
     size = file.seek(0, 2)
     with contextlib.suppress(struct.error, StopIteration, ZeroDivisionError):
-        movie = next(_boxes(file, (0, size), b"moov"))
-        for table in _boxes(file, movie, *_SAMPLE_TABLE):
-            file.seek(next(_boxes(file, table, b"stsd"))[0])
+        for table in sample_tables(file):
+            file.seek(next(boxes(file, table, b"stsd"))[0])
             kind, flags, scale, duration, base = _TMCD.unpack(file.read(_TMCD.size))
             if kind == b"tmcd":
                 rate = Fraction(scale, duration)
@@ -43,25 +41,12 @@ def in_quicktime_track(file: BinaryIO) -> Timecode | None:
     return None
 
 
-def _first_sample(file: BinaryIO, table: tuple[int, int]) -> int:
+def _first_sample(file: BinaryIO, table: Extent) -> int:
     for kind, width in ((b"stco", 4), (b"co64", 8)):
-        for start, _ in _boxes(file, table, kind):
+        for start, _ in boxes(file, table, kind):
             file.seek(start + 8)
             return int.from_bytes(file.read(width))
     raise StopIteration
-
-
-def _boxes(file: BinaryIO, span: tuple[int, int], *path: bytes) -> Iterator[tuple[int, int]]:
-    """Where the contents of the boxes at a path start and stop."""
-    at, stop = span
-    while at + 16 <= stop:
-        file.seek(at)
-        size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
-        header, size = (16, long_size) if size == 1 else (8, size or stop - at)
-        if kind == path[0]:
-            inside = at + header, min(stop, at + size)
-            yield from _boxes(file, inside, *path[1:]) if path[1:] else [inside]
-        at += max(header, size)
 
 
 def in_tags(source: Source, file: BinaryIO) -> Timecode | None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.media.container.packets import KEYFRAME_COST, Packets
-from vindex.media.types import LANDMARK, Landmarks, Segment, second_count
+from vindex.media.types import LANDMARK, REORDERED_FRAMES, Landmarks, Segment, second_count
 
 # A short video has shorter segments, so that it too can be spread over many cores.
 _SEGMENT_SAMPLES, _LEAST_SEGMENT_SAMPLES, _SEGMENTS = 96, 32, 24
@@ -42,7 +42,10 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     by_order = np.searchsorted(keys, wanted, side="right")
     keyframes = keys[(np.minimum(by_time, by_order) - 1 - lag).clip(0)]
 
-    landmarks = _landmarks(packets, keys, np.append(key_times, [np.inf] * lag)[lag:])
+    whole = np.append(key_times, [np.inf] * lag)[lag:]
+    if packets.in_decoding_order:  # A keyframe may be shown several frames after its time stamp.
+        whole = np.maximum(whole, packets.times.take(keys + REORDERED_FRAMES, mode="clip"))
+    landmarks = _landmarks(packets, keys, np.maximum.accumulate(whole))
     costs = packets.costs()
     edges = _edges(packets.times[shown], costs[shown], ranks, targets, packets.duration)
     is_cheap = pixels * len(shown) <= _CHEAP_PIXEL_RATE * packets.duration
@@ -70,6 +73,7 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
                 dispensable=dispensable[own],
                 decodes_all=decodes_all,
                 shows_cuts=not all_keyframes,
+                in_decoding_order=packets.in_decoding_order,
             )
         )
     return Plan(tuple(segments), landmarks)
