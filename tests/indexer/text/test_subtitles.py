@@ -142,7 +142,7 @@ def test_any_phrase_is_found_once_wherever_passages_divide(library, talk):
     library.build(talk)
 
     @settings(max_examples=150)
-    @given(st.integers(0, 1150), st.integers(1, speech.MOST_TERMS))
+    @given(st.integers(0, 1150), st.integers(1, speech.MAX_PHRASE_TERMS))
     def holds(first, count):
         [hit] = found(library, " ".join(f"w{n}" for n in range(first, first + count)))
         assert hit == pytest.approx((first // 2 / 100, (first + count - 1) // 2 / 100 + 0.009))

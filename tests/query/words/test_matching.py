@@ -1,5 +1,6 @@
 """Words in speech, in the picture's text and in names, from the store up to ranked hits."""
 
+import os
 import re
 import shutil
 import sqlite3
@@ -22,7 +23,7 @@ from vindex.query.words.phrase import Phrase
 from vindex.store.assets import assets
 from vindex.store.db.database import Database
 from vindex.store.schema import contents
-from vindex.store.text import full_text, ocr, speech
+from vindex.store.text import full_text, ocr, reindexing, speech
 
 HOUR = 3600
 
@@ -265,10 +266,8 @@ def test_a_word_that_names_nothing_to_see_outranks_the_picture_and_text_stands_i
     [text] = index.find(plain="alfama")
     seen = [Hit(text.holders, start, start + 9, 0.8) for start in (10, 40)]
     assert index.find(plain="alfama", seen=seen) == [text, seen[1]]
-    assert [hit.matched for hit in index.find(plain="cats", seen=seen)] == [
-        *["picture"] * 2,
-        "text",
-    ]
+    assert index.find(plain="cats", seen=seen) == seen
+    assert [hit.matched for hit in index.find(plain="cats", seen=seen[1:])] == ["picture", "text"]
 
 
 def test_a_released_index_gains_names_and_word_forms_and_reads_its_subtitles_again(
@@ -289,7 +288,7 @@ def test_a_released_index_gains_names_and_word_forms_and_reads_its_subtitles_aga
 def test_merging_the_text_index_leaves_one_piece_and_the_same_hits(index, monkeypatch):
     def pieces():
         with index.database.snapshot() as snapshot:
-            return len(snapshot.driver.execute(ocr._PAGES_OF_PIECES).fetchall())
+            return len(snapshot.driver.execute(ocr._PAGES_OF_SEGMENTS).fetchall())
 
     box = (0.3, 0.4, 0.7, 0.5)
     for start in (0, 1000, 2000):
@@ -303,3 +302,92 @@ def test_merging_the_text_index_leaves_one_piece_and_the_same_hits(index, monkey
     with index.database.writer() as access:
         ocr.merge_if_due(access, check_cancelled=lambda: None)
     assert (pieces(), index.spans(shown="harbour")) == (1, before)
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("我們明天去看電影", "电影"),
+        ("他在图书馆学习", "圖書館"),
+        ("내일 부산에서 기차를 타요", "부산"),
+        ("내일 부산에서 기차를 타요", "기차 부산"),
+        ("ذهبنا إلى المدرسة صباحا", "مدرسة"),
+        ("ذهبنا بالقطار إلى مدرسة", "المدرسه قطار"),
+        ("سال ۱۴۰۳ در ایران", "1403 ايران"),
+    ],
+)
+def test_other_scripts_match_in_speech_text_and_names(index, text, query):
+    index.say((1, 2, text))
+    index.show(line(10, 20, text))
+    index.write(
+        lambda t, _: assets.set_metadata(
+            t, assets.at_path(t, index.paths["rocket"]).number, {"title": text}
+        )
+    )
+    assert index.starts(query) == [1]
+    assert index.starts(shown=query) == [10]
+    assert {"speech", "name"} <= {hit.matched for hit in index.find(plain=query)}
+
+
+def test_reindexing_gives_old_rows_the_new_terms(index, monkeypatch):
+    with monkeypatch.context() as old:
+        old.setattr(speech, "_terms", str.split)
+        old.setattr(ocr, "terms", str.split)
+        index.say((1, 2, "看電影"), (5, 6, "green lantern"))
+        index.show(line(10, 20, "看電影"))
+    assert index.starts("电影") == index.starts(shown="电影") == []
+    index.write(lambda transaction, _: reindexing.reindex(transaction))
+    assert (index.starts("电影"), index.starts("lantern")) == ([1], [5])
+    assert index.starts(shown="电影") == [10]
+
+
+@pytest.mark.parametrize("seconds", [2, 1.5, 0.5])
+def test_neighbouring_cues_with_the_same_phrase_give_one_hit_each(index, seconds):
+    cues = [(2 * n, 2 * n + seconds, "river bridge.") for n in range(60)]
+    index.say(*cues)
+    index.say(*((start + 0.1, end + 0.1, text) for start, end, text in cues), track="track 2")
+    assert index.spans("river bridge") == [cue[:2] for cue in cues]
+
+
+def test_hits_in_a_chant_without_full_stops_do_not_overlap(index):
+    index.say(*((n, n + 0.9, ("go", "team")[n % 2]) for n in range(100)), track="transcribed 0")
+    edges = [edge for span in sorted(index.spans("go team")) for edge in span]
+    assert (edges, edges[0], edges[-1]) == (sorted(edges), 0, 99.9)
+
+
+@pytest.mark.parametrize(("score", "matched"), [(0.9999, "picture"), (0.6, "text")])
+def test_a_slide_that_fits_as_picture_and_as_text_is_one_hit(index, score, matched):
+    index.show(line(10, 70, "Quarterly results"))
+    [text] = index.find(plain="quarterly results")
+    seen = [Hit(text.holders, 20, 30, score), Hit(text.holders, 100, 110, 0.55)]
+    hits = index.find(plain="quarterly results", seen=seen)
+    assert [hit.matched for hit in hits] == [matched, "picture"]
+
+
+def test_a_files_name_or_path_gives_that_file_first_and_no_picture(index):
+    index.say((1, 2, "rocket mp4"))
+    [name] = index.find(plain="cat")
+    seen, path = [Hit(name.holders, 0, 1, 0.99)], index.paths["rocket"]
+    folder = os.path.basename(os.path.dirname(path))
+    for query in ("rocket.mp4", " ROCKET.MP4", path, f'"{path}"', f"{folder}\\rocket"):
+        first, *others = index.find(plain=query, seen=seen)
+        assert (first.holders[0].file, first.score, first.end) == (path, 1, HOUR), query
+        assert {hit.matched for hit in others} <= {"speech"}
+    assert index.find(plain="rocket.mp4", within=index.paths["cat"])[0].matched == "speech"
+    assert index.find(plain="interview.mp4", seen=seen) == []
+    for query in ("rocket", "elsewhere/rocket", "a rocket, 24/7"):
+        assert index.find(plain=query, seen=seen)[0] == seen[0]
+
+
+def test_words_are_looked_up_once_for_a_search(index, monkeypatch):
+    index.say((1, 2, "river bridge"))
+    with index.database.snapshot() as snapshot:
+        cat, rocket = (assets.at_path(snapshot, index.paths[n]).content for n in ("cat", "rocket"))
+        rare, common = Words(snapshot, filter_of({})), Words(snapshot, filter_of({}))
+        hits = rare.few("river", None, 10)
+        assert list(common.asked("river", None, cat)) == hits != []
+        monkeypatch.setattr(full_text.FullText, "pages", None)
+        assert (
+            list(common.asked("river", None, cat)) == list(rare.asked("river", None, cat)) == hits
+        )
+        assert list(rare.asked("river", None, rocket)) == []

@@ -1,7 +1,12 @@
-"""What a match of words is worth. It depends on the query and on the kind of match alone."""
+"""Which sources a query's words are looked for in, and the score of each rank of match there.
+
+A score depends only on the query and on the kind of match, never on what else is indexed.
+"""
 
 import functools
+import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from vindex.media.text.ocr_lines import LOGO_LETTERS
 from vindex.models.reference import vocabulary
@@ -10,76 +15,88 @@ from vindex.query.words.phrase import Phrase, stem
 from vindex.query.words.sources import Names, Source, Speech
 from vindex.records import DEFAULT_MIN_SCORE
 from vindex.store.text import ocr
-from vindex.store.text.speech import MOST_TERMS
+from vindex.store.text.speech import MAX_PHRASE_TERMS
 
-Scored = tuple[Source, Sequence[float]]  # with a score for each of its ranks
-
-_SAID = (1.0, 0.9)
-_SHOWN = (1.0, 0.95, 0.85, 0.75)
-# In a plain search: for each rank of a source, the score of a query of one, two, three and more
-# telling words. One word is mostly meant as a thing to see, and four seldom match by chance.
-_SPEECH = ((0.5, 0.65, 0.88, 0.96), (0, 0.55, 0.65, 0.8))
-_TEXT = (
-    (0.75, 0.99, 0.998, 0.999),
-    (0.55, 0.95, 0.99, 0.998),
-    (0, 0.65, 0.98, 0.995),
-    (0, 0.55, 0.7, 0.9),
-)
-_NAMES = ((0.66, 0.92, 0.97, 0.99), (0.62, 0.88, 0.95, 0.98), (0.52, 0.62, 0.75, 0.9))
-_LOGO = 0.5
-_LEAST_LETTERS = 3
+_SAID_LOOSELY = 0.9  # with no word in between; each one leaves this share of the margin
+_SHOWN = (1.0, 0.95, 0.85, 0.75)  # by the ranks of `Text`
+_MIN_LETTERS = 3
 _SMALL_PRINT = 0.03  # of the picture's height. A page of it holds any one word by chance.
 
 
-def asked(said: str | None, text: str | None) -> Iterator[Scored]:
-    if said is not None:
-        phrase = Phrase.asked(said)
-        yield Speech(phrase), _by_closeness(phrase, *_SAID)
-    if text is not None:
-        yield Text(Phrase.asked(text)), _SHOWN
+@dataclass(frozen=True)
+class Scored:
+    source: Source
+    scores: Sequence[float]  # by rank, best first. Any further ranks are not looked for.
+
+
+def said(text: str) -> Scored:
+    phrase, margin = Phrase.asked(text), _SAID_LOOSELY - DEFAULT_MIN_SCORE
+    loose = (DEFAULT_MIN_SCORE + margin * _SAID_LOOSELY**n for n in range(phrase.last_rank))
+    return Scored(Speech(phrase), [1.0, *loose])
+
+
+def shown(text: str) -> Scored:
+    return Scored(Text(Phrase.asked(text)), _SHOWN)
+
+
+def plain_score(words: int, rank: int, is_written: bool) -> float:
+    """The score of a match in a plain search, where it competes with the picture's hits.
+
+    One word scores 0.5, and each further word halves the remaining doubt: twice if it is written,
+    and half as often for each rank by which the match is looser. A query that is a whole line or
+    name halves the doubt once more.
+
+    One word is usually meant as a thing to see, whereas several seldom match by chance.
+    """
+    # Written sources have one rank more at the top, for a whole line or name.
+    halvings_per_word = 2.0 ** (2 * is_written - rank)
+    is_whole = is_written and rank == 0
+    return float(1 - 0.5 ** (1 + (words - 1) * halvings_per_word + is_whole))
 
 
 def plain(text: str) -> Iterator[Scored]:
-    if _tells(phrase := Phrase.parse(text)):
-        weight = _weight(phrase)
-        yield Text(phrase, ocr.NOT_LOGOS, _SMALL_PRINT * (weight == 1)), _column(_TEXT, weight)
-        yield Speech(phrase), _by_closeness(phrase, *_column(_SPEECH, weight))
-        if len("".join(phrase.terms)) <= LOGO_LETTERS:
-            yield Text(phrase, ocr.LOGOS), [_LOGO] * (1 if phrase.weight < 2 else 2)
-    if _tells((names := Names.of(text)).phrase):
-        yield names, _column(_NAMES, _weight(names.phrase))
+    """For a query that does not say where its words should be."""
+
+    def ladder(source: Source, words: int, ranks: int) -> Scored:
+        is_written = source.matched != "speech"
+        return Scored(source, [plain_score(words, rank, is_written) for rank in range(ranks)])
+
+    if _is_searchable(phrase := Phrase.parse(text)):
+        words = _word_count(phrase)
+        if words > 1:
+            yield ladder(Text(phrase, ocr.NOT_LOGOS), words, ranks=4)
+        else:  # With a misread letter, one word is too often another: "bridge" is not "fridge".
+            yield ladder(Text(phrase, ocr.NOT_LOGOS, _SMALL_PRINT), words, ranks=2)
+        yield ladder(Speech(phrase), words, ranks=phrase.last_rank + 1)
+        if len("".join(phrase.terms)) <= LOGO_LETTERS:  # One word must be the whole logo.
+            ranks = 2 if phrase.keyword_count > 1 else 1
+            yield Scored(Text(phrase, ocr.LOGOS), [DEFAULT_MIN_SCORE] * ranks)
+    if _is_searchable((names := Names.of(text)).phrase):
+        yield ladder(names, _word_count(names.phrase), ranks=3)
 
 
-def _tells(phrase: Phrase) -> bool:
-    count = len(phrase.terms)
-    is_long = count > 1 or len("".join(phrase.terms)) >= _LEAST_LETTERS
-    return is_long and count <= MOST_TERMS and bool(phrase.weight or count > 2)
+def _is_searchable(phrase: Phrase) -> bool:
+    """Not a fragment such as "up" or "of the", which would match almost everywhere."""
+    count, letters = len(phrase.terms), "".join(phrase.terms)
+    # Decomposed, since a Korean character is a syllable of two or three letters.
+    is_long = count > 1 or len(unicodedata.normalize("NFD", letters)) >= _MIN_LETTERS
+    return is_long and count <= MAX_PHRASE_TERMS and bool(phrase.keyword_count or count > 2)
 
 
-def _weight(phrase: Phrase) -> int:
-    """A word that names nothing to see, as that of a person or a project, counts once more."""
-    words = (term for term in phrase.telling if term.isascii())
-    return max(1, phrase.weight) + any(not _is_visible(word) for word in words)
+def _word_count(phrase: Phrase) -> int:
+    """One more if a keyword names nothing to see, as a person's or a project's name does."""
+    english = (term for term in phrase.keywords if term.isascii())
+    return max(1, phrase.keyword_count) + any(not _is_visible(word) for word in english)
 
 
 def _is_visible(word: str) -> bool:
-    return any(stem(other) == stem(word) for other in _visible().get(word[:3], ()))
+    return any(stem(known) == stem(word) for known in _visible_words().get(word[:3], ()))
 
 
 @functools.cache
-def _visible() -> dict[str, set[str]]:
-    """The words of the picture model's vocabulary, by how they begin."""
+def _visible_words() -> dict[str, set[str]]:
+    """The picture model's vocabulary by its first three letters, so that few words are stemmed."""
     words: dict[str, set[str]] = {}
     for word in " ".join(vocabulary()).lower().split():
         words.setdefault(word[:3], set()).add(word)
     return words
-
-
-def _column(table: Sequence[Sequence[float]], weight: int) -> list[float]:
-    return [row[min(weight, len(row)) - 1] for row in table]
-
-
-def _by_closeness(phrase: Phrase, exact: float, near: float) -> list[float]:
-    """Each word in between lowers the score towards the default cut-off."""
-    between = range(phrase.last_rank if near else 0)
-    return [exact, *(DEFAULT_MIN_SCORE + (near - DEFAULT_MIN_SCORE) * 0.9**n for n in between)]

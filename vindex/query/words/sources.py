@@ -1,33 +1,38 @@
-"""Where words are found. Each source says how to look a phrase up, and ranks what a row holds."""
+"""The places where words are found: speech and names here, and the picture's text in `ocr`.
+
+A source gives the full-text look-ups that find its rows, and ranks the matches within a row.
+"""
 
 import bisect
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from vindex.media.container import formats
 from vindex.media.types import Cue
-from vindex.query.words import transcript
+from vindex.query.words import file_names, transcript
 from vindex.query.words.phrase import EXACT, Match, Phrase
+from vindex.query.words.spans import Spans
 from vindex.records import Matched
 from vindex.store import Snapshot
-from vindex.store.text import full_text, names, speech
+from vindex.store.text import names, speech
 from vindex.store.text.full_text import FullText, Lookup
 from vindex.store.text.terms import name_terms
 
-_EXACT_PAUSE, _LOOSE_PAUSE = 10.0, 3.0  # Words further apart than this are no phrase.
-_NAME_CHARACTERS = 200
+# The longest pause, in seconds, within an exact and within a loose match.
+_EXACT_PAUSE, _LOOSE_PAUSE = 10.0, 3.0
+_EXCERPT_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Place:
+    """A match within a row."""
+
     rank: int  # 0 is best
-    cue: Cue  # the matching words, and when
-    first: int = 0  # of a passage's cues
-    last: int = 0
+    cues: Sequence[Cue]  # those that hold the matching words
+    first: int = 0  # the position of the first of them in its passage
 
 
 class Source(Protocol):
@@ -38,22 +43,22 @@ class Source(Protocol):
     def index(self) -> FullText[Any]: ...
 
     def lookups(self) -> list[Lookup]:
-        """For each rank, one that finds its rows. The last finds those of every rank."""
+        """A look-up for each rank, which finds the rows of that rank and of all better ones."""
 
     def may_hold(self, row: Any) -> bool:
-        """A quick test of a row that a look-up found."""
+        """A quick test that spares `places` the rows which a look-up found by chance."""
         return True
 
     def places(self, row: Any) -> Iterator[Place]: ...
 
-    def span(self, snapshot: Snapshot, row: Any, place: Place) -> Cue:
-        """What to give as a hit."""
-        return place.cue
+    def span(self, snapshot: Snapshot, row: Any, place: Place, given: Spans) -> Cue:
+        """The time and the words of the hit. `given` is what earlier hits cover."""
+        return place.cues[0]
 
 
 @dataclass(frozen=True)
 class Speech(Source):
-    """Its ranks are the phrase's."""
+    """Subtitles and transcriptions. The ranks are those of `Phrase`."""
 
     phrase: Phrase
     matched: Matched = "speech"
@@ -65,26 +70,28 @@ class Speech(Source):
     def places(self, row: speech.Passage) -> Iterator[Place]:
         for match in self.phrase.matches(row.terms.split()):
             first, last = (bisect.bisect(row.ends, at) for at in (match.first, match.stop - 1))
-            run, pause = (
-                row.cues[first : last + 1],
-                _LOOSE_PAUSE if match.rank else _EXACT_PAUSE,
-            )
+            run = row.cues[first : last + 1]
+            pause = _LOOSE_PAUSE if match.rank else _EXACT_PAUSE
             if first < row.own and all(b.start - a.end < pause for a, b in itertools.pairwise(run)):
-                yield Place(match.rank, Cue(run[0].start, run[-1].end, ""), first, last)
+                yield Place(match.rank, run, first)
 
-    def span(self, snapshot: Snapshot, row: speech.Passage, place: Place) -> Cue:
+    def span(self, snapshot: Snapshot, row: speech.Passage, place: Place, given: Spans) -> Cue:
+        """The sentence around the match, which may reach into the neighbouring passages."""
         before, cues, reach = list[Cue](), row.cues, transcript.SENTENCE_SECONDS
-        if place.cue.start - cues[0].start < reach and (one := speech.beside(snapshot, row, -1)):
-            before = one.cues[: one.own]
-        if cues[-1].end - place.cue.end < reach and (one := speech.beside(snapshot, row, 1)):
-            cues = cues[: row.own] + one.cues
-        first, last = place.first + len(before), place.last + len(before)
-        return transcript.sentence(before + cues, first, last, row.is_transcribed)
+        is_near_start = place.cues[0].start - cues[0].start < reach
+        is_near_end = cues[-1].end - place.cues[-1].end < reach
+        if is_near_start and (previous := speech.neighbour(snapshot, row, -1)):
+            before = previous.cues[: previous.own]
+        if is_near_end and (following := speech.neighbour(snapshot, row, 1)):
+            cues = cues[: row.own] + following.cues
+        first = len(before) + place.first
+        last = first + len(place.cues) - 1
+        return transcript.sentence(before + cues, first, last, row.is_transcribed, given)
 
 
 @dataclass(frozen=True)
 class Names(Source):
-    """Its ranks: a whole name or value; exact words; the words nearby."""
+    """Paths, ids and metadata. Ranks: 0 a whole name or value, 1 exact words, 2 a loose match."""
 
     phrase: Phrase
     matched: Matched = "name"
@@ -93,14 +100,13 @@ class Names(Source):
     @classmethod
     def of(cls, text: str) -> "Names":
         """A file's name may be typed with its extension."""
-        if formats.kind_of(formats.extension(text.strip())) is formats.Kind.VIDEO:
+        if file_names.has_video_extension(text):
             text = text.rpartition(".")[0]
         return cls(Phrase.parse(re.sub(r"[-_/\\.]", " ", text), name_terms))
 
     def lookups(self) -> list[Lookup]:
-        whole = [names.BREAK, *self.phrase.terms, names.BREAK]
         ranks = sorted({EXACT, self.phrase.last_rank})
-        return [Lookup(full_text.phrase(whole), " ".join(whole)), *map(self.phrase.lookup, ranks)]
+        return [names.whole(self.phrase.terms), *map(self.phrase.lookup, ranks)]
 
     def places(self, row: names.Named) -> Iterator[Place]:
         words = row.terms.split()
@@ -112,12 +118,12 @@ class Names(Source):
         if best := min(self.phrase.matches(words), key=rank, default=None):
             first, last = (words[:at].count(names.BREAK) - 1 for at in (best.first, best.stop))
             label = ", ".join(dict.fromkeys(row.labels[first : last + 1]))
-            yield Place(rank(best), Cue(0, math.inf, self._excerpt(label)))
+            yield Place(rank(best), [Cue(0, math.inf, self._excerpt(label))])
 
     def _excerpt(self, label: str) -> str:
-        """Of a long description, the part from a little before the words."""
-        if len(label) <= _NAME_CHARACTERS:
+        """A long description is cut down to the part around the words."""
+        if len(label) <= _EXCERPT_CHARACTERS:
             return label
         wanted = max((part.terms[0] for part in self.phrase.needed), key=len, default="")
-        start = max(0, label.lower().find(wanted) - _NAME_CHARACTERS // 2)
-        return f"\u2026{label[start : start + _NAME_CHARACTERS]}\u2026"
+        start = max(0, label.lower().find(wanted) - _EXCERPT_CHARACTERS // 2)
+        return f"\u2026{label[start : start + _EXCERPT_CHARACTERS]}\u2026"

@@ -1,8 +1,9 @@
-"""Cues joined into what a person would play or read: sentences, and a transcript's lines."""
+"""Joins cues into sentences for hits, and into lines for a transcript."""
 
 from collections.abc import Sequence
 
 from vindex.media.types import Cue
+from vindex.query.words.spans import Spans
 from vindex.records import Line
 from vindex.store import Snapshot
 from vindex.store.assets.assets import StoredAsset
@@ -16,16 +17,25 @@ _CLOSERS = "\"'\u201d\u2019\u00bb\u300d "
 _TITLES = {"Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "St."}
 
 
-def sentence(cues: Sequence[Cue], first: int, last: int, are_words: bool) -> Cue:
-    """Around these cues. Subtitles without full stops stay as their author divided them."""
+def sentence(cues: Sequence[Cue], first: int, last: int, are_words: bool, given: Spans) -> Cue:
+    """The sentence around the cues from `first` to `last`, short of what earlier hits cover.
+
+    `are_words` says that each cue is one transcribed word. Subtitles that have no full stops are
+    not joined, since their author's division is the best there is.
+    """
+
+    def is_within_reach(cue: Cue) -> bool:
+        distance = max(cues[first].start - cue.start, cue.end - cues[last].end)
+        return distance <= SENTENCE_SECONDS and not given.hold(cue.start, cue.end)
+
     start, end = first, last
-    while start > 0 and _runs_on(cues[start - 1], cues[start]):
-        if cues[first].start - cues[start - 1].start > SENTENCE_SECONDS:
-            break
+    while start > 0 and _runs_on(cues[start - 1], cues[start]) and is_within_reach(cues[start - 1]):
         start -= 1
-    while end + 1 < len(cues) and _runs_on(cues[end], cues[end + 1]):
-        if cues[end + 1].end - cues[last].end > SENTENCE_SECONDS:
-            break
+    while (
+        end + 1 < len(cues)
+        and _runs_on(cues[end], cues[end + 1])
+        and is_within_reach(cues[end + 1])
+    ):
         end += 1
     if not are_words and not _is_finished(cues[end]):
         start, end = first, last
@@ -34,7 +44,7 @@ def sentence(cues: Sequence[Cue], first: int, last: int, are_words: bool) -> Cue
 
 
 def transcript(snapshot: Snapshot, entry: StoredAsset) -> list[Line]:
-    """The fullest subtitles or, with none that are full, the transcription."""
+    """The longest track of full subtitles; failing that, the transcription or any other track."""
     tracks = speech.tracks(snapshot, entry.content or 0, entry.number)
     heard = [
         line

@@ -17,21 +17,23 @@ FIRST_PAGE, _LARGEST_PAGE = 32, 2048
 @dataclass(frozen=True)
 class Lookup:
     expression: str  # in FTS5's syntax
-    containing: str = ""  # terms that must also stand in the row as they are, and not only as stems
+    containing: str = ""  # terms that the row must hold exactly, since FTS5 matches only stems
 
 
 def phrase(terms: Iterable[str]) -> str:
-    """Terms hold no quotes or operators, so inside these quotes they are only text."""
+    """An FTS5 phrase. Terms hold no quotes, so nothing in them can act as an operator."""
     return f'"{" ".join(terms)}"'
 
 
 @dataclass(frozen=True, eq=False)
 class FullText(Generic[Row]):
+    """A table, and the FTS5 index of one of its columns."""
+
     name: str  # of the FTS5 table
     rows: Select[*tuple[Any, ...]]  # Its first column is the key that the FTS5 table mirrors.
     text: ColumnElement[str]
-    in_contents: ColumnElement[bool]  # takes IDS
-    made: Callable[[Any], Row]
+    in_contents: ColumnElement[bool]  # true for the rows of the videos that are bound to IDS
+    to_row: Callable[[Any], Row]
 
     def keys(self, snapshot: Snapshot, contents: Collection[int]) -> list[int]:
         return list(snapshot.sql.scalars(self._keys, {"ids": encoded(contents)}))
@@ -39,7 +41,10 @@ class FullText(Generic[Row]):
     def pages(
         self, snapshot: Snapshot, lookup: Lookup, keys: Collection[int] | None = None
     ) -> Iterator[list[Row]]:
-        """In the order of indexing, up to a page that is not full. No cursor is left open."""
+        """The matching rows, in the order of indexing; with `keys`, only among those rows.
+
+        Each page is a query of its own, so a caller that stops early leaves no cursor open.
+        """
         values: dict[str, Any] = vars(lookup) | {"after": 0, "count": FIRST_PAGE}
         values["containing"] = lookup.containing and f" {lookup.containing} "
         if keys is not None:
@@ -47,7 +52,7 @@ class FullText(Generic[Row]):
             values["ids"] = encoded(keys)
         while True:
             page = snapshot.sql.execute(self._all if keys is None else self._some, values).all()
-            yield list(map(self.made, page))
+            yield list(map(self.to_row, page))
             if len(page) < values["count"]:
                 return
             values |= {"after": page[-1][0], "count": min(4 * len(page), _LARGEST_PAGE)}
@@ -57,7 +62,7 @@ class FullText(Generic[Row]):
         beyond = select(self._index.rowid).where(matches).offset(most).limit(1)
         return snapshot.sql.scalar(beyond) is not None
 
-    # Built once, since that takes longer than running them.
+    # These statements are built once, since building takes longer than running them.
     @functools.cached_property
     def _keys(self) -> Select[*tuple[Any, ...]]:
         key = self.rows.selected_columns[0]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +11,11 @@ from sqlalchemy import select
 from vindex.store.db.handles import Transaction
 from vindex.store.db.sets import IDS, among
 from vindex.store.schema import assets, names, stale_names, volumes
-from vindex.store.text.full_text import FullText
-from vindex.store.text.terms import name_terms, parted_at_capitals
+from vindex.store.text.full_text import FullText, Lookup, phrase
+from vindex.store.text.terms import name_terms, split_at_capitals
 
-BREAK = "\u00a6"  # stands between two names. To the index it is a term, and no text gives it.
+# Separates two names. The index treats it as a term, but `terms` never produces it.
+BREAK = "\u00a6"
 _ROWS_AT_ONCE = 1000
 
 
@@ -31,7 +32,7 @@ class Named:
 
     @property
     def labels(self) -> list[str]:
-        """What to show for each run of terms."""
+        """For each name between two breaks, the text that a hit shows."""
         return list(json.loads(self.stored))
 
 
@@ -44,8 +45,14 @@ INDEX = FullText(
 )
 
 
+def whole(terms: Sequence[str]) -> Lookup:
+    """Finds the assets that have exactly these terms as one of their names."""
+    bounded = [BREAK, *terms, BREAK]
+    return Lookup(phrase(bounded), " ".join(bounded))
+
+
 def refresh(transaction: Transaction) -> None:
-    """For the assets that have changed. SQL alone cannot split a name into words."""
+    """Indexes the assets that triggers have marked as changed. SQL cannot split names itself."""
     if not transaction.driver.execute("SELECT 1 FROM stale_names LIMIT 1").fetchone():
         return
     stale = select(stale_names.c.asset)
@@ -60,10 +67,10 @@ def refresh(transaction: Transaction) -> None:
 
 
 def _indexed(row: Any) -> dict[str, Any]:
-    """A name is also kept unparted, so that "youtube" finds `YouTube`."""
+    """A name is also kept unsplit, so that "youtube" finds `YouTube`."""
     runs: dict[str, str] = {}
     for name, label in _names(row):
-        for form in (parted_at_capitals(name), name):
+        for form in (split_at_capitals(name), name):
             runs.setdefault(" ".join(name_terms(form)), label)
     runs.pop("", None)
     joined = f" {BREAK} ".join(["", *runs, ""]).strip()
@@ -71,7 +78,7 @@ def _indexed(row: Any) -> dict[str, Any]:
 
 
 def _names(row: Any) -> Iterator[tuple[str, str]]:
-    """Each with what to show for it. Folders count from the library's root down."""
+    """Each name, with the text that a hit shows. Folders above the library's root are left out."""
     above = os.path.dirname(row.root or os.path.dirname(row.path or ""))
     for path in (
         row.path and row.path.removeprefix(above),

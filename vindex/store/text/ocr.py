@@ -1,4 +1,4 @@
-"""Text in the picture, indexed by runs of three letters, so that a misread word is still found."""
+"""Stores the text in the picture. It is indexed by trigrams, so a misread word is still found."""
 
 import dataclasses
 import json
@@ -19,17 +19,18 @@ from vindex.store.schema import contents, shown
 from vindex.store.text.full_text import FullText
 from vindex.store.text.terms import UNSPACED, terms
 
-BREAK = "|"  # stands between two lines
+BREAK = "|"  # separates two lines
 _LOOK_ALIKES = str.maketrans("01i5", "olls")
 _CHARACTER = re.compile(f"[{UNSPACED}]")
-_PAGES_OF_PIECES = "SELECT count(*) FROM shown_letters_idx GROUP BY segid"
+_PAGES_OF_SEGMENTS = "SELECT count(*) FROM shown_letters_idx GROUP BY segid"
 _MERGE = "INSERT INTO shown_letters (shown_letters, rank) VALUES ('merge', ?)"
-_SCATTERED_SHARE, _MERGED_PAGES = 0.02, 2000  # outside the largest piece; in one transaction
+_SCATTERED_SHARE = 0.02  # Segments are merged once this share of pages is outside the largest.
+_MERGED_PAGES = 2000  # in one transaction
 
 
 @dataclass(frozen=True)
 class Shown:
-    """A line, followed by those that it may run on into."""
+    """A line of text, followed by the lines that a reader would read next."""
 
     key: int
     content: int
@@ -60,23 +61,23 @@ NOT_LOGOS = dataclasses.replace(INDEX, rows=_ROWS.where(~shown.c.logo))
 
 
 def folded(text: str) -> str:
-    """With the letters and digits that OCR confuses made one."""
+    """Replaces the letters and digits that OCR confuses, such as 0 and o, by one of them."""
     return text.translate(_LOOK_ALIKES)
 
 
 def letters(words: Iterable[str]) -> str:
-    """As the index holds terms. A character that is a word by itself fills a run of three."""
+    """Terms as the index holds them. A character that is a word is tripled, to fill a trigram."""
     return _CHARACTER.sub(lambda match: 3 * match[0], folded(" ".join(words)))
 
 
-def ending(snapshot: Snapshot, content: int, one: float, other: float) -> list[Shown]:
+def ending(snapshot: Snapshot, content: int, time: float, other: float) -> list[Shown]:
     """The lines that leave the screen between two times."""
-    values = {"content": content, "first": min(one, other), "last": max(one, other)}
+    values = {"content": content, "first": min(time, other), "last": max(time, other)}
     return [Shown(*row) for row in snapshot.sql.execute(_ENDING, values)]
 
 
 def unread(snapshot: Snapshot, content: int) -> tuple[float, float] | None:
-    """From when until when, or None if the video is read to its end or is gone."""
+    """The start and end of what is left to read, or None if the video is done or was removed."""
     due = (contents.c.id == content) & (contents.c.text_read < contents.c.duration)
     row = snapshot.sql.execute(select(contents.c.text_read, contents.c.duration).where(due)).first()
     return (row.text_read, row.duration) if row else None
@@ -85,11 +86,16 @@ def unread(snapshot: Snapshot, content: int) -> tuple[float, float] | None:
 def extend(
     transaction: Transaction, content: int, found: Sequence[TextLine], start: float, end: float
 ) -> None:
-    """The last lines are written again, since they may still be showing."""
+    """Adds the lines of the stretch from `start` to `end`. A video's first replaces all it had.
+
+    The last lines of the stretch before are written again, since they may still be showing.
+    """
     sql, own = transaction.sql, shown.c.content == content
     duration = sql.scalar(select(contents.c.duration).where(contents.c.id == content))
     if duration is None:  # It was removed meanwhile.
         return
+    if start == 0:
+        sql.execute(shown.delete().where(own))
     recent = own & (shown.c.end > start - GAP_SECONDS)
     before = sql.scalars(select(shown.c.lines).where(recent)).all()
     sql.execute(shown.delete().where(recent))
@@ -105,10 +111,10 @@ def extend(
 
 
 def merge_if_due(access: WriteAccess, check_cancelled: Callable[[], None]) -> None:
-    """FTS5 keeps an index in pieces, and a look-up opens each piece for each run of letters."""
+    """Merges FTS5's segments, since a look-up has to open every segment for every trigram."""
     with access.snapshot() as snapshot:
-        pages = [count for (count,) in snapshot.driver.execute(_PAGES_OF_PIECES)]
-    # A negative number starts a merge of all pieces, and a positive one goes on with it.
+        pages = [count for (count,) in snapshot.driver.execute(_PAGES_OF_SEGMENTS)]
+    # A negative number starts a merge of all segments, and a positive one goes on with it.
     step = -_MERGED_PAGES * (sum(pages) > (1 + _SCATTERED_SHARE) * max(pages, default=0))
     while step:
         check_cancelled()
@@ -120,15 +126,23 @@ def merge_if_due(access: WriteAccess, check_cancelled: Callable[[], None]) -> No
 
 def _row(content: int, run: list[TextLine]) -> dict[str, Any]:
     own, *others = run
-    stored = [dataclasses.astuple(own), *((one.start, one.end, one.text) for one in others)]
-    words = [word for line in run for word in (*terms(line.text), BREAK)]
+    stored = [dataclasses.astuple(own), *((line.start, line.end, line.text) for line in others)]
     return {
         "content": content,
         "end": own.end,
         "logo": False,
         "lines": json.dumps(stored),
-        "letters": letters([BREAK, *words]),
+        "letters": _letters_of(line.text for line in run),
     }
+
+
+def recomputed(row: Any) -> dict[str, str]:
+    """The column of a stored row that depends on how text is split into terms."""
+    return {"letters": _letters_of(line[2] for line in json.loads(row.lines))}
+
+
+def _letters_of(lines: Iterable[str]) -> str:
+    return letters([BREAK, *(word for line in lines for word in (*terms(line), BREAK))])
 
 
 def _own_line(stored: str) -> TextLine:

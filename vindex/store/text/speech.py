@@ -1,9 +1,12 @@
-"""What is said, in overlapping passages, so that a phrase is found whole, also across cues."""
+"""Stores subtitles and transcriptions.
+
+Cues are grouped into overlapping passages, so a phrase that crosses cues is whole in some row.
+"""
 
 import functools
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -23,11 +26,14 @@ from vindex.store.schema import assets, contents, passages
 from vindex.store.text.full_text import FullText
 from vindex.store.text.terms import terms
 
-TRANSCRIBED = "transcribed"  # begins the name of a track whose cues are single words
-FORCED = "forced"  # and of one that only translates signs and foreign speech
-MOST_TERMS = 48
+# A track's name begins with its kind, unless it is ordinary subtitles.
+TRANSCRIBED = "transcribed"  # Its cues are single words.
+FORCED = "forced"  # It only translates signs and foreign speech.
+MAX_PHRASE_TERMS = 48
 _LEAST_SUBTITLED = 0.05  # of a video. Sparser subtitles are taken to be forced ones.
 _PASSAGE_TERMS = 192
+_ROWS_AT_ONCE = 1000
+_terms = functools.lru_cache(maxsize=1024)(terms)  # A cue's terms are needed several times running.
 _HOLDER = select(assets.c.content).where(assets.c.number == passages.c.asset).scalar_subquery()
 
 
@@ -37,7 +43,7 @@ class Passage:
     content: int | None  # None for the subtitles of a file that failed
     asset: int | None  # if the words come from a subtitle file beside one copy
     track: str
-    own: int
+    own: int  # how many of its cues come before the overlap with the next passage
     stored: str
     terms: str
 
@@ -74,16 +80,16 @@ INDEX = FullText(
 )
 
 
-def beside(snapshot: Snapshot, passage: Passage, step: Literal[-1, 1]) -> Passage | None:
-    """The one before or after it in its track."""
+def neighbour(snapshot: Snapshot, passage: Passage, step: Literal[-1, 1]) -> Passage | None:
+    """The passage before or after this one in its track."""
     owner, number = ("asset", passage.asset) if passage.asset else ("content", passage.content)
     values = {"owner": number, "track": passage.track, "key": passage.key}
-    row = snapshot.sql.execute(_beside(owner, step), values).first()
+    row = snapshot.sql.execute(_neighbour(owner, step), values).first()
     return Passage(*row) if row else None
 
 
 @functools.cache
-def _beside(owner: str, step: int) -> Select[*tuple[Any, ...]]:
+def _neighbour(owner: str, step: int) -> Select[*tuple[Any, ...]]:
     key, given = passages.c.id, bindparam("key", type_=Integer)
     track = _PASSAGES.where(
         passages.c[owner] == bindparam("owner"), passages.c.track == bindparam("track")
@@ -103,36 +109,40 @@ def add(
     content: int | None = None,
     asset: int | None = None,
 ) -> None:
-    """Each passage runs on into the next by the longest phrase, so none is split."""
-    cue_terms, rows, first = [terms(cue.text) for cue in cues], [], 0
+    """Stores a track's cues. Each passage overlaps the next by the longest phrase allowed."""
+    rows = (
+        {"content": content, "asset": asset, "track": track, "own": own} | _columns(passage)
+        for own, passage in _passages(cues)
+    )
+    while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
+        transaction.sql.execute(passages.insert(), batch)
 
-    def reach(start: int, count: int) -> int:
-        while start < len(cues) and count > 0:
-            count -= max(1, len(cue_terms[start]))
-            start += 1
-        return start
 
+def _passages(cues: Sequence[Cue]) -> Iterator[tuple[int, Sequence[Cue]]]:
+    """Each passage's cues, with the number of them that come before the overlap."""
+
+    def reach(position: int, term_count: int) -> int:
+        while position < len(cues) and term_count > 0:
+            term_count -= max(1, len(_terms(cues[position].text)))
+            position += 1
+        return position
+
+    first = 0
     while first < len(cues):
-        own = reach(first, _PASSAGE_TERMS)
-        stop = reach(own, MOST_TERMS)
-        stored = [
-            (round(cue.start, 3), round(cue.end, 3), cue.text, len(words))
-            for cue, words in zip(cues[first:stop], cue_terms[first:stop], strict=True)
-        ]
-        joined = " ".join(term for words in cue_terms[first:stop] for term in words)
-        rows.append(
-            {
-                "content": content,
-                "asset": asset,
-                "track": track,
-                "own": own - first,
-                "cues": json.dumps(stored),
-                "terms": joined,
-            }
-        )
-        first = own
-    if rows:
-        transaction.sql.execute(passages.insert(), rows)
+        overlap = reach(first, _PASSAGE_TERMS)
+        yield overlap - first, cues[first : reach(overlap, MAX_PHRASE_TERMS)]
+        first = overlap
+
+
+def _columns(cues: Sequence[Cue]) -> dict[str, str]:
+    stored = [(round(c.start, 3), round(c.end, 3), c.text, len(_terms(c.text))) for c in cues]
+    joined = " ".join(term for cue in cues for term in _terms(cue.text))
+    return {"cues": json.dumps(stored), "terms": joined}
+
+
+def recomputed(row: Any) -> dict[str, str]:
+    """The columns of a stored passage that depend on how text is split into terms."""
+    return _columns(_cues(row))
 
 
 def add_subtitles(
@@ -153,7 +163,7 @@ def remove_subtitle_files(transaction: Transaction, asset: int) -> None:
 def extend_transcription(
     transaction: Transaction, content: int, channel: int, cues: Sequence[Cue]
 ) -> None:
-    """The last passages are written again, so that a phrase may cross from them to the new cues."""
+    """Appends words. The last passages are written again, so that they overlap the new ones."""
     track = f"{TRANSCRIBED} {channel}"
     own = (passages.c.content == content) & (passages.c.track == track)
     last = transaction.sql.execute(
