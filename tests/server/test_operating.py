@@ -1,4 +1,4 @@
-"""What an operator and a host rely on: probes, logs, metrics, webhooks, backups and stopping."""
+"""What an operator and a host rely on: probes, logs, metrics, webhooks and stopping."""
 
 import base64
 import contextlib
@@ -14,11 +14,11 @@ import types
 import anyio
 import numpy as np
 import pytest
+import standardwebhooks
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.exceptions import HTTPException
 from starlette.testclient import TestClient
 
-import vindex
 from tests.support import quick
 from tests.support.programs import wait_for
 from vindex.server.app import create_app
@@ -26,6 +26,7 @@ from vindex.server.config import Config
 from vindex.server.http import limits
 from vindex.server.service import Service
 
+SECRET = "whsec_" + base64.b64encode(bytes(range(200, 232))).decode()
 MAIN = "the main token of this server"
 
 
@@ -163,7 +164,7 @@ def test_readiness_logs_and_metrics_follow_a_copy_that_is_replaced(serve, librar
 def test_a_webhook_is_signed_tried_again_and_survives_a_restart(serve, library, root, tmp_path):
     with receiver() as host:
         options = "--root", root, "--webhook", f"http://127.0.0.1:{host.server_port}/done"
-        with serve(tmp_path / "index", *options, VINDEX_WEBHOOK_SECRET="key") as client:
+        with serve(tmp_path / "index", *options, VINDEX_WEBHOOK_SECRET=SECRET) as client:
             elsewhere = {"path": str(root), "webhook": "http://127.0.0.1:1/"}
             assert client.post("/api/jobs", json=elsewhere).status_code == 422
             job = ended(client, client.post("/api/jobs", json={"path": str(root)}))
@@ -171,7 +172,9 @@ def test_a_webhook_is_signed_tried_again_and_survives_a_restart(serve, library, 
         host.answers = [204, 204]
         with serve(tmp_path / "index", *options, VINDEX_WEBHOOK_SECRET="key"):
             wait_for(lambda: not list((tmp_path / "index/jobs/notices").iterdir()))
-    status, headers, body = host.calls[-1]
+    _, headers, body = host.calls[0]
+    assert standardwebhooks.Webhook(SECRET).verify(body, dict(headers)) == job
+    status, headers, body = host.calls[-1]  # Any other secret is used as it is.
     assert (status, json.loads(body), len(job["asset_ids"])) == (204, job, 2)
     signed = f"{job['id']}.{headers['Webhook-Timestamp']}.".encode() + body
     signature = base64.b64encode(hmac.digest(b"key", signed, "sha256")).decode()
@@ -254,25 +257,11 @@ def test_large_bodies_past_the_budget_are_refused_and_free_it_again(tmp_path, mo
         assert (service.load.requests, service.load.body_bytes) == (0, 0)
 
 
-def test_a_backup_during_a_build_is_whole_and_can_be_restored(library, root, shots, tmp_path):
-    library.add(root / "cat.mp4", asset_id="A", metadata={"team": "news"})
-    copy, sizes = tmp_path / "copy", set()
-
-    def back_up(progress):
-        if (number := len(library.assets())) not in sizes:
-            sizes.add(number)
-            with vindex.Library(library.backup(copy)) as opened:
-                assert (len(opened.assets()), opened.check()) == (number, [])
-
-    copy.mkdir()
-    (copy / "not ours.faiss").touch()
-    library.build(root, progress=back_up)
-    assert (copy / "not ours.faiss").exists()
-    assert sizes == {1, 2}
-    with vindex.Library(copy) as restored:
-        assert restored.search("a cat", where={"team": "news"})[0].asset_id == "A"
-        restored.add(shots["coffee"])
-        for target in (copy, library.folder):  # Each is now an index in its own right.
-            with pytest.raises(vindex.VindexError, match="not merely an earlier backup"):
-                library.backup(target)
-        assert (len(restored.assets()), restored.check()) == (3, [])
+def test_a_server_starts_while_a_root_is_unplugged_and_indexes_it_later(serve, library, root):
+    drive = root.with_name("drive")
+    with serve(library.folder, "--root", drive) as client:
+        assert client.get("/api/roots").json() == [{"path": str(drive), "present": False}]
+        root.rename(drive)
+        job = ended(client, client.post("/api/jobs", json={"path": str(drive / "cat.mp4")}))
+        assert (job["state"], len(job["asset_ids"])) == ("done", 1)
+    assert "root is absent" in client.log

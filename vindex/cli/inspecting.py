@@ -19,18 +19,18 @@ if TYPE_CHECKING:
 @click.option(
     "--state",
     type=click.Choice(STATES),
-    help="Only those in this state.",
+    help="Only assets in this state.",
 )
-@click.option("--name", metavar="TEXT", help="Only those with this in their path or id.")
+@click.option("--name", metavar="TEXT", help="Only assets with this in their path or id.")
 @click.option(
     "--order",
     type=click.Choice(SORT_ORDERS),
     default="path",
     show_default=True,
-    help="By path, or by the date of recording.",
+    help="Sort by path, or by the date of recording.",
 )
-@click.option("--limit", type=int, help="How many, at most.")
-@click.option("--offset", type=int, default=0, help="Skip this many, to page.")
+@click.option("--limit", type=int, help="Show at most this many.")
+@click.option("--offset", type=int, default=0, help="Skip this many first.")
 @filter_options
 @json_option
 def list_assets(library: "Library", within: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -80,7 +80,7 @@ def status(library: "Library", check: bool, as_json: bool) -> None:
 @with_library
 @json_option
 def events(library: "Library", asset: str, as_json: bool) -> None:
-    """Show the event timeline of one video."""
+    """Show one video's events: the stretches in which it shows one thing."""
     _print_stretches(library.events(asset), as_json)
 
 
@@ -94,10 +94,9 @@ def shots(library: "Library", asset: str, as_json: bool) -> None:
 
 
 def _print_stretches(stretches: Iterable[Event | Shot], as_json: bool) -> None:
-    for one in stretches:
+    for stretch in stretches:
         if as_json:
-            print_json(one)
+            print_json(stretch)
         else:
-            click.echo(
-                f"{clock(one.start):>10} - {clock(one.end):>10}  {one.end - one.start:6.1f} s"
-            )
+            start, end = stretch.start, stretch.end
+            click.echo(f"{clock(start):>10} - {clock(end):>10}  {end - start:6.1f} s")

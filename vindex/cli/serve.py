@@ -1,4 +1,4 @@
-"""The command that serves."""
+"""`vindex serve`."""
 
 import os
 from typing import Any
@@ -13,30 +13,36 @@ from vindex.cli.shared_options import index_option
 @index_option
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token."
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but a loopback address needs a token.",
 )
-@click.option("--token", envvar="VINDEX_TOKEN", show_envvar=True, help="Clients must send this.")
+@click.option(
+    "--token", envvar="VINDEX_TOKEN", show_envvar=True, help="A secret that clients must send."
+)
 @click.option(
     "--root",
     "roots",
     metavar="DIR",
     multiple=True,
-    type=click.Path(exists=True, file_okay=False),
-    help="Clients may index what lies under this folder. Repeatable.",
+    type=click.Path(file_okay=False),
+    help="Clients may index what lies under this folder, which may be on a drive that is not "
+    "connected yet. Repeatable.",
 )
 @click.option(
     "--allow-origin",
     "origins",
     metavar="URL",
     multiple=True,
-    help="A site whose pages may call the API. Needs a token.",
+    help="Another site whose pages may call the API. Needs a token. Repeatable.",
 )
 @click.option(
     "--webhook",
     metavar="URL",
     envvar="VINDEX_WEBHOOK",
     show_envvar=True,
-    help="Called when a job ends, and signed with VINDEX_WEBHOOK_SECRET.",
+    help="Gets a POST when an indexing job ends, signed with VINDEX_WEBHOOK_SECRET.",
 )
 @click.option(
     "--log",
@@ -49,7 +55,7 @@ from vindex.cli.shared_options import index_option
     type=click.IntRange(0),
     default=15,
     show_default=True,
-    help="How long requests in flight may take to finish when it is stopped.",
+    help="When the server is stopped, how long requests under way may take to finish.",
 )
 def serve(token: str | None, roots: tuple[str, ...], **options: Any) -> None:
     """Serve the HTTP API and the web page."""

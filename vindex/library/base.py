@@ -7,11 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self, Unpack
 
-from vindex.indexer import writer
 from vindex.indexer.spaces import opening
-from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.compiled import ModelFolder
-from vindex.models.defining import Choice
 from vindex.models.space import Models, Space
 from vindex.query.filters import filter_of
 from vindex.records import Filters, PathLike
@@ -36,12 +33,12 @@ class LibraryBase:
         notify: Callable[[str], None] | None = None,
     ) -> None:
         self.folder = Path(arguments.path(folders.default_index() if index is None else index))
-        self._database = View(Database(self.folder, arguments.number("wait", wait, 0)))
+        self._database = View(Database(self.folder, arguments.number("wait", wait, 0), notify))
         self._models = Models(
             ModelFolder(Path(arguments.path(models or folders.default_models())), notify)
         )
         self._workers = WorkerPool(usable_cores())
-        self._encoders = WorkerPool(usable_cores())  # apart, so that no thumbnail waits for a clip
+        self._encoders = WorkerPool(usable_cores())  # separate, so no thumbnail waits for a clip
         self._nearest = Nearest(self.folder)
 
     def __enter__(self) -> Self:
@@ -52,7 +49,7 @@ class LibraryBase:
 
     def close(self) -> None:
         if self._database.allowed is not None:
-            return  # It has nothing of its own.
+            return  # A restricted library shares everything with the one that it was made from.
         self._nearest.close()
         self._workers.close()
         self._encoders.close()
@@ -61,7 +58,7 @@ class LibraryBase:
     def restricted(self, **filters: Unpack[Filters]) -> Self:
         """This library as one user may see it: read-only, and with only the assets allowed.
 
-        It costs nothing to make, follows changes of metadata, and lasts as long as this one.
+        It costs nothing to make, sees changes of metadata at once, and closes with this library.
         """
         view = copy.copy(self)
         view._database = self._database.narrowed(filter_of(filters))
@@ -69,19 +66,14 @@ class LibraryBase:
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[tuple[Snapshot, Space]]:
-        """An index of the first format has its events found here, once."""
+        """A snapshot, and the models that read its vectors."""
         while True:
             with self._database.snapshot() as snapshot:
-                if (current := spaces.current(snapshot)).definition.backbone:
+                if not opening.is_outdated(current := spaces.current(snapshot)):
                     yield snapshot, self._models.space(snapshot, current)
                     return
-            if notify := self._models.folder.notify:
-                notify("Bringing the index up to date, once. No footage is read.")
-            with self._database.database.writer() as access:  # whoever is asking
-                observer = writer.ProgressReporter()
-                opening.prepare(
-                    access, self.folder, self._models, observer, Choice(), DEFAULT_MODEL
-                )
+            # This writes even for a restricted user, who could not search otherwise.
+            opening.bring_up_to_date(self._database.database, self._models)
 
     @contextlib.contextmanager
     def _entry(self, asset: PathLike) -> Iterator[tuple[Snapshot, StoredAsset]]:

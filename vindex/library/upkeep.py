@@ -1,7 +1,8 @@
-"""The index as a whole."""
+"""The `Library` methods for the index as a whole: its status, checking it and backing it up."""
 
 import contextlib
 import dataclasses
+import re
 from pathlib import Path
 
 from vindex.errors import DamagedError, NotFoundError
@@ -18,17 +19,28 @@ class Upkeep(LibraryBase):
             status = overview.status(snapshot, self.folder)
         if self._database.allowed is None:
             return status
-        return dataclasses.replace(status, disk_bytes=0, attention=[])  # They tell of all assets.
+        # Its user must learn neither the server's paths nor anything about the other assets.
+        return dataclasses.replace(
+            status,
+            folder="",
+            model=re.split("[:/]", status.model)[0],
+            grounder=Path(status.grounder).name,
+            disk_bytes=0,
+            attention=[],
+        )
 
     def check(self) -> list[str]:
         """Read the whole index, and describe whatever is wrong with it."""
         with contextlib.suppress(NotFoundError, DamagedError), self._reading():
-            pass  # An index of the first format has its events found.
+            pass  # This brings an outdated index up to date.
         with self._database.whole.snapshot() as snapshot:
             return overview.faults(snapshot, self.folder)
 
     def backup(self, folder: PathLike) -> Path:
-        """Copy the index as it is now, while builds go on. An earlier backup there is replaced."""
+        """Copy the index as it is now, while builds go on.
+
+        The copy is verified before it replaces an earlier backup. A damaged index raises an error.
+        """
         target = Path(arguments.path(folder))
         backup.write(self._database.whole, target)
         return target

@@ -13,7 +13,9 @@ from starlette.staticfiles import StaticFiles
 
 from vindex import __version__
 from vindex.errors import VindexError
-from vindex.server.auth.guard import Guard
+from vindex.server.auth.authentication import Authentication
+from vindex.server.http.headers import ResponseHeaders
+from vindex.server.http.quotas import Quotas
 from vindex.server.http.responses import Json, failure, status_of
 from vindex.server.http.strict import only_known_parameters
 from vindex.server.routes import (
@@ -30,6 +32,15 @@ from vindex.server.service import Service
 from vindex.server.telemetry.middleware import REQUEST_ID, RequestTelemetry
 
 _STATIC = Path(__file__).with_name("static")
+# What a script on an allowed site may read of a response, besides the headers that any script may.
+_EXPOSED_HEADERS = [
+    "Content-Disposition",
+    "Content-Range",
+    "ETag",
+    "Retry-After",
+    "Vindex-Warnings",
+    REQUEST_ID,
+]
 
 
 @dataclass
@@ -37,7 +48,7 @@ class Failure:
     error: str
 
 
-def create_app(shared: Service) -> FastAPI:
+def create_app(service: Service) -> FastAPI:
     # FastAPI's documentation pages load scripts from elsewhere, so only the document is served.
     app = FastAPI(
         title="vindex",
@@ -47,7 +58,7 @@ def create_app(shared: Service) -> FastAPI:
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
         dependencies=[Depends(only_known_parameters)],
     )
-    app.state.service = shared
+    app.state.service = service
     for routes in (
         search,
         browsing,
@@ -66,25 +77,33 @@ def create_app(shared: Service) -> FastAPI:
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (VindexError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Guard, shared)
-    if shared.config.origins:
+    # A request passes through the middleware from the last that is added to the first.
+    app.add_middleware(Quotas, service.load)
+    app.add_middleware(Authentication, service.config, service.tokens)
+    app.add_middleware(ResponseHeaders)
+    if service.config.origins:
         app.add_middleware(
             CORSMiddleware,
-            allow_origins=shared.config.origins,
+            allow_origins=service.config.origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Vindex-Warnings", "Retry-After", REQUEST_ID],
+            expose_headers=_EXPOSED_HEADERS,
         )
-    app.add_middleware(RequestTelemetry, shared.metrics)
+    app.add_middleware(RequestTelemetry, service.metrics)
     return app
 
 
 async def _explain(request: Request, error: Exception) -> Json:
+    """The response for an error that a route raised."""
     if isinstance(error, RequestValidationError):
         [first, *_rest] = error.errors()
         return failure(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
     if isinstance(error, HTTPException):
         return failure(error.status_code, error.detail, error.headers)
-    if (status := status_of(error)) >= 500:
-        request.scope["fault"] = str(error)
-    return failure(status, str(error))
+    status, message = status_of(error), str(error)
+    if status >= 500:
+        request.scope["fault"] = message
+    tells_of_server = status >= 500 or str(request.app.state.service.library.folder) in message
+    if tells_of_server and request.scope["grant"].filters is not None:
+        message = "The library is not available now."  # End users do not see the server's paths.
+    return failure(status, message)

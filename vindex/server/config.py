@@ -1,6 +1,9 @@
-"""How the server was started."""
+"""The server's settings, checked before it starts."""
 
+import base64
+import contextlib
 import ipaddress
+import os
 import re
 from dataclasses import dataclass, field
 
@@ -14,6 +17,17 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def webhook_key(secret: str) -> bytes:
+    """Standard Webhooks writes a key as "whsec_" and base64. Any other secret is the key itself."""
+    if not secret.startswith("whsec_"):
+        return os.fsencode(secret)
+    encoded = secret.removeprefix("whsec_").rstrip("=")
+    with contextlib.suppress(ValueError):
+        if key := base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True):
+            return key
+    raise VindexError('VINDEX_WEBHOOK_SECRET begins with "whsec_", so the rest must be base64.')
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,8 @@ class Config:
             raise VindexError(
                 "A webhook needs VINDEX_WEBHOOK_SECRET to sign with, and --root to have any jobs."
             )
+        if self.webhook and self.webhook_secret:
+            webhook_key(self.webhook_secret)
         token = self.token
         if token and not is_loopback(self.host) and len(token) < _LEAST_TOKEN_CHARACTERS:
             raise VindexError(f"The token must have at least {_LEAST_TOKEN_CHARACTERS} characters.")

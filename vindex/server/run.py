@@ -1,6 +1,9 @@
-"""Listens, until interrupted."""
+"""Opens the server's socket and serves until a signal stops it."""
 
 import contextlib
+import itertools
+import logging
+import os
 import signal
 import socket
 from collections.abc import Callable
@@ -26,22 +29,25 @@ def run(config: Config, say: Callable[[str], None]) -> None:
         raise VindexError(
             f"Cannot listen on {config.host}, port {config.port}: {reason}. Try another --port."
         ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
-    # Uvicorn raises its signal again once it has stopped, and jobs must still be put away then.
+    # Without this, Nagle's algorithm delays each response by 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Uvicorn raises its signal again once it has stopped. That must not skip `Service.close`.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         listener,
-        contextlib.closing(Service(config)) as shared,
+        contextlib.closing(Service(config)) as service,
         contextlib.suppress(KeyboardInterrupt),
     ):
         host = f"[{config.host}]" if is_v6 else config.host
         (logs.log.info if config.log else say)(
-            f"Serving {shared.library.folder} at http://{host}:{listener.getsockname()[1]}/ "
+            f"Serving {service.library.folder} at http://{host}:{listener.getsockname()[1]}/ "
             "(Ctrl-C stops)"
         )
-        shared.start()
+        for root in itertools.filterfalse(os.path.exists, config.roots):
+            logs.event(logging.WARNING, "root is absent; is its drive unplugged?", path=root)
+        service.start()
         settings = uvicorn.Config(
-            create_app(shared),
+            create_app(service),
             log_config=None,
             access_log=False,
             timeout_graceful_shutdown=config.grace,

@@ -1,4 +1,4 @@
-"""What lasts as long as the server does."""
+"""The objects that all requests share: the library, the job queue, the limits and the metrics."""
 
 import asyncio
 import contextlib
@@ -12,6 +12,7 @@ from vindex.server.auth.tokens import Tokens
 from vindex.server.config import Config
 from vindex.server.http.limits import Load
 from vindex.server.jobs.queue import Jobs
+from vindex.server.telemetry import logs
 from vindex.server.telemetry.metrics import Metrics
 
 _EDIT_WAIT_SECONDS = 5.0
@@ -22,7 +23,7 @@ class Service:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.tokens = Tokens(config.token) if config.token else None
-        self.library = Library(config.index, wait=_EDIT_WAIT_SECONDS)
+        self.library = Library(config.index, wait=_EDIT_WAIT_SECONDS, notify=logs.log.warning)
         self.jobs = Jobs(config)
         self.load = Load(self.jobs.is_running)
         self.metrics = Metrics(self.library, self.jobs, self.load)
@@ -43,7 +44,7 @@ class Service:
         self._scratch.cleanup()
 
     async def try_a_search(self) -> None:
-        """Raises whatever a visitor's search would. Those who ask at one time share one try."""
+        """Raises whatever a visitor's search would. Concurrent callers share one search."""
         if self._trial is None or self._trial.done():
             self._trial = asyncio.create_task(asyncio.to_thread(self._search))
         await asyncio.shield(self._trial)
@@ -51,11 +52,11 @@ class Service:
     def _search(self) -> None:
         self._warming.join(_WARMING_WAIT_SECONDS)
         if self._warming.is_alive():
-            raise UnavailableError("The models are still being prepared.")
+            raise UnavailableError("The models or the index are still being prepared.")
         self.library.search("a video", k=1)
 
     def _warm(self) -> None:
         """Load the models before the first visitor has to wait for them."""
         with contextlib.suppress(Exception):  # /api/ready will say what is wrong.
-            for _ in range(2):
-                self.library.search("a video", k=1)
+            for text in ("a video", "a picture"):  # The second call loads the faster text tower.
+                self.library.search(text, k=1)

@@ -1,4 +1,7 @@
-"""Every version must open an index of the released format whole."""
+"""Every version must open the indexes of released versions whole.
+
+An old index gains today's grounder, so its hits are compared by asset and by approximate time.
+"""
 
 import json
 import shutil
@@ -8,26 +11,33 @@ import pytest
 from tests.support import released
 from vindex.records import to_json
 
+only_format_0002 = pytest.mark.parametrize("answers", ["0002"], indirect=True)
 
-@pytest.fixture
-def answers(tmp_path):
+
+@pytest.fixture(params=released.FORMATS)
+def answers(request, tmp_path):
     """The `library` fixture then opens the released index."""
-    return released.unpack(tmp_path)
+    return released.unpack(tmp_path, request.param)
+
+
+def plain(records):
+    return json.loads(json.dumps(records, default=to_json))
 
 
 def agree(records, expected, keys=None):
     """Later versions may add fields."""
-    plain = json.loads(json.dumps(records, default=to_json))
-    assert len(plain) == len(expected)
-    for now, then in zip(plain, expected, strict=True):
+    assert len(records) == len(expected)
+    for now, then in zip(plain(records), expected, strict=True):
         assert {key: now[key] for key in keys or then} == {key: then[key] for key in keys or then}
 
 
 def test_it_opens_with_every_asset_event_and_line(answers, library):
-    assert {one["state"] for one in answers["assets"]} == {"indexed", "offline", "failed"}
+    assert {asset["state"] for asset in answers["assets"]} == {"indexed", "offline", "failed"}
     agree(library.assets(), answers["assets"])
     for asset_id, events in answers["events"].items():
-        agree(library.events(asset_id), events)
+        if asset_id != "imported":  # whose features are noise
+            agree(library.events(asset_id), events)
+    assert library.features("imported").shape[0] == 3
     agree(library.transcript("MAM-17"), answers["transcript"])
     assert library.check() == []
 
@@ -46,11 +56,25 @@ def test_it_builds_on_without_decoding_anything_again(answers, library, tmp_path
     root, drive = tmp_path / "footage", (tmp_path / "unplugged").rename(tmp_path / "drive")
     (root / "cat.mp4").rename(root / "kitten.mp4")
     report = library.build([root, drive])
-    assert (report.seconds, report.moved, report.unchanged, len(report.failed)) == (0, 1, 4, 1)
-    assert {one.asset_id: one.metadata for one in library.assets()} == {
-        one["asset_id"]: one["metadata"] for one in answers["assets"]
+    unchanged = len(answers["assets"]) - 3  # but for the moved, the failed and the imported one
+    assert (report.seconds, report.moved, len(report.failed)) == (0, 1, 1)
+    assert report.unchanged == unchanged
+    assert {asset.asset_id: asset.metadata for asset in library.assets()} == {
+        asset["asset_id"]: asset["metadata"] for asset in answers["assets"]
     }
     new = shutil.copy(shots["rocket"], root)
     assert library.build(root).indexed == 1
     found = {hit.path for hit in library.search("a rocket on a launch pad")}
     assert (found, library.check()) == ({new, "/vault/A001.braw"}, [])
+
+
+@only_format_0002
+def test_it_keeps_its_collections_pictures_and_text(answers, library):
+    for then in answers["collections"]:
+        now = library.collections.get(then["name"])
+        agree([now], [then], ("id", "name", "note", "count", "revision"))
+        agree(now.selects, then["selects"])
+    shown = library.search(shown="harbour festival")
+    agree(shown, answers["shown"], ("asset_id", "start", "end", "matched", "words"))
+    [offline] = library.assets(state="offline")
+    assert library.picture(offline.asset_id, 1)[8:12] == b"WEBP"

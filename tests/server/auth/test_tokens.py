@@ -35,8 +35,8 @@ def bodies(asset_id, root):
         "NewSelects": [{"selects": [span]}],
         "SelectChanges": [{"note": "mine"}],
         "Changes": [{"metadata": {"team": "news"}}],
-        "Order": [{"path": str(root)}],
-        "TokenOrder": [{}],
+        "JobRequest": [{"path": str(root)}],
+        "TokenRequest": [{}],
     }
 
 
@@ -143,6 +143,7 @@ def test_totals_and_hits_are_those_of_the_allowed_assets(guarded):
     status = guarded.get("/api/status", headers=headers).json()
     assert (status["index"]["assets"], status["index"]["seconds"]) == ({"indexed": 1}, 2)
     assert (status["index"]["disk_bytes"], status["roots"]) == (0, [])
+    assert str(guarded.root.parent) not in str(status)
     hits = guarded.get("/api/search?query=a cat", headers=headers).json()["hits"]
     assert {(hit["asset_id"], *hit["other_paths"]) for hit in hits} == {("open",)}
     wider = {"query": "a rocket", "where": {"team": SECRET}, "min_score": 0}

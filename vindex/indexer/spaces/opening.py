@@ -9,15 +9,34 @@ from pathlib import Path
 
 from vindex.errors import DamagedError, VindexError
 from vindex.indexer.writer import ProgressReporter, Writer
+from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.defining import Choice, Plan, define
 from vindex.models.grounder.segmentation import likely_cuts, steps_between
 from vindex.models.space import Models
 from vindex.records import Progress
 from vindex.store import Snapshot
 from vindex.store.content import contents
-from vindex.store.db.database import WriteAccess
+from vindex.store.db.database import Database, WriteAccess
 from vindex.store.vectors import compaction, embeddings, frames, spaces
 from vindex.store.vectors.spaces import StoredSpace
+
+
+def is_outdated(space: StoredSpace) -> bool:
+    """Whether its events must be found again before it can be searched."""
+    return space.definition.backbone is None
+
+
+def bring_up_to_date(database: Database, models: Models) -> None:
+    """Finds an outdated index's events from its stored features, or waits while another does."""
+
+    def is_due() -> bool:
+        with database.snapshot() as snapshot:
+            return is_outdated(spaces.current(snapshot))
+
+    def update(access: WriteAccess) -> None:
+        prepare(access, database.folder, models, ProgressReporter(), Choice(), DEFAULT_MODEL)
+
+    database.update_once(is_due, update)
 
 
 def prepare(

@@ -1,7 +1,11 @@
-"""Signed tokens for end users: they expire, only read, and carry a filter. No server keeps them."""
+"""Restricted tokens for end users, and the web page's cookies.
+
+Each holds its own filters and expiry time, signed with the main token, so a server stores nothing.
+"""
 
 import hashlib
 import hmac
+import json
 import math
 import time
 from dataclasses import dataclass
@@ -9,7 +13,7 @@ from dataclasses import dataclass
 import itsdangerous
 
 from vindex.records import Filters
-from vindex.server.http.filters import as_filters
+from vindex.server.http.filters import as_filters, require_exact_paths
 
 SESSION_SECONDS = 30 * 86_400
 
@@ -19,8 +23,9 @@ class Grant:
     """What the sender of a request may do. Without filters, that is everything."""
 
     filters: Filters | None = None
-    token: str | None = None  # the signed one that it came from
+    token: str | None = None  # the signed token or cookie that it was read from
     expires: float = math.inf
+    user: str | None = None  # the host's name for whoever holds a restricted token
 
 
 class Tokens:
@@ -29,14 +34,19 @@ class Tokens:
         self._restricted = _signer(main, "vindex restricted token")
         self._sessions = _signer(main, "vindex session")
 
-    def make(self, filters: Filters, expires: float) -> str:
-        return self._restricted.dumps([expires, filters])
+    def make(self, filters: Filters, expires: float, user: str | None = None) -> str:
+        return self._restricted.dumps([expires, filters, *([user] if user else [])])
+
+    def fingerprint(self, value: object) -> str:
+        """Tells users or filters apart, without showing them."""
+        text = json.dumps(["vindex fingerprint", value], sort_keys=True)
+        return hmac.new(self._main, text.encode(), hashlib.sha256).hexdigest()[:16]
 
     def restricted(self, token: str) -> Grant | None:
         return _read(self._restricted, token)
 
     def from_header(self, token: str) -> Grant | None:
-        """Headers are read as Latin-1. Some clients write them so, and others in UTF-8."""
+        """Starlette decodes headers as Latin-1, but a client may have sent Latin-1 or UTF-8."""
         forms = token.encode(), token.encode("latin-1")
         is_main = any(hmac.compare_digest(form, self._main) for form in forms)
         return Grant() if is_main else self.restricted(token)
@@ -45,7 +55,7 @@ class Tokens:
         return _read(self._sessions, value) or self.restricted(value)
 
     def cookie(self, grant: Grant, now: float) -> tuple[str, float]:
-        """Its value and its end. It never holds the main token, and cannot renew itself."""
+        """A cookie's value and expiry. It never holds the main token, and cannot renew itself."""
         if grant.token:
             return grant.token, grant.expires
         expires = now + SESSION_SECONDS
@@ -65,9 +75,11 @@ def _signer(main: str, purpose: str) -> itsdangerous.URLSafeSerializer:
 
 
 def _read(signer: itsdangerous.URLSafeSerializer, token: str) -> Grant | None:
+    """None if the token is altered or has expired, or if its filters would be refused today."""
     try:
-        expires, filters = signer.loads(token)
-    except (itsdangerous.BadData, UnicodeError):
+        expires, filters, *user = signer.loads(token)
+        allowed = None if filters is None else as_filters(filters)
+        require_exact_paths(allowed or {})
+    except (itsdangerous.BadData, ValueError):
         return None
-    allowed = None if filters is None else as_filters(filters)
-    return Grant(allowed, token, expires) if time.time() < expires else None
+    return Grant(allowed, token, expires, *user) if time.time() < expires else None

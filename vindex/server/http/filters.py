@@ -1,8 +1,10 @@
-"""The filters, as every route that takes them spells them."""
+"""The search filters, as a request gives them in its body or in its URL."""
 
 import contextlib
 import json
 import os
+from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any, cast
 
 import pydantic
@@ -46,14 +48,22 @@ class InUrl(_Facts):
 
 
 def as_filters(values: Any) -> Filters:
-    """No client knows the server's working folder, so a relative name is an id and nothing else."""
+    """No client knows the server's working folder, so a relative name in `within` is an id."""
     given = {name: values[name] for name in Filters.__annotations__ if values.get(name) is not None}
     if "within" in given:
         given["within"] = [
-            OnlyId(one) if isinstance(one, str) and not os.path.isabs(one) else one
-            for one in given["within"]
+            OnlyId(name) if isinstance(name, str) and not os.path.isabs(name) else name
+            for name in given["within"]
         ]
     return cast(Filters, given)
+
+
+def require_exact_paths(given: Mapping[str, Any]) -> None:
+    """For a token, which "." or "/teams/.." would give a folder that its maker did not mean."""
+    within = [name for name in given.get("within", ()) if not isinstance(name, OnlyId)]
+    for path in (*given.get("folder", ()), *within):
+        if not os.path.isabs(path) or ".." in PurePath(path).parts:
+            raise ValueError(f"{path!r} must be an absolute path, without '..'")
 
 
 def _parsed(name: str, text: str) -> Any:

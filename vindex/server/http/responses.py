@@ -1,8 +1,9 @@
-"""JSON answers, and the status that each error has."""
+"""JSON responses, the status of each error, and conditional requests."""
 
 import json
 from typing import Any
 
+from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from vindex.errors import (
@@ -40,6 +41,12 @@ def failure(status: int, message: str, headers: Any = None) -> Json:
 
 def status_of(error: Exception) -> int:
     return next(status for kind, status in _STATUS.items() if isinstance(error, kind))
+
+
+def client_has(request: Request, etag: str) -> bool:
+    """Whether If-None-Match lists this ETag. A proxy that compresses may have made it weak."""
+    listed = ",".join(request.headers.getlist("if-none-match")).split(",")
+    return any(tag.strip().removeprefix("W/") in (etag, "*") for tag in listed)
 
 
 def returns(model: Any, status: int = 200) -> dict[int | str, dict[str, Any]]:

@@ -1,4 +1,7 @@
-"""Tells the operator's receiver of each job that ends. A notice is a file until it is delivered."""
+"""Posts a signed notice of each job that ends, as Standard Webhooks specifies.
+
+A notice is kept as a file until it is delivered, so it survives a restart.
+"""
 
 import base64
 import contextlib
@@ -10,18 +13,20 @@ from pathlib import Path
 
 import httpx
 
+from vindex.server.config import webhook_key
 from vindex.server.telemetry import logs
 from vindex.system import atomic
 
 _TIMEOUT_SECONDS = 10
+# After each failure the pause doubles, in seconds.
 _FIRST_PAUSE, _LONGEST_PAUSE, _GIVE_UP_SECONDS = 1.0, 3600.0, 3 * 86_400
 
 
 class Webhook:
     def __init__(self, url: str, secret: str, folder: Path) -> None:
-        self._url, self._secret, self._folder = url, secret.encode(), folder
+        self._url, self._key, self._folder = url, webhook_key(secret), folder
         self._wake, self._stopping = threading.Event(), False
-        self._due: dict[Path, tuple[float, float]] = {}  # when to try again, and the pause before
+        self._due: dict[Path, tuple[float, float]] = {}  # the next attempt's time, the last pause
         self._sender = threading.Thread(target=self._run, name="vindex-webhook", daemon=True)
 
     def start(self) -> None:
@@ -44,18 +49,18 @@ class Webhook:
                 self._wake.clear()
                 notices = sorted(self._folder.glob("*.json"))
                 self._due = {path: self._due.get(path, (0, _FIRST_PAUSE / 2)) for path in notices}
-                for path, (due, check_cancelled) in list(self._due.items()):
+                for path, (due, pause) in list(self._due.items()):
                     if due <= time.monotonic() and not self._stopping:
-                        check_cancelled = min(2 * check_cancelled, _LONGEST_PAUSE)
+                        pause = min(2 * pause, _LONGEST_PAUSE)
                         with contextlib.suppress(OSError):
                             self._deliver(client, path)
-                        self._due[path] = time.monotonic() + check_cancelled, check_cancelled
+                        self._due[path] = time.monotonic() + pause, pause
                 soonest = min((due for due, _ in self._due.values()), default=None)
                 self._wake.wait(soonest and max(0, soonest - time.monotonic()))
 
     def _deliver(self, client: httpx.Client, path: Path) -> None:
         body, now = path.read_bytes(), str(int(time.time()))
-        signature = hmac.digest(self._secret, f"{path.stem}.{now}.".encode() + body, "sha256")
+        signature = hmac.digest(self._key, f"{path.stem}.{now}.".encode() + body, "sha256")
         headers = {
             "Content-Type": "application/json",
             "Webhook-Id": path.stem,
@@ -66,7 +71,7 @@ class Webhook:
             with client.stream("POST", self._url, content=body, headers=headers) as answer:
                 fault = None if answer.is_success else f"status {answer.status_code}"
         except httpx.HTTPError as error:
-            fault = type(error).__name__  # Its text may hold the URL, and that a password.
+            fault = type(error).__name__  # Its text may hold a password, as part of the URL.
         is_stale = time.time() - path.stat().st_mtime > _GIVE_UP_SECONDS
         outcome = "delivered" if not fault else "abandoned" if is_stale else "failed"
         level = logging.WARNING if fault else logging.INFO

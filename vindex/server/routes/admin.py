@@ -1,8 +1,9 @@
 """The server itself: health, status, tokens, signing in, and indexing jobs."""
 
+import contextlib
 import time
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import prometheus_client
 import pydantic
@@ -10,7 +11,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from vindex import __version__
 from vindex.errors import ForbiddenError, NotFoundError, VindexError
-from vindex.records import Status
+from vindex.records import Filters, Status
 from vindex.server.auth.access import CallerAccess, Operator
 from vindex.server.http import filters
 from vindex.server.http.responses import Json, failure, returns, returns_file
@@ -30,10 +31,27 @@ class Overview:
     index: Status | None
     roots: tuple[str, ...]
     access: Literal["open", "main", "restricted"]  # No token is needed, or which kind was sent.
+    user: str | None  # Stands for a restricted token's `user` or, without one, for its filters.
+    scope: str | None  # Stands for a restricted token's filters.
+    indexing: bool  # A job is running.
 
 
-class TokenOrder(filters.InBody):
+class TokenRequest(filters.InBody):
     expires_in: float = pydantic.Field(3600, gt=0, le=_TOKEN_SECONDS, description="Seconds.")
+    user: str | None = pydantic.Field(
+        None,
+        max_length=200,
+        description="Your name for its holder. The web page keeps each user's selects apart.",
+    )
+
+    @pydantic.model_validator(mode="after")
+    def _no_wider_than_meant(self) -> Self:
+        """A failed look-up in the caller's code gives null or {}, which must not grant all."""
+        for name in self.model_fields_set & Filters.__annotations__.keys():
+            if getattr(self, name) in (None, {}):
+                raise ValueError(f"{name} has no value. To allow every asset, leave it out")
+        filters.require_exact_paths(self.filters())
+        return self
 
 
 @dataclass
@@ -72,20 +90,25 @@ def metrics(service: Operator) -> Response:
 
 
 @router.get("/status", responses=returns(Overview))
-def status(shared: CallerAccess) -> Json:
-    try:
-        return Json(Overview(shared.library.status(), shared.roots, shared.kind))
-    except NotFoundError:
-        return Json(Overview(None, shared.roots, shared.kind))
+def status(shared: CallerAccess, request: Request) -> Json:
+    service: Service = request.app.state.service
+    index = user = scope = None
+    with contextlib.suppress(NotFoundError):  # There is no index yet.
+        index = shared.library.status()
+    if service.tokens and not shared.is_operator:
+        user = service.tokens.fingerprint(shared.grant.user or shared.grant.filters)
+        scope = service.tokens.fingerprint(shared.grant.filters)
+    is_indexing = shared.is_operator and service.jobs.is_running()
+    return Json(Overview(index, shared.roots, shared.kind, user, scope, is_indexing))
 
 
 @router.post("/tokens", responses=returns(Token))
-def make_token(service: Operator, order: TokenOrder) -> Json:
+def make_token(service: Operator, wanted: TokenRequest) -> Json:
     """A token for an end user. It only reads, and only the assets that these filters allow."""
     if not service.tokens:
         raise ForbiddenError("This server is open to all. Start it with VINDEX_TOKEN first.")
-    service.library.restricted(**order.filters())  # A wrong filter is refused now, not at its use.
-    token = service.tokens.make(order.filters(), time.time() + order.expires_in)
+    service.library.restricted(**wanted.filters())  # Refuses a wrong filter now, not at its use.
+    token = service.tokens.make(wanted.filters(), time.time() + wanted.expires_in, wanted.user)
     if len(token) > _TOKEN_CHARACTERS:
         raise VindexError("These filters are too long for a header. Use `where` in place of ids.")
     return Json(Token(token), headers={"Cache-Control": "no-store"})

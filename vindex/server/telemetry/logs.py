@@ -31,9 +31,10 @@ class _Text(logging.Formatter):
 
 
 def install(style: str | None) -> None:
-    """Without a style, only warnings and errors."""
+    """Without a style or `vindex -v`, only warnings and errors are logged."""
     handler = logging.StreamHandler()
     text = _Text("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(_Json() if style == "json" else text)
-    logging.getLogger().addHandler(handler)
-    log.setLevel(logging.INFO if style else logging.WARNING)
+    logging.basicConfig(handlers=[handler], force=True)  # in place of the handler of `vindex -v`
+    if style:
+        log.setLevel(logging.INFO)

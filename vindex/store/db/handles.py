@@ -1,4 +1,4 @@
-"""What the store gives out. Other layers only hand these back to the store's functions."""
+"""Open transactions. Other layers only pass these back to the store's functions."""
 
 import sqlite3
 from typing import cast
@@ -11,7 +11,7 @@ from vindex.store.assets.conditions import Filter
 class Snapshot:
     """One unchanging view of the index, whatever a writer commits meanwhile.
 
-    To every function of the store that finds or counts assets, only the `allowed` ones exist.
+    Every function of the store that finds or counts assets sees only those that match `allowed`.
     """
 
     def __init__(self, sql: Connection, allowed: Filter | None = None) -> None:
@@ -19,7 +19,7 @@ class Snapshot:
 
     @property
     def driver(self) -> sqlite3.Connection:
-        """For the few reads so frequent that SQLAlchemy's own time would show."""
+        """The raw connection, for reads so frequent that SQLAlchemy's overhead would show."""
         return cast(sqlite3.Connection, self.sql.connection.driver_connection)
 
 

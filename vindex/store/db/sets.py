@@ -1,4 +1,7 @@
-"""Membership tests of any size. SQLite allows only so many parameters in a statement."""
+"""SQL conditions on lists of any length, and on folders.
+
+SQLite limits the number of parameters in a statement, so a list is passed as one JSON parameter.
+"""
 
 import json
 import os
@@ -17,7 +20,7 @@ from sqlalchemy import (
     select,
 )
 
-# For a statement that every search runs, since building one takes longer than running it.
+# Lets a statement that every search runs be built once: building it takes longer than running it.
 IDS = bindparam("ids", type_=LargeBinary)
 
 
@@ -27,7 +30,7 @@ def listed(values: Iterable[Any]) -> Any:
 
 
 def among(column: Any, values: Iterable[int] | BindParameter[bytes]) -> ColumnElement[bool]:
-    """With IDS, the statement is run with `ids`, which must be `encoded`."""
+    """`column IN values`. If `values` is IDS, run the statement with `ids=encoded(...)`."""
     table = _table(values) if isinstance(values, BindParameter) else listed(values)
     test: ColumnElement[bool] = column.in_(select(table.c.value))
     return test
@@ -39,7 +42,7 @@ def among_names(column: Any, names: Iterable[str]) -> ColumnElement[bool]:
 
 
 def bounds_of(path: str) -> tuple[str, str, str]:
-    """A path itself, and the range of those under it."""
+    """The path itself, then the start and the end of the sorted range of paths under it."""
     stem = path.rstrip(os.sep)
     return stem, stem + os.sep, stem + chr(ord(os.sep) + 1)
 
@@ -51,7 +54,7 @@ def under(column: Any, path: str) -> ColumnElement[bool]:
 
 
 def encoded(values: Iterable[Any]) -> bytes:
-    """Bytes, since a name need not be UTF-8."""
+    """A JSON list, as bytes because a file's name need not be UTF-8."""
     return os.fsencode(json.dumps(list(values), ensure_ascii=False))
 
 
