@@ -1,6 +1,7 @@
 """Commands that search."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from click.core import ParameterSource
 from vindex.cli.output import clock, count, print_json, printable, say, short_path
 from vindex.cli.progress import Display
 from vindex.cli.shared_options import (
+    Command,
     filter_options,
     json_option,
     known_names,
@@ -19,29 +21,44 @@ from vindex.cli.shared_options import (
     with_library,
 )
 from vindex.errors import VindexError
-from vindex.records import DEFAULT_MIN_SCORE, Collection, Filters, Hits, Moment
+from vindex.records import DEFAULT_MIN_SCORE, Collection, Filters, Hits, Moment, QueryPart
 from vindex.system import arguments, json_lines
 
 if TYPE_CHECKING:
     from vindex.library import Library
 
-_SUBJECTS = ("query", "said", "shown")
-_LINE_KEYS = (*_SUBJECTS, *Filters.__annotations__)
-_LABELS = {"text": "shown", "name": "named"}
+# What a search can be asked for. On a --queries line these are the keys, beside the filters.
+_SUBJECTS = ("query", "image", "like", "with", "said", "shown")
+_LINE_KEYS = (*_SUBJECTS, "then", "without", "unlike", "distinct", *Filters.__annotations__)
+_KEYWORDS = {"query": "text", "with": "with_"}  # where `Library.search` has another name
+_WORDS_LABELS = {"text": "shown", "name": "named"}
 _ADVICE = (
     "Name what the camera sees, such as a thing or a place, or try other words. "
     "--min-score 0 lists more near misses, and --said searches speech."
 )
+
+
+def _condition_option(flag: str, metavar: str, about: str) -> Callable[[Command], Command]:
+    name = _KEYWORDS.get(flag, flag)
+    return click.option(f"--{flag}", name, metavar=metavar, multiple=True, help=about)
+
+
 _search_options = stacked(
     click.argument("words", metavar="[TEXT]", nargs=-1),
     with_library,
-    click.option("--image", metavar="FILE", help="Search for what this picture shows."),
+    _condition_option("with", "TEXT", "This must be seen as well. Repeatable."),
+    _condition_option("without", "TEXT", "This must not be seen. Repeatable."),
+    _condition_option("then", "TEXT", "This must follow, in the same video. Repeatable."),
+    _condition_option("image", "FILE", "Look like this picture. Repeatable."),
+    _condition_option("like", "ASSET@START-END", "Look like this moment. Repeatable."),
+    _condition_option("unlike", "MOMENT_OR_FILE", "Do not look like this. Repeatable."),
     click.option(
         "--said", metavar="WORDS", help="Where these words are said. May be joined with TEXT."
     ),
     click.option(
         "--shown", metavar="WORDS", help="Where these words are in the picture. Needs build --text."
     ),
+    click.option("--distinct", is_flag=True, help="Keep one hit of each group that look alike."),
     click.option("-k", type=int, default=10, show_default=True, help="How many moments, at most."),
     click.option("--offset", type=int, default=0, help="Skip this many, to page."),
     click.option(
@@ -67,22 +84,30 @@ _search_options = stacked(
 def search(
     library: "Library", words: tuple[str, ...], queries: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Find the moments that show something."""
+    """Find the moments that show something.
+
+    \b
+      vindex search "eggs are whisked and then cooked in a pan"
+      vindex search "close-up of food, without people" --distinct
+      vindex search "at night" --like street.mp4@0:12.0-0:16.0
+    """
     if queries and (words or options["image"]):
         raise click.UsageError("Give either --queries, or TEXT or --image.")
     if not queries:
         request = _request(library, words, options)
-        _print(request, library.search(**request), as_json, headed=False)
+        _print(library, request, library.search(**request), as_json, headed=False)
         return
+    # A line's own filters can only narrow those of the command.
     options["within"] = known_names(library, options["within"]) or None
-    allowed = library.restricted(**{key: options.pop(key, None) for key in Filters.__annotations__})
+    filters = {key: options.pop(key, None) for key in Filters.__annotations__}
+    allowed = library.restricted(**{k: v for k, v in filters.items() if v not in (None, {})})
     for place, row in _rows(queries):
-        request = options | {"text": row.pop("query", None)} | row
+        request = options | {_KEYWORDS.get(key, key): value for key, value in row.items()}
         try:
             hits = allowed.search(**request)
         except VindexError as error:
             raise VindexError(f"{place}: {error}") from None
-        _print(request, hits, as_json, headed=True)
+        _print(allowed, request, hits, as_json, headed=True)
 
 
 @click.command()
@@ -154,16 +179,16 @@ def demo(folder: str) -> None:
         display = Display()
         display.summarise(library.build(folder, progress=display))
         for text in QUERIES:
-            _print({"text": text}, library.search(text, exact=True), as_json=False, headed=True)
+            hits = library.search(text, exact=True)
+            _print(library, {"text": text}, hits, as_json=False, headed=True)
     say(f'Try your own footage, or this again: vindex build {folder} && vindex search "a cat"')
 
 
 def _request(library: "Library", words: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
-    if bool(words) + bool(options["image"]) > 1 or not (
-        words or options["image"] or options["said"] is not None or options["shown"] is not None
-    ):
+    subjects = (options[_KEYWORDS.get(key, key)] for key in _SUBJECTS[1:])
+    if not words and all(subject in (None, ()) for subject in subjects):
         raise click.UsageError(
-            "Say what to look for: TEXT or --image FILE, or --said or --shown WORDS."
+            "Say what to look for: TEXT, --image FILE, --like MOMENT, or --said or --shown WORDS."
         )
     return options | {
         "text": " ".join(words) if words else None,
@@ -180,31 +205,61 @@ def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
             arguments.known(row, _LINE_KEYS, "key")
         except VindexError as error:
             raise VindexError(f"{place}: {error}") from None
-        if not any(isinstance(row.get(subject), str) for subject in _SUBJECTS):
+        if not any(isinstance(row.get(key), str | list | dict) for key in _SUBJECTS):
             raise VindexError(f'{place}: expected {{"query": "what to look for"}}.')
         rows.append((place, row))
     return rows
 
 
-def _print(request: dict[str, Any], hits: Hits, as_json: bool, headed: bool) -> None:
-    query = request["text"] or request["image"] or request["said"] or request["shown"]
+def _print(
+    library: "Library", request: dict[str, Any], hits: Hits, as_json: bool, headed: bool
+) -> None:
+    subject = next(filter(None, (request.get(_KEYWORDS.get(key, key)) for key in _SUBJECTS)))
+    query = subject if isinstance(subject, str) else hits.read_as[0].text or _first(subject)
     if as_json:
-        print_json({"query": query, "hits": hits, "guesses": hits.guesses})
+        print_json({"query": query, **hits.to_dict()})
         return
     if headed:
         click.secho(f"\n{printable(query)}", bold=True)
+    if len(hits.read_as) > 1:
+        say(f"Read as: {', '.join(map(_describe_part, hits.read_as))}.")
     for rank, moment in enumerate(hits, request.get("offset", 0) + 1):
         click.echo(f"{rank:3}  {_describe(moment)}")
     if hits.guesses:
         say("No match. The nearest misses:")
         for moment in hits.guesses:
             click.echo(f"  ?  {_describe(moment)}", err=True)
-        if request["text"]:
+        if request.get("text"):
             say(_ADVICE)
-    elif not hits and request.get("shown") and not request.get("offset"):
-        say("No match. --shown looks only in videos that were built with --text.")
     elif not hits:
-        say("No more matches." if request.get("offset") else "No match.")
+        say("No more matches." if request.get("offset") else _why_none(library, request))
+
+
+def _first(values: Any) -> str:
+    return str(values[0] if isinstance(values, list | tuple) else values)
+
+
+def _why_none(library: "Library", request: dict[str, Any]) -> str:
+    if request.get("said") and not library.facets().with_speech:
+        return (
+            "No match. No video in this index has subtitles or a transcript. "
+            "To transcribe them: vindex build FOLDER --speech"
+        )
+    if request.get("shown"):
+        return "No match. --shown looks only in videos that were built with --text."
+    return "No match."
+
+
+def _describe_part(part: QueryPart) -> str:
+    forms = {
+        "text": '"{}"',
+        "framing": "the framing {}",
+        "image": "the picture",
+        "moment": "the moment {}",
+        "said": '"{}" said',
+        "shown": '"{}" on screen',
+    }
+    return f"{part.role} {forms[part.kind].format(part.text)}"
 
 
 def _describe(moment: Moment) -> str:
@@ -213,7 +268,7 @@ def _describe(moment: Moment) -> str:
         f"{moment.score:.2f}  {times:>19}  "
         f"{click.style(short_path(moment.path or moment.asset_id), fg='cyan')}"
     )
-    label, words = _LABELS.get(moment.matched, "said"), moment.said or moment.words
+    label, words = _WORDS_LABELS.get(moment.matched, "said"), moment.said or moment.words
     notes = [f'{"said" if moment.said else label}: "{printable(words)}"'] if words else []
     notes += [f"also at {short_path(path)}" for path in moment.other_paths]
     return f"\n{'':32}".join([line + "  (offline)" * moment.offline, *notes])

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from vindex.errors import NotFoundError
+from vindex.export import keeping
+from vindex.export.keeping import Keepable
 from vindex.export.timeline.model import Clip
 from vindex.export.write import Form
 from vindex.query import collected
@@ -47,6 +49,15 @@ def of_collection(
     return _parted([_of_select(one, form) for one in located], "select")
 
 
+def of_unsaved(
+    snapshot: Snapshot, moments: Sequence[Keepable], form: Form
+) -> tuple[list[Pick], list[Problem]]:
+    """Selects that a client keeps itself, with the checks that a collection's get."""
+    selects = dict(enumerate(keeping.as_selects(snapshot, moments, keep_unknown=True)))
+    located = collected.locate(snapshot, selects)
+    return _parted([_of_select(select, form) for select in located], "select")
+
+
 def of_spans(
     snapshot: Snapshot, spans: Sequence[Span], form: Form
 ) -> tuple[list[Pick], list[Problem]]:
@@ -73,6 +84,8 @@ def _of_spans(snapshot: Snapshot, spans: Sequence[Span], form: Form) -> Iterator
             yield Problem(span.path or span.asset_id, "it is no longer in its collection")
         elif is_replaced(entry := (picked := pick(snapshot, span)).hit.holders[0]):
             yield Problem(str(entry.asset.path), "its file has changed since it was indexed")
+        elif isinstance(span, Moment) and span.digest not in (None, entry.digest):
+            yield Problem(str(entry.asset.path), _REASONS["replaced"])
         else:
             yield picked
 

@@ -1,7 +1,7 @@
 """`Library`: the one public entry. It checks arguments and hands the work to the layers below."""
 
 from vindex.library.catalogue import Catalogue
-from vindex.library.collections import Collections
+from vindex.library.collections import Collections, SelectChecker
 from vindex.library.exporting import Exporter
 from vindex.library.indexing import Indexer
 from vindex.library.searching import Searcher
@@ -9,7 +9,7 @@ from vindex.library.upkeep import Upkeep
 from vindex.library.videos import Videos
 
 
-class Library(Indexer, Searcher, Exporter, Catalogue, Videos, Upkeep):
+class Library(Indexer, Searcher, Exporter, SelectChecker, Catalogue, Videos, Upkeep):
     """An index of videos, in one folder. Any number of threads and processes may search it.
 
     `index` defaults to VINDEX_INDEX, else a per-user folder. `models` is where models are kept:

@@ -1,17 +1,27 @@
 """Finding moments."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 from vindex.errors import VindexError
 from vindex.library.base import LibraryBase
-from vindex.query import examples
-from vindex.query.examples import Span
+from vindex.query import requests
 from vindex.query.filters import filter_of
+from vindex.query.requests import Conditions
 from vindex.query.search import search
-from vindex.query.types import Example, Page, Request
+from vindex.query.types import Page, Request
 from vindex.query.words.phrase import Phrase
-from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits, PathLike
+from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits
 from vindex.system import arguments
+
+
+class SearchOptions(Conditions, Filters, total=False):
+    pass
+
+
+_KEYWORDS = (
+    *("text", "k", "said", "shown", "offset", "min_score", "exact", "distinct"),
+    *SearchOptions.__annotations__,
+)
 
 
 class Searcher(LibraryBase):
@@ -20,36 +30,38 @@ class Searcher(LibraryBase):
         text: str | None = None,
         k: int = 10,
         *,
-        image: PathLike | bytes | None = None,
-        like: Span | None = None,
         said: str | None = None,
         shown: str | None = None,
         offset: int = 0,
         min_score: float = DEFAULT_MIN_SCORE,
         exact: bool = False,
-        **filters: Unpack[Filters],
+        distinct: bool = False,
+        **options: Unpack[SearchOptions],
     ) -> Hits:
-        """Moments that show `text`, or look like `image` or `like`; or where words occur.
+        """The best `k` moments that meet every condition given. `.read_as` lists the conditions.
 
-        `said` looks in speech and `shown` in the picture's text, alone or with one of the others.
-        `exact` decodes around each boundary to land on the frame of a cut.
+        `text` says what is seen, and may be "A and then B", "A without B" or "a close-up of A".
+        `then`, `without` and `with_` say the same outright: each takes text, a picture (a `Path` or
+        bytes), a moment, or a list of them. `image` and `like` give examples to look like, and
+        `unlike` ones to avoid. `said` looks in speech, and `shown` in the text on screen.
+
+        `distinct` keeps one of each group of hits that look alike. `exact` decodes around each
+        boundary to land on the frame of a cut. The other keywords are the filters.
         """
-        subjects = sum(subject is not None for subject in (text, image, like))
-        if subjects > 1 or (not subjects and said is shown is None):
-            raise VindexError(
-                "Search for one of text, image and like; or for said or shown, alone or with one "
-                "of them."
-            )
+        arguments.known(options, _KEYWORDS, "keyword")
+        conditions: Any = {k: v for k, v in options.items() if k in Conditions.__annotations__}
+        filters: Any = {k: v for k, v in options.items() if k not in conditions}
+        is_text_alone = requests.is_empty(conditions)
+        if is_text_alone and text is said is shown is None:
+            raise VindexError("Give at least one of text, image, like, said and shown.")
         for words in (said, shown):
             if words is not None:
-                Phrase.asked(arguments.query(words))
+                Phrase.asked(arguments.query(words))  # raises if they hold nothing to look up
+        text = None if text is None else arguments.query(text)
         allowed = filter_of(filters)
         page = Page(*arguments.page(k, offset), arguments.number("min_score", min_score, 0, 1))
-        subject: str | bytes | Example | None = None if text is None else arguments.query(text)
-        if image is not None:
-            subject = arguments.picture(image)
         with self._reading() as (snapshot, space):
-            if like is not None:
-                subject = examples.example(snapshot, like)
-            request = Request(subject, said, shown, allowed, page, exact)
+            steps = requests.steps_of(snapshot, text, conditions)
+            words = text if is_text_alone else None
+            request = Request(steps, words, said, shown, allowed, page, exact, distinct)
             return search(snapshot, space, self._nearest, self._workers, request)

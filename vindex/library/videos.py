@@ -55,7 +55,7 @@ class Videos(LibraryBase):
     def picture(self, asset: PathLike, time: float = 0.0) -> bytes:
         """The small WebP that the index keeps of the shot at `time`. No footage is read."""
         with self._entry(asset) as (snapshot, entry):
-            at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
+            at = arguments.time("time", time, entry.asset.duration or 0)
             if picture := thumbnails.at(snapshot, content_of(entry), at):
                 return picture
         raise NotFoundError(f"The index has no picture of {entry.asset.asset_id} at {at:g} s.")
@@ -64,7 +64,7 @@ class Videos(LibraryBase):
         """A JPEG of the frame on screen at `time`, at most `size` pixels on its longer side."""
         with self._entry(asset) as (snapshot, entry):
             landmarks = contents.read_landmarks(snapshot, content_of(entry))
-        at = arguments.number("time", time, 0, (entry.asset.duration or 0) + 0.001)
+        at = arguments.time("time", time, entry.asset.duration or 0)
         size = arguments.whole("size", size, 16, 4096)
         file = entry.file_as_indexed()
         return self._workers.call(tasks.seek.thumbnail, file, landmarks, at, size)

@@ -1,5 +1,9 @@
 """Checks a moment that a caller hands back, to find more like it or to export it."""
 
+import re
+from collections.abc import Mapping
+from typing import Any
+
 from vindex.errors import NotFoundError, VindexError
 from vindex.query.types import Example
 from vindex.query.visual.embedding import content_of
@@ -8,16 +12,31 @@ from vindex.store import Snapshot
 from vindex.store.assets import assets
 from vindex.system import arguments
 
-Span = Moment | Select | tuple[str, float, float]  # an asset id, a start and an end
+Span = Moment | Select | tuple[str, float, float]  # The tuple is an asset, a start and an end.
+GivenSpan = Span | Mapping[str, Any] | str  # also a hit's JSON form, or "ASSET@START-END"
+
+WRITTEN = re.compile(r"(.+)@\s*([\d:.]+)\s*-\s*([\d:.]+)\s*", re.DOTALL)
 
 
-def example(snapshot: Snapshot, span: Span) -> Example:
+def example(snapshot: Snapshot, span: GivenSpan) -> Example:
+    asset, start, end = _parts(span)
+    entry = assets.require(snapshot, arguments.name(asset))
+    content_of(entry)  # raises if the asset was not indexed
+    return Example(entry, *arguments.span(start, end, entry.asset.duration or 0))
+
+
+def _parts(span: GivenSpan) -> tuple[object, ...]:
     if isinstance(span, Select) and span.problem:
         raise NotFoundError(f"The footage of this select was {span.problem}.")
     if isinstance(span, Moment | Select):
-        span = span.asset_id, span.start, span.end
-    if not isinstance(span, tuple | list) or len(span) != 3:
-        raise VindexError("A moment is a search result, or (asset id, start, end).")
-    entry = assets.require(snapshot, arguments.name(span[0]))
-    content_of(entry)
-    return Example(entry, *arguments.span(span[1], span[2], entry.asset.duration or 0))
+        return span.asset_id, span.start, span.end
+    if isinstance(span, Mapping):
+        return span.get("asset_id"), span.get("start"), span.get("end")
+    if isinstance(span, str) and (match := WRITTEN.fullmatch(span)):
+        return match.groups()
+    if isinstance(span, tuple | list) and len(span) == 3:
+        return tuple(span)
+    raise VindexError(
+        "A moment is a search result, (asset id, start, end), or ASSET@START-END such as "
+        "a.mp4@0:12.0-0:16.5."
+    )

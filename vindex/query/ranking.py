@@ -1,5 +1,6 @@
 """The last step: one ranking of all that matched, and the page of it that was asked for."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -11,14 +12,16 @@ from vindex.records import Moment
 
 
 def rank(hits: Iterable[Hit], request: Request, words: Words) -> Iterator[Hit]:
-    """`hits` are the picture's, best first. So is the result."""
-    subject = request.subject
-    if isinstance(subject, Example):
-        hits = (hit for hit in hits if not _is_itself(hit, subject))
+    """Joins the hits by picture, which come best first, with those by words."""
+    if not request.steps:
+        return words.asked(request.said, request.shown)
+    if len(request.steps) == 1:
+        examples = [part for part in request.steps[0].wanted if isinstance(part, Example)]
+        hits = (hit for hit in hits if not any(_is_itself(hit, example) for example in examples))
     if request.said is not None or request.shown is not None:
         return _words_during(hits, request, words)
-    if isinstance(subject, str):
-        return words.merged(subject, hits, request.page.min_score)
+    if request.words is not None:
+        return words.merged(request.words, hits, request.page.min_score)
     return iter(hits)
 
 
@@ -38,6 +41,7 @@ def moment_of(hit: Hit) -> Moment:
     if asset.frame_rate:
         origin = Timecode.parse(asset.timecode or "00:00:00:00", asset.frame_rate)
         timecodes = [str(origin.after(time)) for time in (hit.start, hit.end)]
+    peak = (hit.start + hit.end) / 2 if hit.peak is None else hit.peak
     return Moment(
         asset_id=asset.asset_id,
         path=asset.path,
@@ -52,22 +56,25 @@ def moment_of(hit: Hit) -> Moment:
         other_paths=tuple(copy.path for copy in copies if copy.path),
         matched=hit.matched,
         words=hit.words,
+        peak=round(min(max(peak, hit.start), hit.end), 3),
+        digest=hit.holders[0].digest,
     )
 
 
 def _is_itself(hit: Hit, example: Example) -> bool:
+    """An example is no answer to a search for more like it."""
     shared = min(hit.end, example.end) - max(hit.start, example.start)
     shorter = min(hit.end - hit.start, example.end - example.start)
     return hit.holders[0].content == example.entry.content and shared >= shorter / 2
 
 
 def _words_during(hits: Iterable[Hit], request: Request, words: Words) -> Iterator[Hit]:
-    """Each takes the score of the best picture that it occurs with."""
+    """The words that occur during the hits. Each gets the score of the best hit that it is in."""
     given = set[tuple[int | None, float, float]]()
     for hit in hits:
         content = hit.holders[0].content
-        for one in words.asked(request.said, request.shown, content):
-            key = content, one.start, one.end
-            if one.start < hit.end and hit.start < one.end and key not in given:
+        for phrase in words.asked(request.said, request.shown, content):
+            key = content, phrase.start, phrase.end
+            if phrase.start < hit.end and hit.start < phrase.end and key not in given:
                 given.add(key)
-                yield Hit(one.holders, one.start, one.end, hit.score, one.matched, one.words)
+                yield dataclasses.replace(phrase, score=hit.score)

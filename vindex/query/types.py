@@ -19,6 +19,27 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Framing:
+    """How or when a shot was taken, whatever it shows. `compose.framings` lists them."""
+
+    name: str
+
+
+Condition = str | Framing | bytes | Example  # bytes are a picture's file
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one moment must show, and what it must not. A sequence has several steps."""
+
+    wanted: tuple[Condition, ...] = ()
+    unwanted: tuple[Condition, ...] = ()
+
+    def __add__(self, other: "Step") -> "Step":
+        return Step(self.wanted + other.wanted, self.unwanted + other.unwanted)
+
+
+@dataclass(frozen=True)
 class Page:
     k: int
     offset: int
@@ -27,12 +48,16 @@ class Page:
 
 @dataclass(frozen=True)
 class Request:
-    subject: str | bytes | Example | None  # a sentence, a picture or a moment; or only words
+    """A search, with its arguments checked."""
+
+    steps: tuple[Step, ...]  # none, if only `said` or `shown` is asked for
+    words: str | None  # the whole text, if names, speech and on-screen text are searched for it
     said: str | None
     shown: str | None
     allowed: Filter
     page: Page
     exact: bool = False
+    distinct: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,3 +81,4 @@ class Hit:
     score: float
     matched: Matched = "picture"
     words: str | None = None
+    peak: float | None = None  # Most hits get theirs last, once they are on the page.

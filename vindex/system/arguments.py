@@ -11,6 +11,9 @@ from typing import Any
 from vindex.errors import VindexError
 from vindex.system import limits, names
 
+_CLOCK_TIME = re.compile(r"(?:\d{1,6}:(?:[0-5]?\d:)?[0-5]?\d|\d{1,9})(?:\.\d+)?")
+_ROUNDING_SECONDS = 0.051
+
 
 def wrong(name: str, should: str, value: object) -> VindexError:
     shown = repr(value)
@@ -155,15 +158,30 @@ def known(given: Iterable[str], valid: Collection[str], noun: str = "option") ->
             raise VindexError(f"There is no {noun} called {one!s:.80}. {listing}")
 
 
+def is_clock_time(value: object) -> bool:
+    return isinstance(value, str) and bool(_CLOCK_TIME.fullmatch(value))
+
+
+def time(label: str, value: object, duration: float) -> float:
+    """A time in a video: seconds, or text as vindex prints it, such as "1:02.5".
+
+    Printed times are rounded to a tenth of a second, so one may lie just past the video's end.
+    """
+    if is_clock_time(value):
+        parts = reversed(str(value).split(":"))
+        value = sum(float(part) * 60**place for place, part in enumerate(parts))
+    if isinstance(value, Real) and duration < float(value) <= duration + _ROUNDING_SECONDS:
+        return duration
+    return number(label, value, 0, duration)
+
+
 def span(start: object, end: object, duration: float) -> tuple[float, float]:
-    """Times are given to the millisecond, so an end may be a hair past the video's."""
-    first = number("start", start, 0, duration)
-    last = number("end", end, 0, duration + 0.001)
+    first, last = time("start", start, duration), time("end", end, duration)
     if last <= first:
         raise VindexError(
             f"A moment must end after it starts, and this runs from {first:g} to {last:g} s."
         )
-    return first, min(last, duration)
+    return first, last
 
 
 def picture(value: object) -> bytes:

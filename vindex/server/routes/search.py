@@ -1,96 +1,179 @@
 """Searching."""
 
 import contextlib
-from dataclasses import dataclass
+import json
+import urllib.parse
 from typing import Annotated, Any
 
 import pydantic
 from fastapi import APIRouter, Query, Request
+from pydantic import Field
 
-from vindex.errors import NotFoundError
+from vindex.errors import NotFoundError, VindexError
 from vindex.records import DEFAULT_MIN_SCORE, Hits, Moment
 from vindex.server.auth.access import Access, CallerAccess
 from vindex.server.http import filters
 from vindex.server.http.responses import Json, returns
 from vindex.server.http.strict import Strict
+from vindex.server.routes.search_answers import Answer
 
 router = APIRouter(prefix="/api", tags=["search"])
 
+_ROLES = {
+    "with": "Conditions that must hold as well.",
+    "without": "Conditions that must not hold.",
+    "then": "Conditions that follow the query, one after another.",
+}
+_PICTURE_FILE = {"schema": {"type": "string", "format": "binary"}}
+
 
 class Span(pydantic.BaseModel):
-    """A search result will do as it is."""
+    """A stretch of an indexed video. A hit will do as it is."""
 
-    asset_id: str
-    start: float
-    end: float
+    asset_id: str = Field(description="The id of the video's asset.")
+    start: float = Field(description="In seconds from the video's first frame.")
+    end: float = Field(description="In seconds, exclusive.")
 
-    def checked(self, shared: Access) -> tuple[str, float, float]:
-        return shared.asset(self.asset_id).asset_id, self.start, self.end
-
-
-class Search(Strict):
-    query: str | None = None
-    said: str | None = None
-    shown: str | None = None
-    k: int = 10
-    offset: int = 0
-    min_score: float = DEFAULT_MIN_SCORE
-    exact: bool = False
+    def checked(self, access: Access) -> tuple[str, float, float]:
+        return access.asset(self.asset_id).asset_id, self.start, self.end
 
 
-class SearchInUrl(filters.InUrl, Search):
+class Picture(Strict):
+    """A picture as a condition."""
+
+    image: pydantic.Base64Bytes = Field(description="The picture's file, in Base64.")
+
+
+class _Options(Strict):
+    query: str | None = Field(
+        None, description='What is seen. It may be "A and then B" or "A without B".'
+    )
+    said: str | None = Field(None, description="Words that are said.")
+    shown: str | None = Field(None, description="Words that are on screen.")
+    k: int = Field(10, description="The most hits to return.")
+    offset: int = Field(0, description="How many hits to skip, for the next page.")
+    min_score: float = Field(DEFAULT_MIN_SCORE, description="The cut-off. 0 turns it off.")
+    exact: bool = Field(False, description="Move the ends of hits onto the frames of their cuts.")
+    distinct: bool = Field(False, description="Keep one of each group of hits that look alike.")
+    metadata: bool = Field(False, description="Give each hit its asset's metadata.")
+
+
+def _with_roles(kind: Any, form: str) -> Any:
+    """A class statement cannot have a field called `with`."""
+    fields: dict[str, Any] = {
+        name: (kind | None, Field(None, description=f"{about} {form}"))
+        for name, about in _ROLES.items()
+    }
+    return pydantic.create_model("Conditions", __base__=_Options, **fields)
+
+
+_Condition = str | Span | Picture
+_UrlConditions = _with_roles(str, "One text, or a JSON list of texts.")
+_BodyConditions = _with_roles(
+    _Condition | list[_Condition], "A text, a moment, a picture, or a list of them."
+)
+
+
+class SearchInUrl(filters.InUrl, _UrlConditions):  # type: ignore[misc, valid-type]
     pass
 
 
-class SearchInBody(filters.InBody, Search):
-    like: Span | None = None
-    image: pydantic.Base64Bytes | None = None
-
-
-@dataclass
-class Answer:
-    query: str | None
-    hits: list[Moment]
-    guesses: list[Moment]
+class SearchInBody(filters.InBody, _BodyConditions):  # type: ignore[misc, valid-type]
+    like: Span | list[Span] | None = Field(None, description="Indexed moments to look like.")
+    image: pydantic.Base64Bytes | list[pydantic.Base64Bytes] | None = Field(
+        None, description="Pictures to look like: their files, in Base64."
+    )
+    unlike: Span | Picture | list[Span | Picture] | None = Field(
+        None, description="Moments or pictures not to look like."
+    )
 
 
 @router.get("/search", responses=returns(Answer))
-async def search_by_url(shared: CallerAccess, search: Annotated[SearchInUrl, Query()]) -> Json:
+async def search_by_url(access: CallerAccess, search: Annotated[SearchInUrl, Query()]) -> Json:
     """Search by text, or by words that are said or shown."""
-    return await _answer(shared, search)
+    return await _answer(access, search, _texts_in_url(search))
 
 
 @router.post("/search", responses=returns(Answer))
-async def search_by_body(shared: CallerAccess, search: SearchInBody) -> Json:
-    """Search by text, words said or shown, a picture or an indexed moment."""
-    return await _answer(shared, search, search.image, search.like)
+async def search_by_body(access: CallerAccess, search: SearchInBody) -> Json:
+    """Search by any conditions: texts, words said or shown, pictures and indexed moments."""
+    names = (*_ROLES, "like", "image", "unlike")
+    return await _answer(access, search, {name: getattr(search, name) for name in names})
 
 
 @router.post(
     "/search/picture",
     responses=returns(Answer),
-    openapi_extra={"requestBody": {"required": True, "content": {"image/*": {}}}},
+    openapi_extra={
+        "requestBody": {
+            "description": "The picture's file. Any Content-Type is accepted.",
+            "required": True,
+            "content": {"application/octet-stream": _PICTURE_FILE},
+        }
+    },
 )
 async def search_by_picture(
-    shared: CallerAccess, search: Annotated[SearchInUrl, Query()], request: Request
+    access: CallerAccess, search: Annotated[SearchInUrl, Query()], request: Request
 ) -> Json:
     """Search for what a picture shows. The body is the picture's file."""
-    return await _answer(shared, search, await request.body())
+    return await _answer(access, search, _texts_in_url(search) | {"image": await request.body()})
 
 
 async def _answer(
-    shared: Access,
-    search: SearchInUrl | SearchInBody,
-    image: bytes | None = None,
-    like: Span | None = None,
+    access: Access, search: SearchInUrl | SearchInBody, conditions: dict[str, Any]
 ) -> Json:
-    options: dict[str, Any] = {name: getattr(search, name) for name in Search.model_fields}
-    options |= {"text": options.pop("query"), "image": image, **search.filters()}
+    options: dict[str, Any] = {name: getattr(search, name) for name in _Options.model_fields}
+    text, has_metadata = options.pop("query"), options.pop("metadata")
+    options |= search.filters()
 
     def work() -> Json:
-        hits, example = Hits(), like.checked(shared) if like else None
+        given = {name: _for_library(access, value) for name, value in conditions.items()}
+        given["with_"], hits = given.pop("with"), Hits()
         with contextlib.suppress(NotFoundError):  # A server may start before its index exists.
-            hits = shared.library.search(like=example, **options)
-        return Json(Answer(search.query, hits, hits.guesses))
+            hits = access.library.search(text, **given, **options)
+        found, guesses = (_as_hits(access, part, has_metadata) for part in (hits, hits.guesses))
+        return Json({"query": text, "hits": found, "guesses": guesses, "read_as": hits.read_as})
 
-    return await shared.load.search(work)
+    return await access.load.search(work)
+
+
+def _for_library(access: Access, condition: Any) -> Any:
+    """Text stays text, so that no client can make the server read a file."""
+    match condition:
+        case list():
+            return [_for_library(access, part) for part in condition]
+        case Span():
+            return condition.checked(access)
+        case Picture():
+            return condition.image
+    return condition
+
+
+def _texts_in_url(search: SearchInUrl) -> dict[str, Any]:
+    texts = {name: getattr(search, name) for name in _ROLES}
+    for name, text in texts.items():
+        if text and text.startswith("["):
+            try:
+                texts[name] = pydantic.TypeAdapter(list[str]).validate_json(text)
+            except pydantic.ValidationError:
+                example = json.dumps(["a logo", "text"])
+                raise VindexError(f"A list for {name} must be JSON, such as {example}.") from None
+    return texts
+
+
+def _as_hits(access: Access, moments: list[Moment], has_metadata: bool) -> list[dict[str, Any]]:
+    hits = [vars(moment) | {"thumbnail_url": _thumbnail_url(moment)} for moment in moments]
+    if has_metadata and moments:
+        assets = access.library.assets(within=[moment.asset_id for moment in moments])
+        metadata = {asset.asset_id: asset.metadata for asset in assets}
+        return [hit | {"metadata": metadata.get(hit["asset_id"], {})} for hit in hits]
+    return hits
+
+
+def _thumbnail_url(moment: Moment) -> str | None:
+    """Relative to the server's root, which a proxy may have put under any path."""
+    if moment.path is None:
+        return None
+    route = "pictures" if moment.offline else "thumbnails"
+    asset_id = urllib.parse.quote(moment.asset_id, safe="", errors="surrogateescape")
+    return f"api/{route}/{asset_id}?time={moment.peak}"

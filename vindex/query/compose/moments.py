@@ -1,0 +1,66 @@
+"""Moments that meet all the conditions of one step."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vindex.models.space import Space
+from vindex.query.compose.criteria import Criteria, score_of
+from vindex.query.compose.parameters import PARAMETERS
+from vindex.query.compose.reordering import rescored
+from vindex.query.types import Candidate, Hit
+from vindex.query.visual.embedding import embedding_of
+from vindex.query.visual.grounding import ground
+from vindex.query.visual.tuning import Tuning
+from vindex.store import Snapshot
+from vindex.store.vectors import events, frames
+
+
+def moments(
+    snapshot: Snapshot, criteria: Criteria, candidates: Iterable[Candidate], tuning: Tuning
+) -> Iterator[Hit]:
+    """Best first. `candidates` are the shortlist of `criteria.query`."""
+    space = criteria.space
+    if criteria.is_plain:
+        return ground(snapshot, space, criteria.query, candidates, tuning)
+
+    def judged(candidate: Candidate) -> Iterator[Candidate]:
+        [logit] = criteria.logits(vector_of(snapshot, space, candidate))
+        if logit > -math.inf:
+            yield dataclasses.replace(candidate, score=min(candidate.score, score_of(logit)))
+
+    hits = ground(snapshot, space, criteria.query, rescored(candidates, judged), tuning)
+    return rescored(hits, lambda hit: parts_that_hold(snapshot, criteria, hit))
+
+
+def parts_that_hold(snapshot: Snapshot, criteria: Criteria, hit: Hit) -> Iterator[Hit]:
+    """The decoder knows only `criteria.query`, so its span may run over what is not wanted."""
+    edges, vectors = events_during(snapshot, criteria.space, hit)
+    logits = criteria.logits(vectors)
+    holds = logits > min(0, logits.max()) - PARAMETERS.weakest_slack
+    changes = np.flatnonzero(np.diff(holds, prepend=False, append=False)).tolist()
+    for first, stop in zip(changes[::2], changes[1::2], strict=True):
+        score = min(hit.score, score_of(logits[first:stop].max()))
+        yield dataclasses.replace(hit, start=edges[first], end=edges[stop], score=score)
+
+
+def vector_of(snapshot: Snapshot, space: Space, event: Candidate) -> NDArray[np.int8]:
+    """The stored vector of an event, as a matrix of one row."""
+    place = event.embedding.id, event.first_frame, event.stop_frame
+    return events.read_touching(snapshot, space.stored, [place]).vectors
+
+
+def events_during(
+    snapshot: Snapshot, space: Space, hit: Hit
+) -> tuple[list[float], NDArray[np.int8]]:
+    """The seconds that divide a hit into its events, with its own ends; and the events' vectors."""
+    stored, video = space.stored, embedding_of(snapshot, space.stored, hit.holders[0])
+    times = hit.start, math.nextafter(hit.end, 0)
+    first, last = (frames.frame_at(snapshot, stored, video.id, time) for time in times)
+    found = events.read_touching(snapshot, stored, [(video.id, first, last + 1)])
+    frame_edges = frames.read(snapshot, stored, video.id, first, last + 1).edges
+    inner = frame_edges[events.frames_of(found.ids)[0][1:] - first]
+    return [hit.start, *inner.tolist(), hit.end], found.vectors
