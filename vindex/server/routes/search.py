@@ -3,19 +3,18 @@
 import contextlib
 import json
 import urllib.parse
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pydantic
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from vindex.errors import NotFoundError, VindexError
-from vindex.records import DEFAULT_MIN_SCORE, Hits, Moment
+from vindex.records import DEFAULT_MIN_SCORE, Hits, Matched, Moment
 from vindex.server.auth.access import Access, CallerAccess
 from vindex.server.http import filters
 from vindex.server.http.responses import Json, returns
 from vindex.server.http.strict import Strict
-from vindex.server.routes.search_answers import Answer
 
 router = APIRouter(prefix="/api", tags=["search"])
 
@@ -86,6 +85,51 @@ class SearchInBody(filters.InBody, _BodyConditions):  # type: ignore[misc, valid
     unlike: Span | Picture | list[Span | Picture] | None = Field(
         None, description="Moments or pictures not to look like."
     )
+
+
+class Hit(pydantic.BaseModel):
+    """A moment that answers a query."""
+
+    asset_id: str = Field(description="The id of the video's asset.")
+    path: str | None = Field(description="Its file. Null for imported features.")
+    start: float = Field(description="In seconds from the video's first frame.")
+    end: float = Field(description="In seconds, exclusive.")
+    peak: float = Field(description="The second that fits the query best.")
+    score: float = Field(description="From 0 to 1. From 0.5 it counts as a match.")
+    frame_rate: str | None = Field(description='An exact fraction, such as "30000/1001".')
+    start_timecode: str | None = Field(description="The source timecode of the first frame.")
+    end_timecode: str | None = Field(description="The source timecode after the last frame.")
+    offline: bool = Field(description="Whether its file could not be reached at the last build.")
+    matched: Matched = Field(description="What matched: the picture, speech, text or a name.")
+    words: str | None = Field(description="The sentence, line of text or name that matched.")
+    said: str | None = Field(description="The words, if it was found in speech.")
+    other_paths: list[str] = Field(description="Identical copies of the file.")
+    digest: str | None = Field(description="A hash of the footage that its times refer to.")
+    thumbnail_url: str | None = Field(
+        description="A picture of its peak, relative to the server's root. Null without footage."
+    )
+    metadata: dict[str, Any] | None = Field(
+        None, description="Its asset's metadata, if the request asked for it."
+    )
+
+
+class QueryPart(pydantic.BaseModel):
+    """One of the conditions that a query was read as."""
+
+    role: Literal["find", "with", "without", "then"] = Field(
+        description="`find` and `then` each begin a step. `with` and `without` belong to it."
+    )
+    kind: Literal["text", "framing", "image", "moment", "said", "shown"] = Field(
+        description="What kind of condition it is."
+    )
+    text: str | None = Field(description="Its words, or ASSET@START-END. Null for an image.")
+
+
+class Answer(pydantic.BaseModel):
+    query: str | None = Field(description="The query's text, as it was given.")
+    hits: list[Hit] = Field(description="Best first.")
+    guesses: list[Hit] = Field(description="The nearest misses, when there are no hits.")
+    read_as: list[QueryPart] = Field(description="The conditions that the query was read as.")
 
 
 @router.get("/search", responses=returns(Answer))
