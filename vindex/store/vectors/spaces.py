@@ -31,6 +31,11 @@ class Definition:
     grounder: str
     grounder_name: str = dataclasses.field(compare=False)  # "default", or where it came from
 
+    @property
+    def is_searchable(self) -> bool:
+        """An older format's space must first have its events found again, from its features."""
+        return self.backbone is not None
+
     def shares_features_with(self, other: "Definition") -> bool:
         return self.detail == other.detail and self.backbone in (None, other.backbone)
 
