@@ -5,19 +5,21 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import bindparam, select
 
 from vindex.media.text import ocr_lines as geometry
 from vindex.media.text.ocr_lines import GAP_SECONDS, TextLine
 from vindex.media.types import Cue
-from vindex.store.db.database import WriteAccess
 from vindex.store.db.handles import Snapshot, Transaction
 from vindex.store.db.sets import IDS, among
 from vindex.store.schema import contents, shown
 from vindex.store.text.full_text import FullText
 from vindex.store.text.terms import UNSPACED, terms
+
+if TYPE_CHECKING:  # The database imports this module, to reindex after a migration.
+    from vindex.store.db.database import WriteAccess
 
 BREAK = "|"  # separates two lines
 _LOOK_ALIKES = str.maketrans("01i5", "olls")
@@ -110,7 +112,7 @@ def extend(
         sql.execute(shown.update().where(among(shown.c.id, keys)).values(logo=True))
 
 
-def merge_if_due(access: WriteAccess, check_cancelled: Callable[[], None]) -> None:
+def merge_if_due(access: "WriteAccess", check_cancelled: Callable[[], None]) -> None:
     """Merges FTS5's segments, since a look-up has to open every segment for every trigram."""
     with access.snapshot() as snapshot:
         pages = [count for (count,) in snapshot.driver.execute(_PAGES_OF_SEGMENTS)]
