@@ -10,7 +10,9 @@ from vindex.store.db.database import Database
 
 def put(transaction, asset_id, path, recorded=None, metadata=None, duration=10.0, **columns):
     """Each has a video of its own, unless `content` names one."""
-    footage = VideoInfo(duration, Fraction(25), width=1920, height=1080, recorded=recorded)
+    footage = VideoInfo(
+        duration, Fraction(25), width=1920, height=1080, recorded=recorded, recorded_local=recorded
+    )
     if "content" not in columns:
         columns["content"] = contents.add(transaction, f"bytes of {asset_id}", footage)
     number = assets.create(transaction, asset_id)

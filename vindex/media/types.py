@@ -35,6 +35,7 @@ class VideoInfo:
     recorded: str | None = None  # ISO 8601, UTC
     damage: str | None = None
     specs: str | None = None  # `Specs` as JSON; None if it was imported, or is of the first format
+    recorded_local: str | None = None  # on the camera's clock; UTC if the file names no time zone
 
 
 @dataclass(frozen=True)

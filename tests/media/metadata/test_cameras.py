@@ -217,3 +217,20 @@ def test_sound_that_a_file_lists_and_does_not_hold_is_named(tmp_path):
     tone = "-f lavfi -i sine=r=48000:d=1"
     path = shoot(tmp_path / "a.mxf", "-c:v mpeg2video", seconds=1, inputs=tone, edit=elsewhere)
     assert "sound is in separate files" in surveyed(path).footage.damage
+
+
+@pytest.mark.parametrize(
+    ("tags", "local"),
+    [
+        ({"com.apple.quicktime.creationdate": "2024-07-04T21:30:00-0700"}, "2024-07-04T21:30:00"),
+        ({"date": "2024-07-04T21:30:00-0700"}, "2024-07-04T21:30:00"),
+        ({"com.samsung.android.utc_offset": "+0900"}, "2024-07-05T13:30:00"),
+        ({}, "2024-07-05T04:30:00"),
+    ],
+)
+def test_the_cameras_own_clock_is_kept_beside_utc(tmp_path, tags, local):
+    tags = tags | {"creation_time": "2024-07-05T04:30:00Z"}
+    options = " ".join(f"-metadata {name}={value}" for name, value in tags.items())
+    path = shoot(tmp_path / "a.mov", f"-movflags use_metadata_tags {options}", seconds=1)
+    footage = surveyed(path).footage
+    assert (footage.recorded, footage.recorded_local) == ("2024-07-05T04:30:00", local)

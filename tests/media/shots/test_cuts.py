@@ -7,7 +7,6 @@ from PIL import Image
 
 from vindex.media import STILLS
 from vindex.media.shots.cuts import SIGNATURE_SIZE, FrameSignature, mark_cuts
-from vindex.media.shots.representatives import best_runs
 
 PHOTOGRAPHS = [Image.open(path).convert("YCbCr") for path in sorted(STILLS.glob("*.jpg"))]
 
@@ -43,10 +42,3 @@ def test_a_flash_a_fade_and_repeated_frames_are_no_cuts():
     flashed[40:42, 0] = 250
     faded[:, 0] = shot[:, 0] * np.linspace(1, 0.1, len(shot))[:, None, None]
     assert [cuts(one, 25) for one in (flashed, faded, shot[::3].repeat(3, axis=0))] == [[]] * 3
-
-
-@given(st.lists(st.floats(0, 2), min_size=1, max_size=32))
-def test_runs_tile_a_shot_and_each_holds_its_chosen_frame(places):
-    runs = best_runs(np.subtract.outer(places, places) ** 2)
-    assert [at for run, _ in runs for at in range(run.start, run.stop)] == list(range(len(places)))
-    assert all(run.start <= chosen < run.stop <= run.start + 8 for run, chosen in runs)

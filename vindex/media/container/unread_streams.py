@@ -17,8 +17,12 @@ def _other_lenses(source: Source) -> str | None:
 
 
 def _missing_sound(source: Source) -> str | None:
-    """MXF OP-Atom has a file for each track, and each file lists the others."""
+    if source.sound:
+        return None
+    if source.container.streams.audio:
+        return "FFmpeg has no decoder for its sound, so it is treated as silent"
+    # MXF OP-Atom has a file for each track, and each file lists the others.
     listed = [stream.metadata.get("data_type") for stream in source.container.streams.data]
-    if "audio" in listed and not source.sound:
+    if "audio" in listed:
         return "its sound is in separate files that were not found, so it is treated as silent"
     return None

@@ -11,6 +11,7 @@ from vindex.media.container.source import Source
 from vindex.media.types import recording_time
 
 _TAGS = ("com.apple.quicktime.creationdate", "creation_time", "modification_date", "date")
+_OFFSET_TAG = "com.samsung.android.utc_offset"  # such as "+0900"
 _UNSET_CLOCKS = ("1904-01-01", "1970-01-01")  # QuickTime's and Unix's
 _AVCHD_NOTES = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
 _AVCHD_DATE, _AVCHD_TIME = 0x18, 0x19
@@ -19,15 +20,30 @@ _DV_BLOCK, _DV_NOTE_BLOCKS = 80, (3, 4, 5)
 _PACK = 5  # In both formats, a note is a byte that names it and four of data.
 
 
-def recorded(source: Source, first_picture: bytes) -> str | None:
-    """The camera's own note comes first, since a tag may tell when a tape was captured."""
+def recorded(source: Source, first_picture: bytes) -> datetime.datetime | None:
+    """The time of recording, in the camera's time zone if the file names one.
+
+    A camcorder's own note comes before the tags, which may tell when a tape was captured.
+    """
     read = {"h264": _in_avchd, "dvvideo": _in_dv}.get(source.stream.codec_context.name)
-    for text in (read(first_picture) if read else "", *source.tags(*_TAGS)):
-        with contextlib.suppress(ValueError, OverflowError):
-            standard = re.sub(r"^(\d{4})[:/](\d\d)[:/]", r"\1-\2-", text.strip())
-            when = recording_time(datetime.datetime.fromisoformat(standard))
-            if not when.startswith(_UNSET_CLOCKS):
-                return when
+    if noted := read and _parsed(read(first_picture)):
+        return noted
+    tagged = [when for text in source.tags(*_TAGS) if (when := _parsed(text))]
+    if not tagged:
+        return None
+    # `creation_time` is always in UTC, but another tag may give the zone.
+    offsets = (_parsed(f"2000-01-01T00:00{text}") for text in source.tags(_OFFSET_TAG))
+    zoned = next((when for when in (*tagged, *offsets) if when and when.utcoffset()), None)
+    return tagged[0].astimezone(zoned.tzinfo) if zoned and tagged[0].tzinfo else tagged[0]
+
+
+def _parsed(text: str) -> datetime.datetime | None:
+    with contextlib.suppress(ValueError, OverflowError):
+        standard = re.sub(r"^(\d{4})[:/](\d\d)[:/]", r"\1-\2-", text.strip())
+        when = datetime.datetime.fromisoformat(standard)
+        is_set = not recording_time(when).startswith(_UNSET_CLOCKS)
+        if is_set and datetime.MINYEAR < when.year < datetime.MAXYEAR:
+            return when
     return None
 
 

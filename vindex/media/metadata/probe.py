@@ -17,7 +17,7 @@ from vindex.media.decode import dolby_vision
 from vindex.media.decode.convert import PictureConverter
 from vindex.media.metadata import dates, timecode_tracks
 from vindex.media.text.cea608 import has_captions
-from vindex.media.types import Specs, VideoInfo
+from vindex.media.types import Specs, VideoInfo, recording_time
 
 PACKETS_TO_FIRST_FRAME = 5_000
 _PACKETS_TO_CAPTIONS = 60  # A captioned stream carries padding until its first words.
@@ -68,6 +68,7 @@ def describe(
         reel=next(filter(None, map(str.strip, source.tags(*_REEL_TAGS))), None),
     )
     width, height = map(round, converter.size(frame))
+    recorded = dates.recorded(source, keyframe)
     return VideoInfo(
         duration=duration,
         frame_rate=source.frame_rate,
@@ -75,7 +76,8 @@ def describe(
         width=width,
         height=height,
         audio_channels=sum(specs.sound),
-        recorded=dates.recorded(source, keyframe),
+        recorded=recording_time(recorded) if recorded else None,
+        recorded_local=recording_time(recorded.replace(tzinfo=None)) if recorded else None,
         damage=damage
         or "; ".join(filter(None, [left_out(source), _doubtful_colours(frame)]))
         or None,

@@ -31,7 +31,7 @@ _LONGEST_VALUE = 200  # Anything longer is a description, and no one picks it fr
 
 def of(snapshot: Snapshot, shelf: AssetQuery, above: Sequence[str] | None) -> Facets:
     """The folders are those just under any of `above` or, with None, the top ones."""
-    month = func.substr(contents.c.recorded, 1, 7)
+    month = func.substr(contents.c.recorded_local, 1, 7)
     sums = (func.total(one) for one in (contents.c.duration, _HAS_SPEECH, _HAS_TEXT))
     statement = shelf.narrow(snapshot, month, func.count(), *sums).group_by(month)
     months = snapshot.sql.execute(statement.order_by(month.desc())).all()

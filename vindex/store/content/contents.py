@@ -52,11 +52,13 @@ def read(snapshot: Snapshot, content: int) -> VideoInfo:
 
 
 def incomplete(snapshot: Snapshot) -> list[int]:
-    """Videos of the first format, which kept no specs."""
-    tests = contents.c.specs.is_(None), contents.c.frame_rate.is_not(None)
-    return list(snapshot.sql.scalars(select(contents.c.id).where(*tests)))
+    """Videos whose header an older version read, keeping no specs or no time zone."""
+    lacks_specs = contents.c.specs.is_(None) & contents.c.frame_rate.is_not(None)
+    return list(
+        snapshot.sql.scalars(select(contents.c.id).where(lacks_specs | contents.c.needs_probe))
+    )
 
 
 def replace(transaction: Transaction, content: int, footage: VideoInfo) -> None:
-    values = vars(footage) | {"frame_rate": str(footage.frame_rate)}
+    values = vars(footage) | {"frame_rate": str(footage.frame_rate), "needs_probe": False}
     transaction.sql.execute(contents.update().where(contents.c.id == content), values)
