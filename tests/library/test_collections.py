@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 import vindex
 from tests.support import quick, shelves
+from tests.support.programs import VINDEX
+from vindex.records import to_json
 from vindex.system import limits
 
 picks = st.integers(0, 11)
@@ -178,6 +181,25 @@ def test_a_replaced_file_is_left_out_before_and_after_a_build(library, root, kep
     assert problems(library) == [None, None, None]
 
 
+def test_a_moment_keeps_to_its_own_footage_through_json(library, root, kept, shots):
+    [hit] = library.search("a cat", k=1)
+    as_json = json.loads(json.dumps([hit, kept.selects[0]], default=to_json))
+    mine = library.restricted(within=[hit.asset_id])
+    shutil.copy(shots["coffee"], root / "cat.mp4")
+    library.build(root)
+    assert [select.problem for select in mine.check_selects(as_json)] == ["replaced"] * 2
+    for moments in ([hit], as_json):
+        with pytest.raises(vindex.NotFoundError, match=r"Nothing can be exported.*replaced"):
+            table(mine, moments)
+    library.collections.add(kept, as_json)
+    assert problems(library) == ["replaced", None, "replaced", "replaced"]
+    shutil.copy(shots["cat"], root / "cat.mp4")
+    library.build(root)
+    assert problems(library) == [None] * 4
+    [forbidden] = mine.check_selects([vars(kept.selects[1]) | {"path": None}])
+    assert (forbidden.problem, forbidden.path) == ("removed", None)
+
+
 def test_a_file_that_was_only_touched_is_still_the_footage(library, root, kept):
     os.utime(root / "cat.mp4", (0, 1))
     assert problems(library) == [None, None]
@@ -294,12 +316,14 @@ def test_notes_and_names_reach_every_format_as_text(library, empty, tmp_path):
         (lambda it: it.create("x" * 201), "the limit is 200"),
         (lambda it: it.create("\udcff"), "valid Unicode"),
         (lambda it: it.update("Cut", name="new", note="x" * 10_001), "the limit is 10,000"),
-        (lambda it: it.add("Cut", [("a", 0, 1), ("a", 2, 1)]), "must end after"),
+        (lambda it: it.add("Cut", [("a", 0, 1), ("a", 2, 1)]), "^Moment 2: .*must end after"),
         (lambda it: it.add("Cut", [{"asset_id": "b", "start": 0, "end": 1}]), "no asset 'b'"),
         (lambda it: it.add("Cut", [{"asset_id": "a", "start": 0}]), "end must be"),
         (lambda it: it.add("Cut", [("a", 0, 1)] * (limits.SELECTS + 1)), "the limit is 10,000"),
         (lambda it: it.edit("Cut", 1, note="new", end=11), "end must be"),
         (lambda it: it.edit("Cut", 1, note="new", position=-1), "position must be"),
+        (lambda it: it.add("Cut", [("a", 0, 1), {"asset_id": 4}]), "^Moment 2: "),
+        (lambda it: it.delete("Cut", revision=0), "has changed 'Cut', so it was not deleted"),
         (lambda it: it.get(2**70), "whole number"),
     ],
 )
@@ -308,6 +332,22 @@ def test_a_wrong_change_is_refused_whole(library, empty, change, complaint):
     with pytest.raises(vindex.VindexError, match=complaint):
         change(library.collections)
     assert [library.collections.get(one) for one in library.collections.all()] == [before]
+
+
+def test_the_command_names_the_line_that_is_wrong(library, empty):
+    good = {"asset_id": "a", "start": 0, "end": 1}
+    for wrong, complaint in [
+        (good | {"end": 11}, "line 3: end must be"),
+        ({"hits": [good, good | {"asset_id": "b"}]}, "line 3, hit 2: The index has no asset 'b'"),
+    ]:
+        result = subprocess.run(
+            [*VINDEX, "collections", "add", "New", "--index", library.folder],
+            input=f"{json.dumps(good)}\n\n{json.dumps(wrong)}\n",
+            capture_output=True,
+            text=True,
+        )
+        assert complaint in result.stderr
+        assert library.collections.all() == [vindex.CollectionSummary(empty.id, "Cut", "", 0, 0)]
 
 
 def test_a_restricted_library_has_no_collections(library, empty, tmp_path):

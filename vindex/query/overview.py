@@ -1,4 +1,4 @@
-"""What an index holds: its totals, its faults, and one video's time lines."""
+"""What an index holds: its totals and faults, and a video's events, shots and relevance curve."""
 
 import contextlib
 import itertools
@@ -57,7 +57,7 @@ def _about_spaces(snapshot: Snapshot, current: StoredSpace, folder: Path) -> Ite
     if current.vector_file and not vector_file.seems_whole(folder, current.vector_file):
         yield "The FAISS file is missing or damaged. Search is slower until the next build."
     has_files = assets.any_has_a_file(snapshot)  # Imported features cannot be embedded again.
-    coming = [one for one in spaces.at_stage(snapshot, "next") if one.definition.backbone]
+    coming = [space for space in spaces.at_stage(snapshot, "next") if space.definition.backbone]
     for space in coming:
         if has_files or current.definition.shares_features_with(space.definition):
             left, model = len(embeddings.lacking(snapshot, space)), space.definition.model
@@ -95,7 +95,7 @@ def shots(snapshot: Snapshot, space: StoredSpace, entry: StoredAsset) -> list[Sh
 def relevance(
     snapshot: Snapshot, space: Space, entry: StoredAsset, text: str
 ) -> list[tuple[float, float]]:
-    """When each frame begins, and its evidence for the text."""
+    """For each frame: when it begins, and how strongly it matches the text."""
     video, query = embedding_of(snapshot, space.stored, entry), space.embed_text(text)
     found = frames.read(snapshot, space.stored, video.id, 0, video.frame_count)
     evidence = query.own_scale(evidence_of(found.features, query))

@@ -3,6 +3,7 @@
 import collections
 import os
 import random
+import re
 import shutil
 
 import pytest
@@ -58,11 +59,14 @@ narrowings = st.fixed_dictionaries(
 @given(narrowings, st.sampled_from(["path", "newest", "oldest"]), st.integers(1, 30))
 @settings(max_examples=60)
 def test_pages_are_slices_of_one_order(shelved, narrowing, order, size):
-    name = narrowing.get("name", "").replace("E\u0301", "é").casefold()
+    def plain(text):
+        return re.sub("[ _.\u0301-]", "", text.casefold().replace("é", "e"))
+
+    name = plain(narrowing.get("name", ""))
     wanted = [
         one
         for one in shelved.assets(**narrowing | {"name": None})
-        if name in f"{one.path}\n{one.proxy_path}\n{one.asset_id}".casefold()
+        if name in plain(f"{one.path}\n{one.proxy_path}\n{one.asset_id}")
     ]
     if order != "path":
         dated = [one for one in wanted if one.recorded]
@@ -87,6 +91,17 @@ def test_each_count_is_what_its_filter_lists(shelved, narrowing, is_restricted):
     for key in facets.metadata:
         for one in key.values:
             assert one.assets == len(library.assets(where={key.name: one.value})) > 0
+
+
+def test_a_name_is_found_whatever_its_accents_and_separators(library):
+    paths = ["/Café_Noël.mov", "/cafe-noel.mp4", "/movies/CafeNoel.mxf", "/cafe/noel.avi"]
+    shelves.fill(library.folder, [{"asset_id": path[-3:], "path": path} for path in paths])
+
+    def found(name):
+        return {asset.asset_id for asset in library.assets(name=name)}
+
+    assert found("cafe noel") == found("CAFÉ_NOËL") == {"mov", "mp4", "mxf"}
+    assert found(".mov") == {"mov"}
 
 
 def test_folders_go_down_a_level_at_a_time_from_the_top(shelved):

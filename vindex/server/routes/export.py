@@ -8,18 +8,19 @@ import zipfile
 from pathlib import Path
 from typing import Literal
 
-import pydantic
 from fastapi import APIRouter, Response
+from pydantic import Field
 from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 
 from vindex.errors import VindexError
+from vindex.export.keeping import Keepable
 from vindex.records import Collection, Moment, Problem
 from vindex.server.auth.access import Access, CallerAccess
 from vindex.server.http.responses import returns_file
 from vindex.server.http.strict import Strict
-from vindex.server.routes.search import Span
+from vindex.server.routes.collections import GivenMoment, NewSelect
 from vindex.system import limits
 
 router = APIRouter(prefix="/api", tags=["media"], default_response_class=Response)
@@ -28,46 +29,50 @@ _CLIP_SECONDS = 3600  # in one export
 _WARNING_BYTES = 3000  # A proxy may allow only 4 KB of headers.
 
 
-class Select(Span):
-    score: float = 0
-    said: str | None = None
-    exact: bool = pydantic.Field(
-        True, description="Move its ends onto cuts. Turn it off for points set by hand."
+class ExportRequest(Strict):
+    """Give one of `moments`, `collection` and `selects`."""
+
+    moments: list[GivenMoment] | None = Field(
+        None, max_length=limits.HITS, description="Search results, or spans of assets."
     )
-
-    def span(self, shared: Access) -> Moment | tuple[str, float, float]:
-        asset_id, start, end = self.checked(shared)
-        moment = Moment(asset_id, None, start, end, self.score, said=self.said)
-        return moment if self.exact else (asset_id, start, end)
-
-
-class Export(Strict):
-    moments: list[Select] | None = pydantic.Field(None, max_length=limits.HITS)
-    collection: int | None = pydantic.Field(None, description="Its id, in place of `moments`.")
-    format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"]
-    handles: float = 0
-    map_path: dict[str, str] = pydantic.Field(default_factory=dict)
-    editor: Literal["premiere", "resolve", "final-cut"] | None = None
+    collection: int | None = Field(None, description="A collection's id.")
+    selects: list[NewSelect] | None = Field(
+        None,
+        max_length=limits.SELECTS,
+        description="Selects that the client keeps itself. They are checked as a collection's are.",
+    )
+    format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"] = Field(
+        description="A timeline, a table, or a zip file of clips."
+    )
+    title: str | None = Field(None, description="The timeline's name.")
+    handles: float = Field(0, description="Seconds to add at both ends of each moment.")
+    map_path: dict[str, str] = Field(
+        default_factory=dict, description="Replaces the start of each path: old to new."
+    )
+    editor: Literal["premiere", "resolve", "final-cut"] | None = Field(
+        None, description="The program that will import an `xml` or `fcpxml` timeline."
+    )
 
 
 @router.post("/exports", responses=returns_file("application/octet-stream"))
-def export(shared: CallerAccess, order: Export) -> FileResponse:
-    """A timeline, a table, or clips in a zip file. `Vindex-Warnings` is a JSON list of text."""
-    spans, lengths = _chosen(shared, order)
-    is_clips = order.format == "clips"
-    seconds = sum(length + 2 * order.handles for length in lengths)
+def export(access: CallerAccess, request: ExportRequest) -> FileResponse:
+    """Answers with the file. The header `Vindex-Warnings` is a JSON list of text."""
+    moments, lengths = _moments_and_lengths(access, request)
+    is_clips = request.format == "clips"
+    seconds = sum(length + 2 * request.handles for length in lengths)
     if is_clips and seconds > _CLIP_SECONDS:
         raise VindexError(f"The clips of one export may last {_CLIP_SECONDS // 60} minutes in all.")
-    folder = Path(tempfile.mkdtemp(dir=shared.scratch))
-    target = folder / f"selects.{'zip' if is_clips else order.format}"
+    folder = Path(tempfile.mkdtemp(dir=access.scratch))
+    target = folder / f"selects.{'zip' if is_clips else request.format}"
     try:
-        with shared.load.transcoding() if is_clips else contextlib.nullcontext():
-            files = shared.library.export(
-                spans,
+        with access.load.transcoding() if is_clips else contextlib.nullcontext():
+            files = access.library.export(
+                moments,
                 folder if is_clips else target,
-                handles=order.handles,
-                map_path=order.map_path,
-                editor=order.editor,
+                handles=request.handles,
+                map_path=request.map_path,
+                editor=request.editor,
+                title=request.title,
             )
         if is_clips:
             with zipfile.ZipFile(target, "w") as archive:
@@ -80,30 +85,43 @@ def export(shared: CallerAccess, order: Export) -> FileResponse:
         target,
         filename=target.name,
         media_type="application/octet-stream",
-        headers={"Vindex-Warnings": _header(files.warnings, target)},
+        headers={"Vindex-Warnings": _warnings_header(files.warnings, target)},
         background=BackgroundTask(shutil.rmtree, folder),
     )
 
 
-def _chosen(
-    shared: Access, order: Export
-) -> tuple[Collection | list[Moment | tuple[str, float, float]], list[float]]:
-    """What to export, and the seconds of each part."""
-    if order.collection is not None and order.moments is None:
-        found = shared.library.collections.get(order.collection)
-        return found, [one.end - one.start for one in found.selects if not one.problem]
-    if order.moments is not None and order.collection is None:
-        spans = [one.span(shared) for one in order.moments]
-        return spans, [one.end - one.start for one in order.moments]
-    raise HTTPException(422, "Give either moments or a collection.")
+def _moments_and_lengths(
+    access: Access, request: ExportRequest
+) -> tuple[Collection | list[Keepable], list[float]]:
+    """What to export, and the seconds that each part of it lasts."""
+    match request.moments, request.collection, request.selects:
+        case list(moments), None, None:
+            lengths = [moment.end - moment.start for moment in moments]
+            return [_as_span(access, moment) for moment in moments], lengths
+        case None, int(collection_id), None:
+            collection = access.library.collections.get(collection_id)
+            usable = [select for select in collection.selects if not select.problem]
+            return collection, [select.end - select.start for select in usable]
+        case None, None, list(selects):
+            return list(map(vars, selects)), [select.end - select.start for select in selects]
+    raise HTTPException(422, "Give either moments or a collection, or else selects.")
 
 
-def _header(warnings: list[Problem], target: Path) -> str:
-    """As many as fit. The target's own folder is no business of the client's."""
-    shown: list[str] = []
-    for one in warnings:
-        line = f"{target.name if one.path == str(target) else one.path}: {one.reason}"
-        if len(json.dumps([*shown, line])) > _WARNING_BYTES:
-            return json.dumps([*shown, f"and {len(warnings) - len(shown)} more"])
-        shown.append(line)
-    return json.dumps(shown)
+def _as_span(access: Access, given: GivenMoment) -> Moment | tuple[str, float, float]:
+    asset_id, start, end = access.asset(given.asset_id).asset_id, given.start, given.end
+    if not given.exact:
+        return asset_id, start, end
+    return Moment(
+        asset_id, None, start, end, given.score or 0, said=given.said, digest=given.digest
+    )
+
+
+def _warnings_header(warnings: list[Problem], target: Path) -> str:
+    """As many warnings as fit. They never show the server's temporary folder."""
+    lines: list[str] = []
+    for warning in warnings:
+        line = f"{target.name if warning.path == str(target) else warning.path}: {warning.reason}"
+        if len(json.dumps([*lines, line])) > _WARNING_BYTES:
+            return json.dumps([*lines, f"and {len(warnings) - len(lines)} more"])
+        lines.append(line)
+    return json.dumps(lines)

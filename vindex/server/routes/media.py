@@ -1,4 +1,4 @@
-"""Pictures and footage, read from the file. A cache must ask before it uses any of them again."""
+"""Pictures and footage that are read from the file. Caches must revalidate all of them."""
 
 import mimetypes
 import threading
@@ -9,11 +9,12 @@ from typing import Annotated
 
 import xxhash
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 from starlette.responses import FileResponse
 
 from vindex.errors import NotFoundError, VindexError
 from vindex.server.auth.access import CallerAccess
-from vindex.server.http.responses import Json, returns, returns_file
+from vindex.server.http.responses import Json, client_has, returns, returns_file
 from vindex.server.http.streaming import streamed
 from vindex.system import stamps
 
@@ -23,79 +24,87 @@ _MOST_SECONDS = 120  # of one preview, or one list of frames
 
 Version = Annotated[
     str | None,
-    Query(description="From `/playback`. It is refused once the file is no longer that version."),
+    Query(description="From `/playback`. The request is refused if the file has changed since."),
 ]
+
+
+Start = Annotated[float, Query(description="In seconds from the first frame.")]
+End = Annotated[float, Query(description="In seconds. It is exclusive.")]
 
 
 @dataclass(frozen=True)
 class Playback:
-    version: str
-    audio_tracks: list[int]  # the channels of each
+    version: Annotated[str, Field(description="Changes whenever the file does.")]
+    audio_tracks: Annotated[list[int], Field(description="How many channels each track has.")]
 
 
 @router.get("/playback/{asset_id:path}", responses=returns(Playback))
-def get_playback(shared: CallerAccess, asset_id: str) -> Json:
+def get_playback(access: CallerAccess, asset_id: str) -> Json:
     """What a player needs before it begins. 404 says why the footage cannot be played."""
-    version = _version(_footage(shared, asset_id))
-    return Json(Playback(version, shared.library.audio_tracks(asset_id)))
+    version = _version(_footage(access, asset_id))
+    return Json(Playback(version, access.library.audio_tracks(asset_id)))
 
 
 @router.get("/frames/{asset_id:path}", responses=returns(list[float]))
-def get_frames(shared: CallerAccess, asset_id: str, start: float, end: float) -> Json:
+def get_frames(access: CallerAccess, asset_id: str, start: Start, end: End) -> Json:
     """When each frame appears, from the one on screen at `start` to the first after `end`."""
     _require_brief("A list of frames", start, end)
-    return Json(shared.library.frame_times(shared.asset(asset_id).asset_id, start, end))
+    return Json(access.library.frame_times(access.asset(asset_id).asset_id, start, end))
 
 
 @router.get("/cuts/{asset_id:path}", responses=returns(tuple[float, float]))
-def get_cuts(shared: CallerAccess, asset_id: str, start: float, end: float) -> Json:
-    """Where an export puts the ends of a hit: on the very frames of the cuts beside them."""
-    return Json(shared.library.on_cuts(shared.asset(asset_id).asset_id, start, end))
+def get_cuts(access: CallerAccess, asset_id: str, start: Start, end: End) -> Json:
+    """Where an export puts the ends of a hit: on the exact frames of the nearest cuts."""
+    return Json(access.library.on_cuts(access.asset(asset_id).asset_id, start, end))
 
 
 @router.get("/thumbnails/{asset_id:path}", responses=returns_file("image/jpeg"))
 def get_thumbnail(
-    shared: CallerAccess,
+    access: CallerAccess,
     request: Request,
     asset_id: str,
-    time: float = 0,
-    size: Annotated[int, Query(le=1920)] = 480,
+    time: Start = 0,
+    size: Annotated[int, Query(le=1920, description="The longer side, in pixels.")] = 480,
 ) -> Response:
-    def picture() -> Response:
-        return Response(shared.library.thumbnail(asset_id, time, size), media_type="image/jpeg")
+    """A JPEG of the frame that is on screen at `time`."""
 
-    return _unless_held(request, _footage(shared, asset_id), picture)
+    def picture() -> Response:
+        return Response(access.library.thumbnail(asset_id, time, size), media_type="image/jpeg")
+
+    return _unless_cached(request, _footage(access, asset_id), picture)
 
 
 @router.get("/media/{asset_id:path}", responses=returns_file("video/*"))
 def get_media(
-    shared: CallerAccess, request: Request, asset_id: str, version: Version = None
+    access: CallerAccess, request: Request, asset_id: str, version: Version = None
 ) -> Response:
     """The indexed file, with range requests."""
-    path = _footage(shared, asset_id, version)
+    path = _footage(access, asset_id, version)
     kind = mimetypes.guess_type(path)[0] or ""
-    # Whatever the file is called, a browser must never take it for a page.
+    # A browser must never treat the file as a web page, whatever its extension.
     kind = kind if kind.startswith("video/") else "application/octet-stream"
-    return _unless_held(request, path, lambda: FileResponse(path, media_type=kind))
+    return _unless_cached(request, path, lambda: FileResponse(path, media_type=kind))
 
 
 @router.get("/previews/{asset_id:path}", responses=returns_file("video/mp4"))
 async def get_preview(
-    shared: CallerAccess,
+    access: CallerAccess,
     request: Request,
     asset_id: str,
-    start: float,
-    end: float,
-    track: Annotated[int | None, Query(description="From 1. By default all are mixed.")] = None,
+    start: Start,
+    end: End,
+    track: Annotated[
+        int | None, Query(description="The audio track, from 1. Default: a mix.")
+    ] = None,
     version: Version = None,
 ) -> Response:
     """Up to two minutes as fragmented H.264, sent as it is made, for what browsers cannot play."""
     _require_brief("A preview", start, end)
 
     def parts(unwanted: threading.Event) -> Generator[bytes, None, None]:
-        _footage(shared, asset_id, version)
-        preview = shared.library.preview(asset_id, start, end, track)
-        with shared.load.transcoding(unwanted):
+        _footage(access, asset_id, version)
+        preview = access.library.preview(asset_id, start, end, track)
+        with access.load.transcoding(unwanted):
             yield from preview
 
     response = await streamed(parts, "video/mp4", request.receive)
@@ -108,8 +117,8 @@ def _require_brief(what: str, start: float, end: float) -> None:
         raise VindexError(f"{what} may last {_MOST_SECONDS} s, not {end - start:g}.")
 
 
-def _footage(shared: CallerAccess, asset_id: str, version: str | None = None) -> Path:
-    path = shared.library.footage(shared.asset(asset_id).asset_id)
+def _footage(access: CallerAccess, asset_id: str, version: str | None = None) -> Path:
+    path = access.library.footage(access.asset(asset_id).asset_id)
     if version not in (None, _version(path)):
         raise NotFoundError(f"The footage of {path.name} has changed. Open it again.")
     return path
@@ -124,8 +133,8 @@ def _version(path: Path) -> str:
     return xxhash.xxh3_64_hexdigest(identity.encode())
 
 
-def _unless_held(request: Request, path: Path, make: Callable[[], Response]) -> Response:
+def _unless_cached(request: Request, path: Path, make: Callable[[], Response]) -> Response:
     tag = f'"{_version(path)}"'
-    response = Response(status_code=304) if request.headers.get("if-none-match") == tag else make()
+    response = Response(status_code=304) if client_has(request, tag) else make()
     response.headers.update({"ETag": tag, "Cache-Control": "private, no-cache"})
     return response
