@@ -28,7 +28,11 @@ def job_reaches(client, job, test):
 
 def test_a_search_answers_as_the_command_line_does(site):
     [printed] = programs.rows(programs.vindex("search", "a cat", "--index", site.index, "--json"))
-    assert site.get("/api/search", params={"query": "a cat"}).json() == printed
+    answer = site.get("/api/search", params={"query": "a cat"}).json()
+    for hit in answer["hits"]:
+        picture = site.get(f"/{hit.pop('thumbnail_url')}")
+        assert picture.headers["content-type"] == "image/jpeg"
+    assert answer == printed
     assert len(printed["hits"]) == 2
 
 

@@ -46,6 +46,12 @@ def test_a_token_that_would_be_wider_than_meant_is_refused(client, wanted):
     assert next(iter(wanted)) in refusal.text or "absolute path" in refusal.text
 
 
+@pytest.mark.parametrize("filters", [{"within": None}, {"where": {}}], ids=str)
+def test_a_restricted_library_is_refused_in_the_same_way(library, filters):
+    with pytest.raises(vindex.VindexError, match="has no value"):
+        library.restricted(**filters)
+
+
 def test_a_token_for_everything_for_nothing_or_for_an_odd_id_is_made(client):
     for wanted in ({}, {"within": []}, {"folder": []}, {"within": ["a/../b"]}, {"user": None}):
         assert client.post("/api/tokens", json=wanted).status_code == 200

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self, Unpack
 
+from vindex.errors import VindexError
 from vindex.indexer.spaces import opening
 from vindex.models.compiled import ModelFolder
 from vindex.models.space import Models, Space
@@ -59,7 +60,11 @@ class LibraryBase:
         """This library as one user may see it: read-only, and with only the assets allowed.
 
         It costs nothing to make, sees changes of metadata at once, and closes with this library.
+        A filter that is None or {} is refused, so that a failed look-up cannot allow everything.
         """
+        for name, value in filters.items():
+            if value is None or value == {}:
+                raise VindexError(f"{name} has no value. To allow every asset, leave it out.")
         view = copy.copy(self)
         view._database = self._database.narrowed(filter_of(filters))
         return view
@@ -69,7 +74,7 @@ class LibraryBase:
         """A snapshot, and the models that read its vectors."""
         while True:
             with self._database.snapshot() as snapshot:
-                if not opening.is_outdated(current := spaces.current(snapshot)):
+                if (current := spaces.current(snapshot)).definition.is_searchable:
                     yield snapshot, self._models.space(snapshot, current)
                     return
             # This writes even for a restricted user, who could not search otherwise.

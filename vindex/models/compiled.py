@@ -1,33 +1,41 @@
-"""Models compiled to ONNX, so that indexing on a CPU and searching never import torch.
+"""The life cycle that every model shares: download, compile, load.
 
-Each is exported from its one torch definition, once per machine, by a child process. That keeps
-torch's memory and global state out of the host program.
+1. A child process downloads the model (`hub.download`) and compiles it into a folder of the
+   `ModelFolder`, once for each machine. That keeps torch out of the host program, so searching and
+   indexing on a CPU never import it. Weights that ship in a package skip the steps they can.
+2. Each network is opened on its first use and then kept (`loaded_once`), so a command pays only
+   for the models that it runs.
 """
 
 import contextlib
 import ctypes
+import functools
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from vindex.errors import UnavailableError, VindexError
 from vindex.system import atomic, folders
 from vindex.system.workers import python_command
 
 _FORMAT = 6  # Raise it when the exported graphs change.
+Arguments = ParamSpec("Arguments")
+Model = TypeVar("Model")
 
 
 @dataclass(frozen=True)
 class ModelFolder:
-    """Where compiled models are kept. `notify` hears of slow steps; with it, downloads show."""
+    """Where compiled models are kept. With `notify`, slow steps and downloads are shown."""
 
     path: Path
     notify: Callable[[str], None] | None = None
@@ -37,6 +45,7 @@ class ModelFolder:
         return cls(Path(folders.default_models()), notify)
 
     def downloaded(self, compiler: str, name: str, source: bytes = b"") -> Path:
+        """`compiled`, for a model that comes from the hub."""
         notice = (
             f"Preparing {name} for this machine, once. "
             "If it is not here yet, it is downloaded from huggingface.co."
@@ -44,7 +53,11 @@ class ModelFolder:
         return self.compiled(compiler, name, notice, source)
 
     def compiled(self, compiler: str, name: str, notice: str, source: bytes = b"") -> Path:
-        """The folder that the module `compiler` fills from `name` and `source`."""
+        """A model's folder. If it is not there yet, the module `compiler` is run to fill it.
+
+        The module gets `name` as an argument and `source` on standard input. The two together
+        identify the folder.
+        """
         digest = hashlib.sha256(f"{_FORMAT} {name} ".encode(errors="replace") + source).hexdigest()
         folder = self.path / f"{re.sub(r'[^A-Za-z0-9-]+', '_', name)[-60:]}-{digest[:12]}"
         if not folder.exists():
@@ -67,6 +80,8 @@ class ModelFolder:
             self.notify(notice)
         command, environment = python_command(compiler)
         quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONWARNINGS": "ignore"}
+        for abandoned in self.path.glob(f".vindex-*/{folder.name}"):  # by a process that was killed
+            shutil.rmtree(abandoned.parent, ignore_errors=True)
         with atomic.replacing(folder) as draft:
             draft.mkdir()
             done = subprocess.run(
@@ -86,8 +101,20 @@ class ModelFolder:
                 file.chmod(draft.stat().st_mode & 0o666)
 
 
+def loaded_once(load: Callable[Arguments, Model]) -> Callable[Arguments, Model]:
+    """Like `functools.cache`, but threads that ask at the same time wait for one load."""
+    cached: Callable[..., Model] = functools.cache(load)
+    lock = threading.Lock()
+
+    def get(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Model:
+        with lock:
+            return cached(*arguments, **keywords)
+
+    return get
+
+
 def run_compiler(compile_into: Callable[[str, Path], None]) -> None:
-    """The child's side: its last line of output is the reason for a failure."""
+    """The main function of a compiler's process. If it fails, its last line of output says why."""
     name, folder = sys.argv[1:]
     try:
         compile_into(name, Path(folder))
@@ -109,7 +136,7 @@ def export(
     path: Path,
     outputs: list[str] | None = None,
 ) -> None:
-    """Fold the constants now, and keep the weights in a side file that can be memory-mapped."""
+    """Writes a torch module as ONNX, with its weights in a side file that can be memory-mapped."""
     import torch
 
     runtime = onnxruntime()
@@ -139,6 +166,7 @@ def export(
 
 
 def onnxruntime() -> Any:
+    """Imports ONNX Runtime with its telemetry off."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, on import
     import onnxruntime
 
@@ -159,9 +187,9 @@ def session(model: Path | bytes, threads: int, prepack: bool = True) -> Any:
 
 
 def _keep_sessions_for_ever() -> None:
-    """In a fork of the host, freeing one would wait for threads that the fork does not have."""
-    for one in _sessions:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(one))
+    """After a fork, freeing a session would wait for threads that the child does not have."""
+    for opened in _sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(opened))
 
 
 _sessions = weakref.WeakSet[Any]()

@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from vindex import VindexError
-from vindex.models.backbone import CLIP_MODEL, devices, stills
+from vindex.models import hub
+from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL, DEFAULT_SPEECH_MODEL, devices, stills
 from vindex.models.backbone.accelerated import AcceleratedTower
 
 TEXTS = [
@@ -64,6 +65,16 @@ def test_the_torch_tower_matches_and_halves_its_batch_when_memory_runs_out(
     tower = AcceleratedTower(backbone, "cpu")
     roomy, tower.tower = tower.tower, cramped
     assert (tower.embed(views) * expected).sum(axis=1).min() > 0.999
+
+
+def test_the_default_models_are_pinned():
+    repositories = [
+        open_clip.get_pretrained_cfg(DEFAULT_MODEL, "webli")["hf_hub"].rstrip("/"),
+        open_clip.get_model_config(DEFAULT_MODEL)["text_cfg"]["hf_tokenizer_name"],
+        open_clip.get_pretrained_cfg(CLIP_MODEL, "openai")["hf_hub"].rstrip("/"),
+        DEFAULT_SPEECH_MODEL,
+    ]
+    assert set(repositories) == set(hub.PINS)
 
 
 @pytest.mark.parametrize("name", ["tpu", "cuda:99"])

@@ -11,7 +11,7 @@ import transformers
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 import vindex
-from vindex.models.backbone import stills
+from vindex.models.backbone import devices, stills
 from vindex.models.backbone.accelerated import AcceleratedTower
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.backbone.tokenizer import portable_tokenizer
@@ -31,6 +31,15 @@ def test_another_backbone_indexes_and_is_never_mixed_with_the_first(
             library.add(studio["vp9.webm"], model="ViT-B-32-quickgelu")
         assert library.add(studio["vp9.webm"]).state == "indexed"
         assert library.check() == []
+
+
+@pytest.mark.skipif(devices.best_guess() != "cpu", reason="there is a GPU")
+def test_a_tower_is_traced_only_when_a_gpu_asks_for_it(untrained_model):
+    backbone = Backbone(f"local-dir:{untrained_model}", ModelFolder(untrained_model / "compiled"))
+    assert not list(backbone.folder.glob("*.torchscript"))
+    views = stills.views(*backbone.size, crops=1)
+    traced = AcceleratedTower(backbone, "cpu").embed(views)
+    assert np.vecdot(traced, backbone.embed_views(views)).min() > 0.98
 
 
 @pytest.mark.cuda

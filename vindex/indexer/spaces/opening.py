@@ -21,17 +21,12 @@ from vindex.store.vectors import compaction, embeddings, frames, spaces
 from vindex.store.vectors.spaces import StoredSpace
 
 
-def is_outdated(space: StoredSpace) -> bool:
-    """Whether its events must be found again before it can be searched."""
-    return space.definition.backbone is None
-
-
 def bring_up_to_date(database: Database, models: Models) -> None:
     """Finds an outdated index's events from its stored features, or waits while another does."""
 
     def is_due() -> bool:
         with database.snapshot() as snapshot:
-            return is_outdated(spaces.current(snapshot))
+            return not spaces.current(snapshot).definition.is_searchable
 
     def update(access: WriteAccess) -> None:
         prepare(access, database.folder, models, ProgressReporter(), Choice(), DEFAULT_MODEL)

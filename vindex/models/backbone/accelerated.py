@@ -20,7 +20,7 @@ class AcceleratedTower:
     def __init__(self, backbone: Backbone, device: str) -> None:
         self._device = torch.device(device)
         try:
-            self.tower = _loaded(backbone.folder / "image.torchscript", self._device)
+            self.tower = _loaded(backbone.traced_tower(), self._device)
         except (RuntimeError, TypeError) as error:
             raise self._unusable(error) from None
         self._batch = GPU_BATCH
@@ -41,27 +41,27 @@ class AcceleratedTower:
 
     @torch.inference_mode()
     def _run(self, views: NDArray[np.uint8], batch: int) -> Vectors:
-        """Always a whole batch: cuDNN takes as long to plan for a new size as to run ten."""
-        turn: contextlib.AbstractContextManager[Any] = self._one_at_a_time
+        """Pads to a whole batch: cuDNN takes as long to plan for a new size as to run ten."""
+        context: contextlib.AbstractContextManager[Any] = self._one_at_a_time
         is_cuda = self._device.type == "cuda"
         if is_cuda:  # A stream for each thread lets copying overlap computing.
             if not hasattr(self._thread, "stream"):
                 self._thread.stream = torch.Stream(self._device)
-            turn = self._thread.stream
+            context = self._thread.stream
         pixels = torch.empty((batch, *views.shape[1:]), dtype=torch.uint8, pin_memory=is_cuda)
         pixels.numpy()[: len(views)] = views
-        # Fusing costs more than it saves.
-        with turn, torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
+        # TorchScript's operator fusion takes longer than it saves.
+        with context, torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             vectors: Vectors = self.tower(pixels.to(self._device, non_blocking=True)).cpu().numpy()
         return vectors[: len(views)]
 
     def _unusable(self, error: Exception) -> VindexError:
         cause = "it has no memory to spare" if "out of memory" in str(error) else error
-        return VindexError(f"Cannot use {self._device}: {cause}. See to that, or use --device cpu.")
+        return VindexError(f"Cannot use {self._device}: {cause}. Fix that, or use --device cpu.")
 
 
 def _loaded(path: Path, device: torch.device) -> Any:
-    """Traced on the CPU, its constants may name that device, or be float64, which MPS lacks."""
+    """The trace was made on the CPU, so its constants are moved too. MPS has no float64."""
     # On Windows, torch itself opens only ASCII paths. It warns that TorchScript is deprecated.
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         tower = torch.jit.load(file, device if device.type == "cuda" else "cpu").to(device)

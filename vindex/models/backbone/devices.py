@@ -16,15 +16,15 @@ from vindex.models.backbone.runtime import Backbone
 from vindex.vectors.floats import Vectors
 
 _CPU_BATCH = 4
-_GPU_PATIENCE = 0.1  # A GPU takes as long over one frame as over a full batch.
-_SESSION_ROOM, _MOST_SESSIONS = 3 << 30, 12  # bytes of a GPU's memory for each; for each GPU
+_GPU_PATIENCE = 0.1  # seconds to wait for a full batch, which takes a GPU no longer than one frame
+_NVDEC_SESSION_BYTES, _MOST_NVDEC_SESSIONS = 3 << 30, 12  # on one GPU
 _CUDA_BUILD = "cu130"
-_told: set[str] = set()  # so that a watch or a server does not say it again for each build
+_told: set[str] = set()  # warnings given, which a server or `watch` must not repeat every build
 
 
 @dataclass(frozen=True)
 class Lane:
-    """Something that embeds a batch of views while other lanes do the same."""
+    """Embeds batches of pictures on one CPU core or one GPU stream, in parallel with others."""
 
     embed: Callable[[NDArray[np.uint8]], Vectors]
     batch: int
@@ -43,14 +43,19 @@ def _driver() -> ctypes.CDLL | None:
         return None
 
 
-def _why_unused() -> str | None:
-    """If there is an NVIDIA card, why torch does not find it. PyPI's for Windows has no CUDA."""
-    import torch
-
+def card_count() -> int:
+    """How many NVIDIA cards the driver has, whether or not any library can use them."""
     driver, cards = _driver(), ctypes.c_int()
     if driver is None or driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(cards)):
-        return None
-    if not cards.value or torch.cuda.is_available():
+        return 0
+    return cards.value
+
+
+def _why_unused() -> str | None:
+    """If there is an NVIDIA card that torch does not find, what to do about it."""
+    import torch
+
+    if not card_count() or torch.cuda.is_available():
         return None
     if torch.version.cuda:
         return f"The NVIDIA driver must be updated to one for CUDA {torch.version.cuda}"
@@ -74,7 +79,7 @@ def resolve(device: str | None) -> list[str]:
         f"cuda:{n}" for n in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
     ]
     present += ["mps"] * torch.backends.mps.is_available()
-    chosen = [one for one in present if name in (one, one.partition(":")[0])]
+    chosen = [found for found in present if name in (found, found.partition(":")[0])]
     if device and not chosen:
         raise VindexError(
             f"torch finds no {device} device here. Use one of: {', '.join(['cpu', *present])}. "
@@ -86,7 +91,10 @@ def resolve(device: str | None) -> list[str]:
 def start(
     backbone: Backbone, device: str | None, cores: int, warn: Callable[[str], None]
 ) -> tuple[list[Lane], list[str]]:
-    """Lanes, and their torch devices. Unless the user named a device, the CPU stands in for it."""
+    """The lanes for a build, and their torch devices.
+
+    If a GPU that vindex chose fails, the CPU takes over. One that the user named raises an error.
+    """
     if device or best_guess() == "cpu":
         chosen = resolve(device)
         return lanes(backbone, chosen, cores), chosen
@@ -96,7 +104,7 @@ def start(
             for lane in found[: len(chosen)]:  # torch may list a card that it has no code for.
                 lane.embed(np.zeros((1, *backbone.size[::-1], 3), np.uint8))
             warn_once = functools.cache(warn)
-            return [_with_stand_in(lane, backbone, warn_once) for lane in found], chosen
+            return [_with_cpu_fallback(lane, backbone, warn_once) for lane in found], chosen
         reason = _why_unused()
     except Exception as error:  # Even importing torch may fail, on a library of the driver's.
         reason = str(error)
@@ -106,7 +114,7 @@ def start(
     return lanes(backbone, [], cores), []
 
 
-def _with_stand_in(lane: Lane, backbone: Backbone, warn: Callable[[str], None]) -> Lane:
+def _with_cpu_fallback(lane: Lane, backbone: Backbone, warn: Callable[[str], None]) -> Lane:
     def embed(views: NDArray[np.uint8]) -> Vectors:
         try:
             return lane.embed(views)
@@ -128,11 +136,12 @@ def lanes(backbone: Backbone, devices: list[str], cores: int) -> list[Lane]:
 
 
 def nvdec_sessions(devices: list[str], cores: int) -> list[int]:
-    """A GPU's number for each session that it should run. Each takes memory and part of a core."""
+    """The GPU of each hardware decoder to run. Each decoder takes memory and part of a core."""
     gpus = [int(name.removeprefix("cuda:")) for name in devices if name.startswith("cuda:")]
     if not gpus:
         return []
     import torch
 
-    room = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus) // _SESSION_ROOM
-    return gpus * max(1, min(room, cores // len(gpus), _MOST_SESSIONS))
+    memory = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus)
+    room = memory // _NVDEC_SESSION_BYTES
+    return gpus * max(1, min(room, cores // len(gpus), _MOST_NVDEC_SESSIONS))

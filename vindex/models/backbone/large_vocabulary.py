@@ -1,7 +1,8 @@
 """A tokenizer whose vocabulary stays on the disk.
 
-A multilingual one takes longer to load than a search takes, and more memory than its model. A text
-can only use tokens that occur in it, so each text gets a byte-pair model of just those.
+A multilingual vocabulary takes longer to load than a search takes, and more memory than its model.
+A text can only use tokens that occur in it. So the vocabulary and the merges are kept as a sorted,
+memory-mapped table of hashes, and each text gets a small byte-pair model of just its substrings.
 """
 
 import json
@@ -30,7 +31,7 @@ def save(tokenizer: Tokenizer, folder: Path) -> None:
         np.save(folder / _TABLE, np.stack([keys, values])[:, keys.argsort()].copy(order="C"))
         notes = {name: model[name] for name in _OPTIONS if model.get(name) is not None}
         (folder / _NOTES).write_text(json.dumps(notes | {"longest": max(map(len, vocabulary))}))
-        added = (one["content"] for one in definition["added_tokens"])
+        added = (token["content"] for token in definition["added_tokens"])
         model["vocab"] = {token: vocabulary[token] for token in added if token in vocabulary}
         model["merges"] = []
     (folder / _TOKENIZER).write_text(json.dumps(definition))

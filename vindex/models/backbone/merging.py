@@ -1,4 +1,4 @@
-"""A SigLIP image tower that joins like tokens as it goes, for a third less work.
+"""A SigLIP image tower that merges similar tokens between its blocks, for a third less work.
 
 It follows token merging (Bolya et al., ICLR 2023), but with Ward's criterion on the tokens
 themselves, which stays much closer to the whole tower than the cosine of their keys does.
@@ -11,7 +11,7 @@ from timm.models import VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional
 
-# How many tokens each block's MLP gets. Early ones tell apart little but places, so none is joined.
+# How many tokens each block's MLP gets. Early tokens differ mostly by position, so all stay.
 _KEPT = (196, 196, 196, 172, 132, 108, 96, 88, 88, 88, 88, 88)
 _FAR = 1e30
 
@@ -54,7 +54,7 @@ def merged(tokens: Tensor, sizes: Tensor, count: int, kept: int) -> tuple[Tensor
     lengths = (exact * exact).sum(dim=-1)
     squares = lengths[:, :, None] + lengths[:, None] - 2 * products
     costs = squares * (1 / sizes[:, :, None] + 1 / sizes[:, None]).rsqrt()
-    # Of two tokens that are alike, the later one gives way.
+    # Of two similar tokens, the later one is merged into the earlier.
     order = torch.arange(count, device=tokens.device)
     later = order - order[:, None]
     staying = costs.masked_fill(later >= 0, _FAR).amin(dim=-1).topk(kept).indices

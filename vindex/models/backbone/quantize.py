@@ -15,15 +15,15 @@ from vindex.models import compiled
 
 # Processors without VNNI add pairs of products in 16 bits, which 8-bit weights would overflow.
 _WEIGHT_LEVELS = 63
-# A few examples leave most channels quiet that other inputs would excite. Amplified, those would
-# swamp the rest, so each is taken to reach at least this quantile of all channels' peaks.
+# A channel that is small in the few examples may be large for other inputs, and would swamp the
+# rest if it were scaled up. So each channel's peak counts as at least this quantile of all peaks.
 _QUIET_CHANNELS, _QUIET_NEURONS = 0.5, 0.97
 
 Inputs = dict[str, NDArray[Any]]
 
 
 def quantize(model: onnx.ModelProto, examples: list[Inputs]) -> None:
-    """In place. `examples` show which channels run large, so that the weights can take that on."""
+    """In place. `examples` show which channels have large values; the weights absorb that scale."""
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
     products = [n for n in graph.node if n.op_type == "MatMul" and n.input[1] in weights]

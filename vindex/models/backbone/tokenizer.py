@@ -6,11 +6,11 @@ import string
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import open_clip
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from vindex.errors import VindexError
+from vindex.models import hub
 
 _CLIP_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
@@ -28,12 +28,12 @@ def portable_tokenizer(model_name: str, text_config: dict[str, Any]) -> tuple[To
         )
     if hosted and model_name.startswith("local-dir:"):
         hosted = model_name.removeprefix("local-dir:")
-    if text_config.get("hf_model_name"):  # transformers may add to the files, as with a language.
+    if text_config.get("hf_model_name"):  # transformers may change it, as by adding a language.
         loaded = open_clip.get_tokenizer(model_name).tokenizer
         tokenizer, padding = loaded.backend_tokenizer, loaded.pad_token_id
     else:
         tokenizer, padding = _hosted(hosted) if hosted else (_clip(), 0)
-    if options.get("strip_sep_token"):  # BERT's closing token gives way to padding.
+    if options.get("strip_sep_token"):  # These models drop BERT's closing [SEP] token.
         [opening, _] = tokenizer.encode("").ids
         tokenizer.post_processor = processors.TemplateProcessing(
             single="START $A", special_tokens=[("START", opening)]
@@ -72,15 +72,13 @@ def _clip() -> Tokenizer:
 
 
 def _hosted(source: str) -> tuple[Tokenizer, int]:
-    def file(name: str) -> Path:
-        if Path(source).is_dir():
-            return Path(source, name)
-        return Path(huggingface_hub.hf_hub_download(source, name))
-
-    definition = json.loads(file("tokenizer.json").read_bytes())
+    """The tokenizer in a folder or in a repository of the hub, and its padding id."""
+    names = "tokenizer.json", "tokenizer_config.json"
+    folder = Path(source) if Path(source).is_dir() else hub.download(source, *names)
+    definition, config = (json.loads((folder / name).read_bytes()) for name in names)
     for added in definition["added_tokens"]:
         added["normalized"] = False  # Cleaned like text, "</s>" would match every word's first "s".
     tokenizer = Tokenizer.from_str(json.dumps(definition))
-    token = json.loads(file("tokenizer_config.json").read_bytes()).get("pad_token") or "<pad>"
+    token = config.get("pad_token") or "<pad>"
     padding = tokenizer.token_to_id(token if isinstance(token, str) else token["content"])
     return tokenizer, padding or 0

@@ -31,8 +31,7 @@ def space_faults(snapshot: Snapshot, folder: Path) -> Iterator[str]:
     if not current and assets.counts(snapshot):
         yield "The index's record of its models is missing. Restore a backup."
     for space in current:
-        if space.definition.backbone:  # Otherwise it has no events or checksums yet.
-            yield from vector_faults(snapshot, space, folder)
+        yield from vector_faults(snapshot, space, folder)
 
 
 def vector_faults(snapshot: Snapshot, space: StoredSpace, folder: Path) -> Iterator[str]:
@@ -57,6 +56,8 @@ def _is_whole(snapshot: Snapshot, space: StoredSpace, embedding: Embedding) -> b
     try:
         for first in range(0, count, _FRAMES_AT_ONCE):
             frames.read(snapshot, space, embedding.id, first, min(count, first + _FRAMES_AT_ONCE))
+        if not space.definition.is_searchable:  # Its events will be found again from the frames.
+            return True
         firsts, stops = events.frames_of(events.read(snapshot, space, [embedding.id]).ids)
     except DamagedError:
         return False

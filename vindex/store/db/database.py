@@ -28,7 +28,7 @@ from vindex.store.db import failures
 from vindex.store.db.handles import Snapshot, Transaction
 from vindex.store.db.local_disk import refuse_network
 from vindex.store.db.write_lock import TransactionLock, WriterLock
-from vindex.store.text import names
+from vindex.store.text import names, reindexing
 from vindex.system.names import unaccented
 
 log = logging.getLogger(__name__)
@@ -194,7 +194,7 @@ class Database:
                 with connection.begin():
                     if self._version(connection) != migrations.revisions()[-1]:
                         migrations.upgrade(connection)
-                        names.refresh(Transaction(connection))
+                        reindexing.reindex(Transaction(connection))
             # Not before migrating: with foreign keys on, rebuilding a table deletes its child rows.
             driver = Snapshot(connection).driver
             driver.execute("PRAGMA foreign_keys = ON")
