@@ -5,7 +5,7 @@ import shutil
 
 import vindex
 from benchmarks.measure import VINDEX, alternating, ffmpeg, run, show
-from vindex.indexer.reconcile.ledger import Ledger
+from vindex.indexer.reconcile.apply import AssetRecorder
 from vindex.indexer.scan.walk import Scanner
 from vindex.store.db.database import Database
 
@@ -90,9 +90,8 @@ def _unchanged(bench):
         library.add(root / "big_buck_bunny.mp4")
     files = list(Scanner(exclude=["big_*"]).walk(str(root)))
     with Database(index, wait=0).writer() as access:
-        ledger = Ledger(access, vindex.Report(), files)
-        ledger.settle((), ())
-        access.each(files, lambda transaction, file: ledger.attach(transaction, file, 1))
+        recorder = AssetRecorder(access, vindex.Report(), files, last_edit=0)
+        access.each(files, lambda transaction, file: recorder.attach(transaction, file, 1))
 
     def walk(folder):
         for entry in os.scandir(folder):

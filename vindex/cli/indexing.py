@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from vindex.cli.output import count, print_json, say
-from vindex.cli.progress import Display
+from vindex.cli.progress import Display, line_of
 from vindex.cli.shared_options import (
     device_option,
     json_option,
@@ -61,6 +61,10 @@ _embedding_options = stacked(
 @click.option(
     "--retry-failed", is_flag=True, help="Try failed files again, although they have not changed."
 )
+@click.option(
+    "--download", is_flag=True, help="Also index online-only files, which downloads them."
+)
+@click.option("--dry-run", is_flag=True, help="Print what a build would do, and change nothing.")
 @click.option("--watch", is_flag=True, help="Keep running, and keep the index current.")
 @click.option("--speech", is_flag=True, help="Transcribe videos that have no subtitles.")
 @click.option(
@@ -89,6 +93,8 @@ def build(
 ) -> None:
     """Index folders and files: only what is new or changed."""
     options["speech"] = speech_model or options["speech"]
+    if options["dry_run"] and not watch:
+        return _show_plan(library, paths, options, as_json)
     if not watch:
         _run(lambda display: library.build(paths, progress=display, **options), as_json)
     display, standing = Display(), None
@@ -104,6 +110,7 @@ def build(
             say("Watching for changes. Ctrl-C stops.")
         display.restart()
         standing = report.failed, report.offline
+    return None
 
 
 @click.command()
@@ -185,6 +192,22 @@ def remove(library: "Library", names: tuple[str, ...]) -> None:
 def fetch(library: "Library", model: str | None, speech_model: str | None) -> None:
     """Download and prepare models now, for use offline. Prints their folder."""
     click.echo(library.fetch(model, speech_model or False))
+
+
+def _show_plan(
+    library: "Library", paths: tuple[str, ...], options: dict[str, Any], as_json: bool
+) -> None:
+    display = Display()
+    try:
+        report = library.build(paths, progress=display, **options)
+    finally:
+        display.clear()
+    if as_json:
+        print_json(report)
+    else:
+        for change in report.changes:
+            click.echo(line_of(change))
+    display.summarise_plan(report)
 
 
 def _run(work: Callable[[Display], Report], as_json: bool) -> None:

@@ -8,10 +8,17 @@ import time
 import click
 
 from vindex.cli.output import count, length, printable, say, short_path
-from vindex.records import Progress, Report
+from vindex.records import Change, Progress, Report
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 15.0
-_BAR_WIDTH, _PROBLEMS_SHOWN = 20, 20
+_BAR_WIDTH, _LINES_SHOWN = 20, 20
+
+
+def line_of(change: Change) -> str:
+    """Such as "move     a.mov -> day 1/a.mov  (54a9c0de12f3)"."""
+    places = " -> ".join(short_path(path) for path in (change.old_path, change.path) if path)
+    name = f"  ({change.asset_id})" if change.asset_id else ""
+    return printable(f"{change.action:<8} {places}{name}")
 
 
 class Display:
@@ -50,16 +57,17 @@ class Display:
         if self._terminal:
             click.echo("\r\x1b[K", err=True, nl=False)
 
+    def summarise_plan(self, report: Report) -> None:
+        _say_problems(report)
+        counts = {"index": report.indexed, "move": report.moved, "remove": report.removed}
+        parts = [f"{verb} {number:,}" for verb, number in counts.items() if number]
+        parts += [f"list {report.offline:,} as offline"] if report.offline else []
+        say(f"Nothing was changed. A build would {', '.join(parts) or 'find nothing to do'}.")
+
     def summarise(self, report: Report) -> None:
         self.clear()
-        for label, problems, rest in (
-            ("Warning", report.warnings, "`--json` lists them all"),
-            ("Failed", report.failed, "`vindex list` shows them"),
-        ):
-            for problem in problems[:_PROBLEMS_SHOWN]:
-                say(f"{label}: {short_path(problem.path)}: {problem.reason}")
-            if len(problems) > _PROBLEMS_SHOWN:
-                say(f"... and {len(problems) - _PROBLEMS_SHOWN:,} more. {rest}.")
+        _say_some([line_of(change) for change in report.changes], "`--json` lists them all")
+        _say_problems(report)
         elapsed = time.monotonic() - self._began
         headline = f"Indexed {count(report.indexed, 'video')}"
         if report.seconds:
@@ -82,3 +90,19 @@ class Display:
 
     def restart(self) -> None:
         self._stage = ""
+
+
+def _say_problems(report: Report) -> None:
+    for label, problems, rest in (
+        ("Warning", report.warnings, "`--json` lists them all"),
+        ("Failed", report.failed, "`vindex list` shows them"),
+    ):
+        lines = [f"{label}: {short_path(problem.path)}: {problem.reason}" for problem in problems]
+        _say_some(lines, rest)
+
+
+def _say_some(lines: list[str], where_the_rest_are: str) -> None:
+    for line in lines[:_LINES_SHOWN]:
+        say(line)
+    if len(lines) > _LINES_SHOWN:
+        say(f"... and {len(lines) - _LINES_SHOWN:,} more. {where_the_rest_are}.")

@@ -1,106 +1,248 @@
-"""`build` and `add`: compare the disk with the index, and do only what differs."""
+"""`build` and `add`: compare the disk with the index, and do only what differs.
+
+Both go through the same steps: scan, observe, plan, apply, decode what is new, and finish.
+"""
 
 import contextlib
+import logging
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from vindex.errors import VindexError
+from vindex.errors import UnreadableError, VindexError
 from vindex.indexer import editing
 from vindex.indexer.embed.backfill import fill
-from vindex.indexer.embed.pipeline import Pipeline, extractor_for
+from vindex.indexer.embed.pipeline import Pipeline, Recorder, extractor_for
 from vindex.indexer.options import Options
-from vindex.indexer.reconcile.explicit_add import Claim, ClaimLedger
-from vindex.indexer.reconcile.ledger import Ledger
+from vindex.indexer.reconcile.apply import AssetRecorder
+from vindex.indexer.reconcile.explicit_add import Claim, ClaimRecorder
+from vindex.indexer.reconcile.observe import Differences, Snapshots, observe
+from vindex.indexer.reconcile.plan import Move, Offline, Update, Vacate, change_of, plan
 from vindex.indexer.scan import walk
-from vindex.indexer.scan.walk import File, Scanner
 from vindex.indexer.spaces.old_facts import complete_facts
 from vindex.indexer.spaces.old_pictures import complete_pictures
 from vindex.indexer.spaces.opening import free_retired
 from vindex.indexer.text.recognition import recognise
 from vindex.indexer.text.subtitle_files import read_subtitles, unused_warnings
-from vindex.indexer.writer import Writer
+from vindex.indexer.writer import ProgressReporter, Writer
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction
-from vindex.store.assets import assets, locations, tombstones, volumes
+from vindex.store.assets import assets, jobs, locations, tombstones, volumes
 from vindex.store.content import checkpoints
+from vindex.system import disk
+from vindex.system.disk import File
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Differences:
-    new: list[File] = field(default_factory=list)
-    changed: list[File] = field(default_factory=list)
-    returned: list[File] = field(default_factory=list)  # unchanged, but offline or just migrated
+class _Scan:
+    files: dict[str, File]
+    differences: Differences
+    retried: list[File] = field(default_factory=list)  # unchanged, but failed and to be read again
     renumbered: list[File] = field(default_factory=list)  # unchanged, on a drive mounted anew
-    subtitled: list[File] = field(default_factory=list)  # Only their subtitles changed.
+    subtitled: list[File] = field(default_factory=list)  # Their subtitle files have changed.
+    no_longer_ignored: Collection[str] = ()
 
 
-def build(writer: Writer, roots: Sequence[str], options: Options) -> Report:
+def build(writer: Writer, roots: Sequence[str], options: Options, report: Report) -> None:
+    scan = _scan(writer.snapshot, roots, options, report, writer.observer)
+    recorder = AssetRecorder(writer.access, report, scan.files.values(), writer.last_edit)
+    writer.access.each(((file.path, file.inode) for file in scan.renumbered), locations.renumber)
+    unknown = _reconcile(writer, recorder, recorder, scan.differences)
+    # Before the decoding, which may take days: a moved file must not be without its words.
+    undecoded = {file.path for file in unknown}
+    identified = [file for file in scan.differences.changed if file.path not in undecoded]
+    read_subtitles(writer, report, [*scan.subtitled, *identified])
+    _decode(writer, recorder, report, [*unknown, *scan.retried], options)
+    read_subtitles(writer, report, [*unknown, *scan.retried])
+
+    writer.access.each(scan.no_longer_ignored, locations.stop_ignoring)
+    waiting = recorder.unreachable | {file.path for file in scan.differences.unread}
+    _discard_checkpoints(writer, scan.files, waiting)
+    _finish(writer, report, list(scan.files), options)
+
+
+def dry_run(
+    snapshots: Snapshots, roots: Sequence[str], options: Options, reporter: ProgressReporter
+) -> Report:
+    """What `build` would do. Only decoding could tell which of the new files would fail."""
     report = Report()
-    scanner = Scanner(
-        options.include,
-        options.exclude,
-        options.confine,
-        lambda: writer.observer.report(Progress("scanning")),
-    )
-    known, ignored, files = dict[str, Any](), dict[str, Any](), dict[str, File]()
-    with writer.snapshot() as snapshot:
-        for root in roots:
-            known |= locations.stamps_under(snapshot, root)
-            ignored |= locations.ignored_under(snapshot, root)
-    for root in roots:
-        found = [scanner.single(root)] if os.path.isfile(root) else scanner.walk(root)
-        files |= {file.path: file for file in found}
-    report.warnings += [Problem(path, reason) for path, reason in scanner.unreadable.items()]
-    report.warnings += unused_warnings(scanner.pairing.unused())
-
-    ledger = Ledger(writer.access, report, files.values())
-    differences = _compare(files, known, ignored, ledger, report, options)
-    writer.access.each(differences.returned, ledger.refresh)
-    writer.access.each(((f.path, f.inode) for f in differences.renumbered), locations.renumber)
-    unseen = known.keys() - files.keys()
-    _index(writer, ledger, report, differences, lambda: ledger.settle(roots, unseen), options)
-    read_subtitles(writer, report, [*differences.subtitled, *differences.new, *differences.changed])
-
-    writer.access.each(ignored.keys() - files.keys(), locations.stop_ignoring)
-    _discard_pieces(writer, ledger, files)
-    _finish(writer, report, list(files), options)
+    scan = _scan(snapshots, roots, options, report, reporter)
+    observation = observe(snapshots, scan.differences, reporter)
+    planned = plan(observation.known, observation.seen)
+    report.warnings += planned.warnings
+    report.failed += [Problem(file.path, str(error)) for file, error in observation.unreachable]
+    with snapshots() as snapshot:
+        failed = locations.at_paths(snapshot, (file.path for file in scan.retried))
+    retries = [Update(asset, scan.files[asset.path], None) for asset in failed]
+    for action in (*planned.actions, *retries):
+        change = change_of(action)
+        report.changes += [change] if change else []
+        report.unchanged += isinstance(action, Update) and not change
+        report.offline += isinstance(action, Offline)
+        report.offline += isinstance(action, Vacate) and not action.is_moving
+    kinds = [change.action for change in report.changes]
+    report.indexed = kinds.count("add") + kinds.count("update")
+    report.moved, report.removed = kinds.count("move"), kinds.count("remove")
     return report
 
 
 def add(
-    writer: Writer, claims: Sequence[Claim], options: Options, report: Report
-) -> dict[str, VindexError]:
-    """Returns the error of each path that could not be added."""
-    scanner, files, errors = Scanner(confine=options.confine), list[File](), {}
+    writer: Writer, claims: Sequence[Claim], options: Options, report: Report, job: str | None
+) -> dict[str, str | VindexError]:
+    """Returns each path's asset id, or why it has none. What `job` did before is not done again."""
+    scanner, files = walk.Scanner(confine=options.confine), dict[str, File]()
+    results = dict[str, str | VindexError]()
     for claim in claims:
         writer.observer.report(Progress("scanning"))
         try:
-            files.append(scanner.named(claim.path))
+            file = scanner.named(claim.path)
+            files[claim.path] = _downloaded(file, writer.observer) if file.is_placeholder else file
         except VindexError as error:
-            errors[claim.path] = error
-    ledger = ClaimLedger(writer.access, report, files, {claim.path: claim for claim in claims})
-    differences = _Differences()
+            results[claim.path] = error
+    with writer.snapshot() as snapshot:
+        done = jobs.done(snapshot, job) if job else {}
+        present = {asset.path: asset for asset in locations.at_paths(snapshot, files)}
+    report.unchanged += len(done)
+    due = {claim.path: claim for claim in claims if claim.path in files and claim.path not in done}
 
-    def compare(transaction: Transaction, file: File) -> None:
-        here = assets.at_path(transaction, file.path)
-        if here and here.content and here.stamp == file.stamp:
-            ledger.attach(transaction, file, here.content)
+    recorder = AssetRecorder(writer.access, report, files.values(), writer.last_edit)
+    claimed = ClaimRecorder(recorder, report, due, writer.last_edit, job)
+    unchanged, named, unnamed = list[tuple[File, int]](), list[File](), Differences()
+    for path, claim in due.items():
+        file, here = files[path], present.get(path)
+        if here and here.video and not here.failed and here.stamp == file.stamp:
+            unchanged.append((file, here.video))
+        elif claim.asset_id or (here and here.stamp == file.stamp):
+            named.append(file)
+        else:  # It may be an asset that has moved.
+            unnamed.changed.append(file)
+    writer.access.each(unchanged, lambda transaction, pair: claimed.attach(transaction, *pair))
+    unknown = _reconcile(writer, recorder, claimed, unnamed)
+    _decode(writer, claimed, report, [*named, *unknown], options)
+
+    results |= claimed.results | done
+    added = [file for path, file in files.items() if isinstance(results.get(path), str)]
+    read_subtitles(writer, report, added)
+    _finish(writer, report, [file.path for file in added], options)
+    with writer.snapshot() as snapshot:
+        left = assets.with_ids(
+            snapshot, (name for name in results.values() if isinstance(name, str))
+        )
+    for claim in claims:
+        result = results.get(claim.path)
+        if not isinstance(result, VindexError) and result not in left:
+            results[claim.path] = VindexError("It was removed while it was being added.")
+    return results
+
+
+def _scan(
+    snapshots: Snapshots,
+    roots: Sequence[str],
+    options: Options,
+    report: Report,
+    reporter: ProgressReporter,
+) -> _Scan:
+    """Walks the roots, and sorts the files by how their stamps compare with the index's."""
+    known, ignored = dict[str, locations.Stamps](), dict[str, tuple[str]]()
+    with snapshots() as snapshot:
+        for root in roots:
+            known |= locations.stamps_under(snapshot, root)
+            ignored |= locations.ignored_under(snapshot, root)
+    scanner = walk.Scanner(
+        options.include,
+        options.exclude,
+        options.confine,
+        lambda: reporter.report(Progress("scanning")),
+    )
+    files = scanner.scan(roots)
+    report.warnings += scanner.notices + unused_warnings(scanner.pairing.unused())
+    log.info("Found %d files under %s", len(files), ", ".join(roots))
+
+    differences = Differences(roots)
+    for file in [file for file in files.values() if file.is_placeholder]:
+        if options.download and not (options.is_dry_run or file.is_proxy):
+            try:
+                files[file.path] = _downloaded(file, reporter)
+                continue
+            except UnreadableError as error:
+                report.failed.append(Problem(file.path, str(error)))
+        differences.unread.append(files.pop(file.path))
+    report.online_only = len(differences.unread) + len(scanner.icloud_stubs)
+    if report.online_only:
+        reason = f"{report.online_only:,} online-only files were left alone. --download reads them"
+        report.warnings.append(Problem(", ".join(roots), reason))
+
+    differences.unseen = known.keys() - files.keys()
+    scan = _Scan(files, differences, no_longer_ignored=ignored.keys() - files.keys())
+    for path, file in files.items():
+        stamp, subtitle_stamp, inode, offline, failure = known.get(path, (None,) * 5)
+        if stamp != file.stamp:
+            if options.settle_seconds and walk.changed_within(file, options.settle_seconds):
+                differences.unread.append(file)
+            elif path in known or ignored.get(path) != (file.stamp,):
+                differences.changed.append(file)
+            continue
+        if failure and options.retry_failed:
+            scan.retried.append(file)
+            continue
+        if offline or not inode or file.is_proxy:  # The first format kept no inodes.
+            differences.returned.append(file)
+        elif inode != file.inode:
+            scan.renumbered.append(file)
+        if failure:
+            report.failed.append(Problem(path, failure))
         else:
-            (differences.changed if here else differences.new).append(file)
+            report.unchanged += 1
+        if subtitle_stamp != file.subtitle_stamp:
+            scan.subtitled.append(file)
+    return scan
 
-    writer.access.each(files, compare)
-    _index(writer, ledger, report, differences, lambda: ledger.settle((), ()), options)
-    files = [file for file in files if file.path not in ledger.errors]
-    read_subtitles(writer, report, files)
-    _finish(writer, report, [file.path for file in files], options)
-    return errors | ledger.errors
+
+def _downloaded(placeholder: File, reporter: ProgressReporter) -> File:
+    """Downloading changes a file's stamp, so it is finished before anything is read from it."""
+    progress = Progress("scanning", path=placeholder.path)
+    try:
+        disk.digest_of(placeholder.path, lambda: reporter.report(progress))
+    except OSError as error:
+        raise UnreadableError(f"it could not be downloaded: {disk.reason_of(error)}") from None
+    file = walk.Scanner().named(placeholder.path)
+    file.anchor, file.is_named = placeholder.anchor, placeholder.is_named
+    file.subtitles = placeholder.subtitles
+    return walk.with_subtitle_stamp(file)
+
+
+def _reconcile(
+    writer: Writer, recorder: AssetRecorder, receiver: Recorder, differences: Differences
+) -> list[File]:
+    """Does all that needs no decoding, and returns the files that do need it."""
+    observation = observe(writer.snapshot, differences, writer.observer)
+    planned = plan(observation.known, observation.seen)
+    log.info("The plan has %d actions", len(planned.actions))
+    left = recorder.apply(planned)
+    identified = [(action.file, action.video) for action in left if action.video]
+    if receiver is not recorder:  # The claim on a moved file has yet to be recorded.
+        moves = (action for action in planned.actions if isinstance(action, Move))
+        identified += [(move.file, move.asset.video) for move in moves if move.asset.video]
+    writer.access.each(identified, lambda transaction, pair: receiver.attach(transaction, *pair))
+    writer.access.each(
+        observation.unreachable, lambda transaction, pair: receiver.fail(transaction, *pair)
+    )
+    return [action.file for action in left if not action.video]
+
+
+def _decode(
+    writer: Writer, recorder: Recorder, report: Report, files: Sequence[File], options: Options
+) -> None:
+    if files:
+        with contextlib.closing(extractor_for(writer, files, options)) as extractor:
+            Pipeline(writer, extractor, recorder, report).run(files)
+        report.warnings += extractor.warnings
 
 
 def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
-    """What ends both `build` and `add`, once the assets at these paths are true to their files."""
+    """Frees what is no longer used, and derives what the videos at these paths still lack."""
     with writer.transaction() as transaction:
         tombstones.expire(transaction, time.time())
         volumes.remove_empty(transaction)
@@ -113,64 +255,10 @@ def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Optio
     recognise(writer, report, paths, options)
 
 
-def _compare(
-    files: dict[str, File],
-    known: dict[str, Any],
-    ignored: dict[str, Any],
-    ledger: Ledger,
-    report: Report,
-    options: Options,
-) -> _Differences:
-    found, unknown = _Differences(), (None,) * 5
-    for path, file in files.items():
-        stamp, subtitle_stamp, inode, offline, failure = known.get(path, unknown)
-        if stamp != file.stamp or (failure and options.retry_failed):
-            if options.settle_seconds and walk.changed_within(file, options.settle_seconds):
-                ledger.postpone(file)
-            elif path in known:
-                found.changed.append(file)
-            elif ignored.get(path) != (file.stamp,):
-                found.new.append(file)
-            continue
-        if offline or not inode:
-            found.returned.append(file)
-        elif inode != file.inode:
-            found.renumbered.append(file)
-        if failure:
-            report.failed.append(Problem(path, failure))
-        else:
-            report.unchanged += 1
-        if subtitle_stamp != file.subtitle_stamp:
-            found.subtitled.append(file)
-    return found
-
-
-def _index(
-    writer: Writer,
-    ledger: Ledger,
-    report: Report,
-    differences: _Differences,
-    settle: Callable[[], None],
-    options: Options,
+def _discard_checkpoints(
+    writer: Writer, files: Mapping[str, File], waiting: Collection[str]
 ) -> None:
-    """Files that may hold known bytes come first, so that moves do not wait for a long build."""
-    files = [*differences.new, *differences.changed]
-    if not files:
-        settle()
-        return ledger.finish()
-    with writer.snapshot() as snapshot:
-        sizes = locations.sizes(snapshot)
-    with contextlib.closing(extractor_for(writer, files, options)) as extractor:
-        pipeline = Pipeline(writer, extractor, ledger, report, files)
-        pipeline.run([*(one for one in differences.new if one.size in sizes), *differences.changed])
-        settle()
-        pipeline.run([one for one in differences.new if one.size not in sizes])
-    report.warnings += extractor.warnings
-    return ledger.finish()
-
-
-def _discard_pieces(writer: Writer, ledger: Ledger, files: dict[str, File]) -> None:
-    """What is left of a file that was dealt with, or of one that is gone, is of no more use."""
+    """Drops the half-done work on files that are now finished, or gone from a scanned folder."""
     space = writer.space.stored
     with writer.snapshot() as snapshot:
         staged = checkpoints.paths(snapshot, space)
@@ -178,9 +266,9 @@ def _discard_pieces(writer: Writer, ledger: Ledger, files: dict[str, File]) -> N
     useless = [
         digest
         for digest, path in staged.items()
-        if (path in files and not ledger.awaits(files[path]))
-        or (not os.path.exists(path) and os.path.dirname(path) in folders)
+        if path not in waiting
+        and (path in files or (os.path.dirname(path) in folders and not disk.exists(path)))
     ]
     writer.access.each(
-        useless, lambda transaction, one: checkpoints.discard(transaction, space, one)
+        useless, lambda transaction, digest: checkpoints.discard(transaction, space, digest)
     )

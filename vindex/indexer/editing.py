@@ -1,5 +1,6 @@
 """Changes to assets that need no decoding. Each is one brief transaction, also during a build."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,20 +10,49 @@ from vindex.errors import NotFoundError, VindexError
 from vindex.indexer.reconcile.mounts import Mounted
 from vindex.indexer.scan import walk
 from vindex.media.metadata.timecode import Timecode
+from vindex.records import PathLike
 from vindex.store import Transaction
-from vindex.store.assets import assets, locations, tombstones
+from vindex.store.assets import assets, edits, locations, tombstones
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.assets.conditions import Filter, Selection
 from vindex.store.db.database import WriteAccess
+from vindex.system import arguments
 
 
 @dataclass(frozen=True)
 class Details:
-    """What a host says about an asset. None leaves a thing as it is."""
+    """What a host says about an asset. None leaves a thing as it is, and "" clears it."""
 
     metadata: Mapping[str, Any] | None = None
     master: str | None = None
     timecode: str | None = None
+    merge: Mapping[str, Any] | None = None  # a patch, applied after `metadata`
+    path: str | None = None  # where its file is now
+
+
+def details_of(
+    metadata: Mapping[str, Any] | None,
+    master: PathLike | None,
+    timecode: str | None,
+    merge: Mapping[str, Any] | None = None,
+    path: PathLike | None = None,
+) -> Details:
+    # A master may live on another machine, so its path is kept as it is given.
+    return Details(
+        None if metadata is None else arguments.metadata("metadata", metadata),
+        "" if master == "" else None if master is None else arguments.name(master),
+        timecode if timecode in (None, "") else arguments.text("timecode", timecode, 20),
+        None if merge is None else arguments.metadata("merge", merge),
+        None if path is None else arguments.footage(path),
+    )
+
+
+def update(transaction: Transaction, entry: StoredAsset, details: Details) -> None:
+    """A user's edit. It is logged, so that work which was ordered earlier does not undo it."""
+    if details.path is not None:
+        _relocate(transaction, entry, details.path)
+    describe(transaction, entry, details)
+    edits.note_change(transaction, entry.asset.asset_id, vars(details))
 
 
 def master_timecode(details: Details, rate: Fraction | None) -> str | None:
@@ -34,8 +64,12 @@ def master_timecode(details: Details, rate: Fraction | None) -> str | None:
 
 
 def describe(transaction: Transaction, entry: StoredAsset, details: Details) -> None:
-    if details.metadata is not None:
-        assets.set_metadata(transaction, entry.number, details.metadata)
+    metadata = details.metadata
+    if details.merge is not None:
+        old = entry.asset.metadata if metadata is None else metadata
+        metadata = arguments.metadata("metadata", merged(old, details.merge))
+    if metadata is not None:
+        assets.set_metadata(transaction, entry.number, metadata)
     if details.master is not None:
         assets.update(transaction, entry.number, master_path=details.master or None)
     if details.timecode is not None:
@@ -59,7 +93,7 @@ def merged(target: Any, patch: Any) -> Any:
     return result
 
 
-def relocate(transaction: Transaction, entry: StoredAsset, path: str) -> None:
+def _relocate(transaction: Transaction, entry: StoredAsset, path: str) -> None:
     """Take the caller's word that this is the same video, if it is at least the same size."""
     other, file = locations.at_path(transaction, path), walk.Scanner().named(path)
     if entry.file is None:
@@ -74,27 +108,21 @@ def relocate(transaction: Transaction, entry: StoredAsset, path: str) -> None:
         if other.described or other.video != entry.content:
             raise VindexError(f"{path} is already the asset {other.asset_id!r}.")
         return assets.take_over(transaction, entry.number, other.number)  # A build saw it first.
-    failure = {"failure": None} if entry.content else {}
-    # Without its times, the stamp has the next build read the bytes to make sure.
-    return assets.update(
-        transaction,
-        entry.number,
-        path=path,
-        volume=Mounted(transaction, [file]).volume(transaction, file.anchor),
-        stamp=str(file.size),
-        inode=file.inode,
-        **dict.fromkeys(("offline", "vacated", "gone"), False),
-        **failure,
-    )
+    # Without its times, the stamp makes the next build read the bytes to make sure.
+    columns: dict[str, Any] = {"stamp": str(file.size), "file_seen": time.time()}
+    columns |= {"failure": None} if entry.content else {}
+    volume = Mounted(transaction, [file]).volume(transaction, file.anchor)
+    return assets.locate(transaction, entry.number, file, volume, **columns)
 
 
 def remove(access: WriteAccess, selections: Sequence[tuple[str, Selection]]) -> int:
-    """A name that is an asset's id means that asset alone, whatever folder is called the same."""
+    """A name that is an asset's id means that asset alone, even if a folder has the same name."""
     entries: dict[int, StoredAsset] = {}
     paths: list[str] = []
     with access.transaction() as transaction:
         for name, selection in selections:
-            found = [one for id_ in selection.ids if (one := assets.with_id(transaction, id_))]
+            ids = [*selection.ids, *assets.ids_by_file_name(transaction, selection.ids).values()]
+            found = list(assets.with_ids(transaction, ids).values())
             if not found:
                 places = [*selection.paths, *(path for _, path in selection.unless_ids)]
                 paths += places
@@ -104,10 +132,8 @@ def remove(access: WriteAccess, selections: Sequence[tuple[str, Selection]]) -> 
                         f"The index has no asset or folder {name!r}, so nothing was removed."
                     )
             entries |= {entry.number: entry for entry in found}
-        paths += filter(None, (entry.file for entry in entries.values()))
-        others = [entry.asset.asset_id for entry in entries.values()]
-        others += filter(None, (entry.digest for entry in entries.values()))
-        tombstones.note_removal(transaction, paths, others)
+        ids = [entry.asset.asset_id for entry in entries.values()]
+        edits.note_removal(transaction, ids, paths, locations.numbered(transaction, entries))
         assets.remove(transaction, entries)
     return len(entries)
 

@@ -8,16 +8,15 @@ import xxhash
 
 from vindex.errors import NotFoundError, UnreadableError
 from vindex.indexer import editing
-from vindex.indexer.scan.walk import current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.types import VideoInfo, second_count
 from vindex.models.grounder.segmentation import likely_cuts, steps_between
 from vindex.records import Problem, Progress, Report
 from vindex.store import Transaction
-from vindex.store.assets import assets, tombstones
+from vindex.store.assets import assets, edits
 from vindex.store.content import contents
 from vindex.store.vectors.spaces import Definition
-from vindex.system import limits
+from vindex.system import disk, limits
 from vindex.vectors import packing
 from vindex.vectors.frames import Frames
 from vindex.vectors.packing import Packed
@@ -42,7 +41,7 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
             Progress("indexing", done, len(files), done / len(files), report.seconds, str(path))
         )
         asset_id = path.relative_to(folder).with_suffix("").as_posix()
-        stamp = f"{current_stamp(str(path))} {fps}"
+        stamp = f"{disk.current_stamp(str(path))} {fps}"
         with writer.snapshot() as snapshot:
             entry = assets.with_id(snapshot, asset_id)
         if entry and entry.asset.state != "failed" and entry.stamp == stamp:
@@ -56,7 +55,7 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
             report.failed.append(Problem(str(path), str(error)))
             if entry is None or not (entry.content or entry.file):  # What was good stays.
                 with writer.transaction() as transaction:
-                    _record(transaction, asset_id, failure=str(error))
+                    _record(writer, transaction, asset_id, failure=str(error))
             continue
         digest = f"{xxhash.xxh3_128_hexdigest(features.view(np.uint8).data)} {duration}"
         edges = np.append(np.arange(len(features), dtype=np.float64), duration)
@@ -68,7 +67,7 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
             content = contents.find(transaction, digest)
             content = content or contents.add(transaction, digest, VideoInfo(round(duration, 3)))
             writer.publish(transaction, content, analysis)
-            _record(transaction, asset_id, content=content, stamp=stamp, failure=None)
+            _record(writer, transaction, asset_id, content=content, stamp=stamp, failure=None)
         report.added += [] if entry else [asset_id]
         report.indexed += 1
         report.seconds += duration
@@ -77,16 +76,16 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
     return report
 
 
-def _record(transaction: Transaction, asset_id: str, **columns: Any) -> None:
-    """Unless a user has removed the asset since this import began."""
+def _record(writer: Writer, transaction: Transaction, asset_id: str, **columns: Any) -> None:
+    """Updates or makes the asset, unless a user has removed it since this import began."""
     if entry := assets.with_id(transaction, asset_id):
         assets.update(transaction, entry.number, **columns)
-    elif not tombstones.was_removed(transaction, None, asset_id):
+    elif not edits.was_removed(transaction, writer.last_edit, asset_id=asset_id):
         assets.update(transaction, assets.create(transaction, asset_id), **columns)
 
 
 def _read(path: Path, fps: float, space: Definition) -> tuple[Packed, float]:
-    """One row for each second: the one that shows its middle."""
+    """Returns the row at the middle of each second, and the duration."""
     try:
         if path.stat().st_size > limits.FEATURE_FILE_BYTES:
             raise UnreadableError(f"it is over the limit of {limits.FEATURE_FILE_BYTES >> 30} GB")

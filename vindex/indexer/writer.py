@@ -1,4 +1,4 @@
-"""One spell of writing to a space, and the steps that every kind of write shares."""
+"""What every kind of write to an index needs: its transactions, its space and its progress."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -7,12 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from vindex.errors import CancelledError, UnreachableError, VindexError
-from vindex.indexer.scan.walk import current_stamp
 from vindex.models.space import Analysis, Space
 from vindex.records import Progress
 from vindex.store import Snapshot, Transaction
 from vindex.store.db.database import WriteAccess
 from vindex.store.vectors import compaction, embeddings, events, frames
+from vindex.system import disk
+
+
+def require_unchanged(path: str, stamp: str | None) -> None:
+    """Raises if a file has changed since it had this stamp: what was read may be other footage."""
+    if stamp is None or disk.current_stamp(path) != stamp:
+        raise UnreachableError("it changed while it was being read; the next build will try again")
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Writer:
     folder: Path
     space: Space
     observer: ProgressReporter
+    last_edit: int = 0  # Users' edits after this one are later than the work, and win over it.
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         return self.access.snapshot()
@@ -56,13 +63,9 @@ class Writer:
     def storing(self, path: str, stamp: str | None) -> Iterator[Transaction]:
         """The transaction for anything that was derived from a file: vectors, pictures or words.
 
-        `stamp` is the one that the file had before it was read. If the file has changed since,
-        the result may come from other footage, so this raises instead of letting it be stored.
+        `stamp` is the one that the file had before it was read.
         """
-        if stamp is None or current_stamp(path) != stamp:
-            raise UnreachableError(
-                "it changed while it was being read; the next build will try again"
-            )
+        require_unchanged(path, stamp)
         with self.transaction() as transaction:
             yield transaction
 

@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 from vindex.errors import BusyError
 from vindex.indexer import editing
-from vindex.indexer.reconcile import explicit_add
 from vindex.library.base import LibraryBase
 from vindex.query.filters import filter_of, folders, selection, shelf_of
 from vindex.records import SORT_ORDERS, Asset, Facets, Filters, Names, PathLike, SortOrder, State
@@ -73,23 +72,17 @@ class Catalogue(LibraryBase):
 
         `merge` changes only some keys of the metadata, at any depth, and None deletes one.
         """
-        details, name = explicit_add.details(metadata, master, timecode), arguments.name(asset)
-        patch = None if merge is None else arguments.metadata("merge", merge)
+        details = editing.details_of(metadata, master, timecode, merge, path)
         with self._database.editor() as access, access.transaction() as transaction:
-            entry = assets.require(transaction, name)
-            if path is not None:
-                editing.relocate(transaction, entry, arguments.footage(path))
-            if patch is not None:
-                old = entry.asset.metadata if metadata is None else metadata
-                details = explicit_add.details(editing.merged(old, patch), master, timecode)
-            editing.describe(transaction, entry, details)
+            entry = assets.require(transaction, arguments.name(asset))
+            editing.update(transaction, entry, details)
             return assets.require(transaction, entry.asset.asset_id).asset
 
     def remove(self, names: Names) -> int:
         """Forget assets, by id, file or folder, and say how many. No footage is touched."""
         given = [
-            (arguments.name(one), selection("names", one))
-            for one in arguments.several("names", names)
+            (arguments.name(name), selection("names", name))
+            for name in arguments.several("names", names)
         ]
         with self._database.editor() as access:
             removed = editing.remove(access, given)

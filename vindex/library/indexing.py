@@ -1,17 +1,18 @@
 """Putting videos into the index."""
 
 import contextlib
+import dataclasses
 import itertools
-import os
+import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
 from vindex.errors import BusyError, CancelledError, NotFoundError, VindexError
 from vindex.indexer import build, importing, writer
-from vindex.indexer.options import options_of
+from vindex.indexer.options import Options, options_of
 from vindex.indexer.reconcile import explicit_add
 from vindex.indexer.scan import walk
 from vindex.indexer.spaces import opening
@@ -27,14 +28,17 @@ from vindex.records import (
     Indexing,
     Item,
     Names,
+    Outcome,
     PathLike,
+    Problem,
     Report,
     Upgrading,
     Writing,
 )
-from vindex.store.assets import tombstones
+from vindex.store.assets import edits
+from vindex.store.db.database import Database
 from vindex.store.vectors import spaces
-from vindex.system import arguments
+from vindex.system import arguments, disk
 
 _WATCH_SETTLE_SECONDS = 2.0
 
@@ -47,15 +51,18 @@ class Indexer(Catalogue):
             had = opening.plan_of(snapshot, spaces.current(snapshot))
         plan = define(self._models, _choice({"model": model}), had, DEFAULT_MODEL)
         self._models.backbone(plan.definition.model)
-        for one in filter(None, (plan, had if had and had.definition.backbone else None)):
-            one.prepare(self._models)
+        for wanted in filter(None, (plan, had if had and had.definition.backbone else None)):
+            wanted.prepare(self._models)
         if whisper := options_of({"speech": speech}).speech:
             transcription.whisper_folder(self._models.folder, whisper)
         return self._models.folder.path
 
     def build(self, paths: Names, **options: Unpack[Building]) -> Report:
-        """Index what is new or changed in folders and files. A bad file is reported, not raised."""
-        return self._build(paths, options, settle_seconds=0)
+        """Index what is new or changed in folders and files. A bad file is reported, not raised.
+
+        With `dry_run=True` nothing is changed, and the report's `changes` are the plan.
+        """
+        return self._build(paths, options, Report())
 
     def watch(
         self, paths: Names, interval: float = 5.0, **options: Unpack[Building]
@@ -63,11 +70,13 @@ class Indexer(Catalogue):
         """Build again and again, until cancelled. It polls, since shares send no notifications."""
         interval = arguments.number("interval", interval, 0)
         paths = arguments.several("paths", paths)
+        if options.get("dry_run"):
+            raise VindexError("A dry run cannot watch, since it would find the same changes again.")
         cancel = options.get("cancel") or threading.Event()
         while not cancel.is_set():
             began = time.monotonic()
             try:
-                report = self._build(paths, options, _WATCH_SETTLE_SECONDS)
+                report = self._build(paths, options, Report(), _WATCH_SETTLE_SECONDS)
             except (BusyError, CancelledError):  # Another writer has its turn, or this is the end.
                 cancel.wait(interval)
                 continue
@@ -90,21 +99,19 @@ class Indexer(Catalogue):
         """Index one file. With `master`, it is a proxy, and hits carry that path and `timecode`."""
         arguments.known(options, Indexing.__annotations__)
         described = {"metadata": metadata, "master": master, "timecode": timecode}
-        claim = explicit_add.claim({"path": path, "asset_id": asset_id} | described)
+        claim = explicit_add.claim_of({"path": path, "asset_id": asset_id} | described)
         chosen = options_of(options)
         walk.require_file(claim.path)
         with self._writing(options) as writing:
-            for error in build.add(writing, [claim], chosen, Report()).values():
-                raise error
-            return self.asset(claim.asset_id or claim.path)
+            result = build.add(writing, [claim], chosen, Report(), None)[claim.path]
+            if isinstance(result, VindexError):
+                raise result
+            return self.asset(result)
 
     def add_many(self, files: Iterable[Item], **options: Unpack[Indexing]) -> Report:
         """`add` at the speed of a build. A bad item is reported in `items`, not raised."""
         arguments.known(options, Indexing.__annotations__)
-        given, chosen, report = arguments.records("files", files), options_of(options), Report()
-        with self._writing(options) as writing:
-            explicit_add.add_all(writing, given, chosen, report)
-        return report
+        return self._add_many(arguments.records("files", files), options, Report())
 
     def import_features(self, folder: PathLike, fps: float, **options: Unpack[Writing]) -> Report:
         """Index one `<asset id>.npy` for each video, whose row i shows second i / fps."""
@@ -123,34 +130,95 @@ class Indexer(Catalogue):
         """
         arguments.known(options, Upgrading.__annotations__)
         choice = _choice(options | {"model": options.get("model") or DEFAULT_MODEL})
-        observer = writer.ProgressReporter.of(options.get("progress"), options.get("cancel"))
+        reporter = _reporter(options)
         with self._reading():  # There must be an index, and in today's format.
             chosen = options_of(options)
-        return upgrade(self._database.whole, self._models, observer, choice, chosen, leave_behind)
+        return upgrade(self._database.whole, self._models, reporter, choice, chosen, leave_behind)
 
-    def _build(self, paths: Names, options: Building, settle_seconds: float) -> Report:
+    def _build(
+        self,
+        paths: Names,
+        options: Building,
+        report: Report,
+        settle_seconds: float = 0,
+        last_edit: int | None = None,
+    ) -> Report:
         arguments.known(options, Building.__annotations__)
         roots = [arguments.footage(path) for path in arguments.several("paths", paths)]
         chosen = options_of(options, settle_seconds)
         if not roots:
             raise VindexError("Give at least one file or folder to index.")
-        for root in itertools.filterfalse(os.path.exists, roots):
+        for root in itertools.filterfalse(disk.exists, roots):
             with contextlib.suppress(NotFoundError):  # It may be a drive that is unplugged.
                 if self.assets(folder=root, limit=1):
                     continue
             raise walk.missing(root)
-        with self._writing(options) as writing:
-            return build.build(writing, roots, chosen)
+        if chosen.is_dry_run:
+            return self._dry_run(roots, chosen, _reporter(options))
+        with self._writing(options, last_edit=last_edit) as writing:
+            build.build(writing, roots, chosen, report)
+        return report
+
+    def _dry_run(
+        self, roots: Sequence[str], options: Options, reporter: writer.ProgressReporter
+    ) -> Report:
+        """Where there is no index yet, none is made: the plan is that of an empty one."""
+        with contextlib.ExitStack() as cleanup:
+            database = self._database.whole
+            if self._last_edit() is None:
+                folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+                database = cleanup.enter_context(contextlib.closing(Database(folder, wait=0)))
+                cleanup.enter_context(database.writer())
+            return build.dry_run(database.snapshot, roots, options, reporter)
+
+    def _add_many(
+        self,
+        items: Sequence[Any],
+        options: Indexing,
+        report: Report,
+        last_edit: int | None = None,
+        job: str | None = None,
+    ) -> Report:
+        chosen, checked = options_of(options), explicit_add.claims_of(items)
+        claims = [claim for claim in checked if not isinstance(claim, VindexError)]
+        with self._writing(options, last_edit=last_edit) as writing:
+            results = build.add(writing, claims, chosen, report, job)
+        for item, claim in zip(items, checked, strict=True):
+            if isinstance(claim, VindexError):
+                path = item.get("path") if isinstance(item, Mapping) else None
+                outcome = Outcome(str(path or ""), None, str(claim))
+            elif isinstance(result := results[claim.path], VindexError):
+                outcome = Outcome(claim.path, None, str(result))
+            else:
+                outcome = Outcome(claim.path, result, None)
+            report.items.append(outcome)
+            report.failed += [Problem(outcome.path, outcome.error)] if outcome.error else []
+        return report
+
+    def _last_edit(self) -> int | None:
+        """None if there is no index yet."""
+        with contextlib.suppress(NotFoundError), self._database.whole.snapshot() as snapshot:
+            return edits.latest(snapshot)
+        return None
 
     @contextlib.contextmanager
-    def _writing(self, options: Writing, model: str = DEFAULT_MODEL) -> Iterator[writer.Writer]:
-        """`model` is that of a new index, unless the options name one."""
-        choice = _choice(options)
-        observer = writer.ProgressReporter.of(options.get("progress"), options.get("cancel"))
-        with self._database.writer(observer.check_cancelled) as access:
-            with access.transaction() as transaction:
-                tombstones.clear_removals(transaction)
-            yield opening.prepare(access, self.folder, self._models, observer, choice, model)
+    def _writing(
+        self, options: Writing, model: str = DEFAULT_MODEL, last_edit: int | None = None
+    ) -> Iterator[writer.Writer]:
+        """`model` is that of a new index, unless the options name one.
+
+        Edits after `last_edit` win over the work. By default those are all that are made from now
+        on, also while it waits for another writer.
+        """
+        choice, reporter = _choice(options), _reporter(options)
+        last_edit = (self._last_edit() or 0) if last_edit is None else last_edit
+        with self._database.writer(reporter.check_cancelled) as access:
+            writing = opening.prepare(access, self.folder, self._models, reporter, choice, model)
+            yield dataclasses.replace(writing, last_edit=last_edit)
+
+
+def _reporter(options: Writing) -> writer.ProgressReporter:
+    return writer.ProgressReporter.of(options.get("progress"), options.get("cancel"))
 
 
 def _choice(options: Mapping[str, Any]) -> Choice:

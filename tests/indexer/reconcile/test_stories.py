@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 import time
 
 import pytest
@@ -288,13 +289,12 @@ def test_the_only_file_of_a_root_can_be_edited_and_moved(library, tmp_path, clip
 
 
 def test_an_interrupted_build_loses_no_move(described):
-    class Stop:
-        def is_set(self):
-            return len(described.library.assets()) > 3  # The new path has just been recorded.
-
     moved = copy_then_delete(described.file, described.other / "take.mp4")
-    with pytest.raises(vindex.CancelledError):
-        described.library.build(described.roots, cancel=Stop())
+    stop = threading.Event()
+    with pytest.raises(vindex.CancelledError):  # while the file at the new path is being read
+        described.library.build(
+            described.roots, cancel=stop, progress=lambda now: now.path and stop.set()
+        )
     assert described.build().moved == 1
     described.ends(moved)
 

@@ -1,4 +1,4 @@
-"""Embeds videos that the index knows, but that a space lacks."""
+"""Embeds the videos that the index knows but has no vectors for, as during an upgrade."""
 
 import contextlib
 from collections.abc import Collection
@@ -6,21 +6,25 @@ from collections.abc import Collection
 from vindex.errors import UnreadableError, VindexError
 from vindex.indexer.embed.pipeline import Pipeline, extractor_for
 from vindex.indexer.options import Options
-from vindex.indexer.scan.walk import File, Scanner
+from vindex.indexer.scan.walk import Scanner
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Report
-from vindex.store import Transaction
+from vindex.store import Snapshot, Transaction
 from vindex.store.assets import assets
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.assets.filters import Filter
 from vindex.store.vectors import embeddings
+from vindex.system.disk import File
 
 
 class _Failures:
-    """Stands in for the ledger, since no asset changes."""
+    """A recorder that changes no asset, and only notes why files could not be embedded."""
 
     def __init__(self) -> None:
         self.reasons: dict[str, str] = {}
+
+    def wants(self, snapshot: Snapshot, file: File) -> bool:
+        return True
 
     def attach(self, transaction: Transaction, file: File, content: int) -> None:
         """The asset has this video already."""
@@ -35,22 +39,22 @@ class _Failures:
 def fill(
     writer: Writer, report: Report, options: Options, paths: Collection[str] | None = None
 ) -> list[Problem]:
-    """From any of their files, or from these. Returns the assets that it could not embed."""
+    """Reads only files among `paths`, if given. Returns the assets that it could not embed."""
     failures, files, scanner = _Failures(), [], Scanner()
     due = _lacking(writer)
     for holders in due.values():
-        own = (one for one in holders if paths is None or one.file in paths)
-        files += [file for one in own if (file := _unchanged(scanner, one))][:1]
+        own = (entry for entry in holders if paths is None or entry.file in paths)
+        files += [file for entry in own if (file := _unchanged(scanner, entry))][:1]
     if files:
         with contextlib.closing(extractor_for(writer, files, options)) as extractor:
-            Pipeline(writer, extractor, failures, report, files).run(files)
+            Pipeline(writer, extractor, failures, report).run(files)
         report.warnings += extractor.warnings
     left = _lacking(writer) if due else {}
     report.indexed += sum(len(due[content]) for content in due.keys() - left.keys())
     return [
-        Problem(one.file or one.asset.asset_id, failures.reasons.get(one.file or "") or _why(one))
+        Problem(entry.file or entry.asset.asset_id, _why(entry, failures))
         for holders in left.values()
-        for one in holders
+        for entry in holders
     ]
 
 
@@ -66,7 +70,8 @@ def _unchanged(scanner: Scanner, entry: StoredAsset) -> File | None:
     return None
 
 
-def _why(entry: StoredAsset) -> str:
+def _why(entry: StoredAsset, failures: _Failures) -> str:
     if entry.file is None:
         return "it was imported as features, so there is no footage to embed"
-    return "its file cannot be reached, or has changed since the last build"
+    unreachable = "its file cannot be reached, or has changed since the last build"
+    return failures.reasons.get(entry.file, unreachable)

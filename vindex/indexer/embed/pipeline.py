@@ -1,6 +1,11 @@
-"""Takes files through survey, features and publication, a bounded number of tasks at a time."""
+"""Decodes and embeds files, a bounded number of tasks at a time.
+
+A file is first surveyed, which hashes it and divides it into segments. Each segment is embedded
+and saved as a checkpoint. When all are done, the video is published in one transaction.
+"""
 
 import dataclasses
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
@@ -11,27 +16,30 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from vindex.errors import UnreachableError, UnreadableError
+from vindex.errors import UnreadableError
 from vindex.indexer.embed.extraction import Extractor, LocalExtractor
 from vindex.indexer.options import Options
-from vindex.indexer.scan.walk import File, current_stamp
 from vindex.indexer.writer import Writer
 from vindex.media.types import Segment, Survey
 from vindex.records import Problem, Progress, Report
-from vindex.store import Transaction
-from vindex.store.assets import tombstones
+from vindex.store import Snapshot, Transaction
 from vindex.store.content import checkpoints, contents, thumbnails
 from vindex.store.content.checkpoints import Checkpoint
 from vindex.store.text import speech
+from vindex.system.disk import File
 from vindex.vectors.frames import Frames
 
+log = logging.getLogger(__name__)
 _SURVEY_SHARE = 0.1  # of a file's work, for the progress display
 _VIDEOS_BETWEEN_COMPACTIONS = 200
 _BYTES_WORTH_A_GPU = 50 << 20  # Up to here, a CPU is done about as soon as a GPU has started.
 
 
 class Recorder(Protocol):
-    """Hears what each file turned out to be."""
+    """Is told what each file turned out to be: a video, a failure, or something else."""
+
+    def wants(self, snapshot: Snapshot, file: File) -> bool:
+        """False for a file that need not be embedded any more."""
 
     def attach(self, transaction: Transaction, file: File, content: int) -> None: ...
 
@@ -41,8 +49,8 @@ class Recorder(Protocol):
 
 
 @dataclass(eq=False)
-class _Job:
-    """One video's bytes on their way in, and the files that hold them."""
+class _Video:
+    """A video that is being embedded, and the files that hold its bytes."""
 
     survey: Survey
     files: list[File]
@@ -64,145 +72,149 @@ class Pipeline:
         self,
         writer: Writer,
         extractor: Extractor,
-        ledger: Recorder,
+        recorder: Recorder,
         report: Report,
-        files: Sequence[File],
     ) -> None:
-        """`files` are those of all the runs to come, which progress is measured against."""
         self._writer, self._extractor = writer, extractor
-        self._ledger, self._report = ledger, report
+        self._recorder, self._report = recorder, report
         self._waiting: deque[File] = deque()
-        self._segments: deque[tuple[_Job, Segment]] = deque()
-        self._jobs: dict[str, _Job] = {}
-        self._flying: dict[Future[Any], Callable[[Future[Any]], None]] = {}
+        self._segments: deque[tuple[_Video, Segment]] = deque()
+        self._videos: dict[str, _Video] = {}
+        self._running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
         self._published = 0
-        self._progress = Progress("indexing", files=len(files))
-        self._bytes = sum(file.size + 1 for file in files)
+        self._progress, self._bytes = Progress("indexing"), 0
 
     def run(self, files: Sequence[File]) -> None:
+        self._progress = Progress("indexing", files=len(files))
+        self._bytes = sum(file.size + 1 for file in files)
         self._waiting.extend(files)
-        while self._waiting or self._segments or self._flying:
+        while self._waiting or self._segments or self._running:
             self._extractor.check()
             self._submit()
-            if not self._flying and not self._extractor.capacity:
+            if not self._running and not self._extractor.capacity:
                 time.sleep(0.2)  # A cluster has no workers just now.
-            for future in wait(self._flying, timeout=0.2, return_when=FIRST_COMPLETED).done:
-                self._flying.pop(future)(future)
+            for future in wait(self._running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                self._running.pop(future)(future)
             self._writer.observer.report(self._progress)
 
     def _submit(self) -> None:
-        while len(self._flying) < self._extractor.capacity:
+        while len(self._running) < self._extractor.capacity:
             if self._segments:
-                job, segment = self._segments.popleft()
-                if self._is_live(job):
-                    self._flying[self._extractor.features(job.files[0].path, segment)] = partial(
-                        self._extracted, job
+                video, segment = self._segments.popleft()
+                if self._is_live(video):
+                    self._running[self._extractor.features(video.files[0].path, segment)] = partial(
+                        self._extracted, video
                     )
             elif self._waiting:
                 file = self._waiting.popleft()
-                self._flying[self._extractor.survey(file.path)] = partial(self._surveyed, file)
+                self._running[self._extractor.survey(file.path)] = partial(self._surveyed, file)
             else:
                 return
 
     def _surveyed(self, file: File, future: "Future[Survey | None]") -> None:
-        with self._writer.transaction() as transaction:
-            try:
-                survey = future.result()
-                _require_unchanged(file)
-            except UnreadableError as error:
-                self._ledger.fail(transaction, file, error)
-                return self._advance(file, 1, files=1)
-            if tombstones.was_removed(transaction, file.path, survey.digest if survey else None):
-                pass
-            elif survey is None:
-                self._ledger.ignore(transaction, file)
-            elif (
-                content := contents.find(transaction, survey.digest)
-            ) and self._writer.has_embedded(transaction, content):
-                self._ledger.attach(transaction, file, content)
-            elif survey.digest in self._jobs:
-                self._jobs[survey.digest].files.append(file)
-            else:
-                return self._begin(transaction, _Job(survey, [file]))
+        try:
+            survey = future.result()
+            with self._writer.storing(file.path, file.stamp) as transaction:
+                if not self._recorder.wants(transaction, file):
+                    pass
+                elif survey is None:
+                    self._recorder.ignore(transaction, file)
+                elif (
+                    content := contents.find(transaction, survey.digest)
+                ) and self._writer.has_embedded(transaction, content):
+                    self._recorder.attach(transaction, file, content)
+                elif survey.digest in self._videos:
+                    self._videos[survey.digest].files.append(file)
+                else:
+                    return self._begin(transaction, _Video(survey, [file]))
+        except UnreadableError as error:
+            self._fail(file, error)
         return self._advance(file, 1, files=1)
 
-    def _begin(self, transaction: Transaction, job: _Job) -> None:
+    def _fail(self, file: File, error: UnreadableError) -> None:
+        with self._writer.transaction() as transaction:
+            self._recorder.fail(transaction, file, error)
+
+    def _begin(self, transaction: Transaction, video: _Video) -> None:
         """Queue the segments that no earlier build has finished."""
-        survey = job.survey
-        self._jobs[survey.digest] = job
-        self._advance(job.files[0], _SURVEY_SHARE)
+        survey = video.survey
+        self._videos[survey.digest] = video
+        self._advance(video.files[0], _SURVEY_SHARE)
         staged = checkpoints.staged(transaction, self._writer.space.stored, survey.digest)
-        done = {(piece.number, piece.frames.edges[0]): piece for piece in staged}
+        done = {
+            (checkpoint.number, checkpoint.frames.edges[0]): checkpoint for checkpoint in staged
+        }
         *earlier, last = survey.segments
         for segment in earlier:
-            if piece := done.get((segment.number, segment.edges[0])):
-                self._take(job, piece)
+            if checkpoint := done.get((segment.number, segment.edges[0])):
+                self._take(video, checkpoint)
             else:
-                self._segments.append((job, segment))
-        self._segments.append((job, last))  # Always, since a result is what publishes a video.
+                self._segments.append((video, segment))
+        self._segments.append((video, last))  # Always, since a result is what publishes a video.
 
-    def _extracted(self, job: _Job, future: "Future[Checkpoint]") -> None:
-        if not self._is_live(job):
+    def _extracted(self, video: _Video, future: "Future[Checkpoint]") -> None:
+        if not self._is_live(video):
             return
-        file, digest = job.files[0], job.survey.digest
+        writer, file, digest = self._writer, video.files[0], video.survey.digest
         try:
-            piece = future.result()
-            _require_unchanged(file)
+            checkpoint = future.result()
+            self._report.seconds += self._take(video, checkpoint)
+            self._progress = dataclasses.replace(self._progress, seconds_done=self._report.seconds)
+            if len(video.checkpoints) == len(video.survey.segments):
+                self._publish(video)
+            else:
+                with writer.storing(file.path, file.stamp) as transaction:
+                    space = writer.space.stored
+                    checkpoints.stage(transaction, space, digest, file.path, checkpoint)
         except UnreadableError as error:
-            with self._writer.transaction() as transaction:
-                self._ledger.fail(transaction, file, error)
-            self._waiting.extend(job.files[1:])  # The fault may lie with this copy alone.
-            self._advance(file, 0, files=2 - len(job.files))
-            del self._jobs[digest]
-            return
-        self._report.seconds += self._take(job, piece)
-        self._progress = dataclasses.replace(self._progress, seconds_done=self._report.seconds)
-        if len(job.checkpoints) == len(job.survey.segments):
-            self._publish(job)
-        else:
-            with self._writer.transaction() as transaction:
-                checkpoints.stage(transaction, self._writer.space.stored, digest, file.path, piece)
+            self._fail(file, error)
+            self._waiting.extend(video.files[1:])  # The fault may lie with this copy alone.
+            self._advance(file, 0, files=2 - len(video.files))
+            del self._videos[digest]
 
-    def _publish(self, job: _Job) -> None:
-        writer, survey = self._writer, job.survey
-        parts = [job.checkpoints[segment.number] for segment in survey.segments]
-        frames = Frames.joined([piece.frames for piece in parts])
+    def _publish(self, video: _Video) -> None:
+        writer, survey = self._writer, video.survey
+        parts = [video.checkpoints[segment.number] for segment in survey.segments]
+        frames = Frames.joined([checkpoint.frames for checkpoint in parts])
         analysis = writer.space.analyse(frames, writer.observer.check_cancelled)
         footage = dataclasses.replace(survey.footage, duration=round(survey.footage.duration, 3))
-        damaged = [piece.damaged_at for piece in parts if piece.damaged_at is not None]
+        damaged = [
+            checkpoint.damaged_at for checkpoint in parts if checkpoint.damaged_at is not None
+        ]
         if damaged and not footage.damage:
             footage = dataclasses.replace(footage, damage=f"damaged near {damaged[0]:.0f} s")
-        if footage.damage:
-            reason = f"indexed in part: {footage.damage}"
-            self._report.warnings += [Problem(file.path, reason) for file in job.files]
-        with writer.transaction() as transaction:
+        with writer.storing(video.files[0].path, video.files[0].stamp) as transaction:
             if not (content := contents.find(transaction, survey.digest)):
                 content = contents.add(transaction, survey.digest, footage, survey.landmarks)
                 for track in survey.cues:
                     speech.add_subtitles(transaction, track, content=content)
             elif footage.damage:
                 contents.replace(transaction, content, footage)
-            albums = {float(piece.frames.edges[0]): piece.album for piece in parts}
+            albums = {float(checkpoint.frames.edges[0]): checkpoint.album for checkpoint in parts}
             thumbnails.replace(transaction, content, albums)
             writer.publish(transaction, content, analysis)
             checkpoints.discard(transaction, writer.space.stored, survey.digest)
-            for file in job.files:
-                self._ledger.attach(transaction, file, content)
-        del self._jobs[survey.digest]
-        self._advance(job.files[0], 0, files=1)
+            for file in video.files:
+                self._recorder.attach(transaction, file, content)
+        log.info("Indexed %s (%.1f s)", video.files[0].path, footage.duration)
+        if footage.damage:
+            reason = f"indexed in part: {footage.damage}"
+            self._report.warnings += [Problem(file.path, reason) for file in video.files]
+        del self._videos[survey.digest]
+        self._advance(video.files[0], 0, files=1)
         self._published += 1
         if self._published % _VIDEOS_BETWEEN_COMPACTIONS == 0:
             writer.compact(busy=True)
 
-    def _is_live(self, job: _Job) -> bool:
-        return self._jobs.get(job.survey.digest) is job
+    def _is_live(self, video: _Video) -> bool:
+        return self._videos.get(video.survey.digest) is video
 
-    def _take(self, job: _Job, piece: Checkpoint) -> float:
-        """Returns its seconds."""
-        job.checkpoints[piece.number] = piece
-        seconds = float(np.ptp(job.survey.segments[piece.number].edges))
-        share = seconds / max(seconds, job.survey.footage.duration, 1e-9)
-        self._advance(job.files[0], (1 - _SURVEY_SHARE) * share)
+    def _take(self, video: _Video, checkpoint: Checkpoint) -> float:
+        """Counts a segment as done, and returns its length in seconds."""
+        video.checkpoints[checkpoint.number] = checkpoint
+        seconds = float(np.ptp(video.survey.segments[checkpoint.number].edges))
+        share = seconds / max(seconds, video.survey.footage.duration, 1e-9)
+        self._advance(video.files[0], (1 - _SURVEY_SHARE) * share)
         return seconds
 
     def _advance(self, file: File, share: float, files: int = 0) -> None:
@@ -211,8 +223,3 @@ class Pipeline:
         self._progress = dataclasses.replace(
             now, files_done=now.files_done + files, fraction=fraction, path=file.path
         )
-
-
-def _require_unchanged(file: File) -> None:
-    if current_stamp(file.path) != file.stamp:
-        raise UnreachableError("it changed while it was being read; the next build will try again")

@@ -1,111 +1,107 @@
-"""Finds out from the disk what became of the files that a build missed or found changed."""
+"""Decides what became of each asset's file. Nothing here touches the disk."""
 
-import os
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+import enum
+from collections import defaultdict
 
-from vindex.indexer.reconcile import mounts
-from vindex.indexer.reconcile.moves import FileStatus, Target
-from vindex.indexer.scan.walk import File, look
-from vindex.store import Snapshot
-from vindex.store.assets import locations, volumes
+from vindex.indexer.reconcile.state import Known, Seen, Sighting
 from vindex.store.assets.locations import AssetLocation
-from vindex.system import names
+from vindex.system import names, stamps
+from vindex.system.disk import File
 
 
-@dataclass(frozen=True)
-class ScanResult:
-    """What a file turned out to hold."""
+class FileStatus(enum.Enum):
+    THERE = enum.auto()
+    DELETED = enum.auto()  # or moved
+    EDITED = enum.auto()  # Its path has other bytes, in the same file or of the same footage.
+    REPLACED = enum.auto()  # Its path has another file, which may be another video.
+    UNPLUGGED = enum.auto()  # Its volume is away. Another may have its place, and its path.
+    UNKNOWN = enum.auto()  # It cannot be read, or it has changed and was not read.
 
-    file: File
-    video: int | None
-    failure: str | None = None
+
+IN_PLACE = (FileStatus.EDITED, FileStatus.REPLACED)
 
 
-class DiskCheck:
-    """`rewritten` are files whose bytes are not those of the asset that has their path.
+def statuses_of(known: Known, seen: Seen) -> dict[AssetLocation, FileStatus]:
+    plugged_in = _plugged_in(known, seen)
+    spellings = {
+        (names.folded(path), sighting.file.inode): path for path, sighting in seen.sightings.items()
+    }
 
-    `plugged_in` are volumes in which the build has found one of their own files.
-    """
-
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        assets: Iterable[AssetLocation],
-        rewritten: Mapping[str, ScanResult],
-        plugged_in: Collection[int | None],
-    ) -> None:
-        self._snapshot, self._rewritten = snapshot, rewritten
-        self._volumes = volumes.read(snapshot)
-        self._is_plugged_in: dict[int | None, bool] = dict.fromkeys(plugged_in, True)
-        self.found = {known: None if known.vacated else look(known.path) for known in assets}
-        self.targets = [target for known in self.found if (target := self._target(known))]
-        fresh = [target for target in self.targets if target.is_fresh]
-        arrivals = {(one.video, one.file.anchor) for one in fresh if one.video}
-        self._spellings = {(names.folded(one.file.path), one.file.inode): one for one in fresh}
-        for known in self.found:
-            root = known.volume and self._volumes[known.volume].path
-            if (known.video, root) in arrivals and not self._is_intact(known):  # moved within it
-                self._is_plugged_in[known.volume] = True
-        self.fates = {known: self._fate(known) for known in self.found}
-
-    def _is_intact(self, known: AssetLocation) -> bool:
-        return isinstance(file := self.found[known], File) and file.stamp == known.stamp
-
-    def _target(self, known: AssetLocation) -> Target | None:
-        if known.vacated or not known.volume:
-            return None
-        if sighting := self._rewritten.get(known.path):
-            return Target(sighting.file, sighting.video, known, is_rewritten=True)
-        file = self.found[known]
-        if not isinstance(file, File) or not self._is_intact(known):
-            return None
-        file.anchor = self._volumes[known.volume].path
-        return None if known.failed and known.video else Target(file, known.video, known, False)
-
-    def _fate(self, known: AssetLocation) -> FileStatus:
-        file = self.found[known]
-        if known.gone:
+    def status_of(asset: AssetLocation) -> FileStatus:
+        found = None if asset.vacated else seen.found[asset.path]
+        if asset.gone:
             return FileStatus.DELETED
-        if isinstance(file, OSError):
+        if isinstance(found, OSError):
             return FileStatus.UNKNOWN
-        if file and known.path not in self._rewritten:
-            twin = self._spellings.get((names.folded(known.path), file.inode))
-            if twin and twin.file.path != known.path:  # The disk takes both for one name.
-                return FileStatus.DELETED
-            if not self._is_intact(known):
-                return FileStatus.UNKNOWN
-            if not (known.failed and known.video):
-                return FileStatus.THERE
-        elif not self._plugged_in(known.volume) or (not file and os.path.islink(known.path)):
-            return FileStatus.UNPLUGGED
-        if not file:
+        if found is None:
+            return FileStatus.DELETED if asset.volume in plugged_in else FileStatus.UNPLUGGED
+        if sighting := rewritten(asset, seen):
+            if asset.volume not in plugged_in:
+                return FileStatus.UNPLUGGED
+            is_edit = found.inode == asset.inode or sighting.is_same_footage
+            return FileStatus.EDITED if is_edit else FileStatus.REPLACED
+        # After "a.mov" is renamed "A.mov", a disk that ignores case still finds it as "a.mov".
+        if spellings.get((names.folded(asset.path), found.inode), asset.path) != asset.path:
             return FileStatus.DELETED
-        is_edit = file.inode == known.inode or self._is_same_footage(known) is True
-        return FileStatus.EDITED if is_edit else FileStatus.REPLACED
+        is_unread = found.stamp != asset.stamp and asset.path not in seen.sightings
+        return FileStatus.UNKNOWN if is_unread else FileStatus.THERE
 
-    def _is_same_footage(self, known: AssetLocation) -> bool | None:
-        """Going by its length. None if there is no video on one side to compare."""
-        sighting = self._rewritten.get(known.path)
-        if not (known.video and sighting and sighting.video):
-            return None
-        old, new = (locations.duration(self._snapshot, v) for v in (known.video, sighting.video))
-        return old == new
+    return {asset: status_of(asset) for asset in known.assets}
 
-    def _plugged_in(self, volume: int | None) -> bool:
-        if volume and volume not in self._is_plugged_in:
-            self._is_plugged_in[volume] = mounts.has_witness(
-                self._snapshot, volume
-            ) or self._was_edited_throughout(self._volumes[volume])
-        return self._is_plugged_in.get(volume, False)
 
-    def _was_edited_throughout(self, volume: volumes.Volume) -> bool:
-        """No file is as it was, yet none is missing. Another card may have the very same names."""
-        members = locations.on_volume(self._snapshot, volume.number)
-        is_lone_file = len(members) == 1 and not os.path.ismount(volume.path)
-        return (
-            bool(members)
-            and volume.inode in (None, mounts.folder_inode(volume.path))
-            and not any(known.missed or look(known.path) is None for known in members)
-            and (is_lone_file or all(self._is_same_footage(one) is not False for one in members))
-        )
+def rewritten(asset: AssetLocation, seen: Seen) -> Sighting | None:
+    """The file at the asset's path, if that holds other bytes than the asset's."""
+    sighting = None if asset.vacated else seen.sightings.get(asset.path)
+    if not sighting or sighting.file.stamp == asset.stamp:
+        return None
+    # A file that does not decode has no hash in the index, so its size and date have to do.
+    is_same = sighting.video == asset.video and (asset.video or has_same_date(asset, sighting.file))
+    return None if is_same else sighting
+
+
+def has_same_date(asset: AssetLocation, file: File) -> bool:
+    return stamps.size_and_date(asset.stamp) == stamps.size_and_date(file.stamp)
+
+
+def _plugged_in(known: Known, seen: Seen) -> set[int | None]:
+    """The volumes that show any sign of being there. A missing file of these was deleted."""
+    present: set[int | None] = {
+        number for number, volume in seen.volumes.items() if volume.has_witness
+    }
+    occupants = {asset.path: asset for asset in known.assets if not asset.vacated}
+    arrivals = {
+        (sighting.video, sighting.file.anchor)
+        for path, sighting in seen.sightings.items()
+        if sighting.video and (path not in occupants or rewritten(occupants[path], seen))
+    }
+    members = defaultdict[int, list[AssetLocation]](list)
+    for asset in known.assets:
+        if not asset.volume:
+            continue
+        is_touched = not asset.vacated and asset.path in seen.sightings
+        has_moved_within = (asset.video, seen.volumes[asset.volume].path) in arrivals
+        if has_moved_within or (is_touched and not rewritten(asset, seen)):
+            present.add(asset.volume)
+        if not asset.vacated:
+            members[asset.volume].append(asset)
+    return present | {
+        number
+        for number, assets in members.items()
+        if number not in present and _was_edited_throughout(number, assets, seen)
+    }
+
+
+def _was_edited_throughout(number: int, assets: list[AssetLocation], seen: Seen) -> bool:
+    """No file of the volume is as it was. Were they all edited, or is this another card?
+
+    A camera gives every card the same file names, and a dash cam gives every clip the same
+    length, so only the footage can tell. A folder's only file may be replaced by anything.
+    """
+    volume = seen.volumes[number]
+    if not volume.is_same_folder or any(
+        asset.missed or seen.found[asset.path] is None for asset in assets
+    ):
+        return False
+    sightings = [seen.sightings.get(asset.path) for asset in assets]
+    has_other_footage = any(found and found.is_same_footage is False for found in sightings)
+    return not has_other_footage or (len(assets) == 1 and not volume.is_mount_point)

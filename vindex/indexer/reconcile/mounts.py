@@ -5,38 +5,32 @@ it may be `Thumbs.db`, or another card.
 """
 
 import dataclasses
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import PurePath
 
-from vindex.indexer.scan.walk import File, look
 from vindex.store import Snapshot, Transaction
 from vindex.store.assets import volumes
 from vindex.store.assets.volumes import Volume
-from vindex.system import stamps
+from vindex.system import disk, stamps
+from vindex.system.disk import File
 
 
 def has_witness(snapshot: Snapshot, volume: int) -> bool:
     """Whether a file of the volume is where it was, with the size and date that it had."""
     return any(
-        isinstance(file := look(path), File)
+        isinstance(file := disk.look(path), File)
         and stamps.size_and_date(file.stamp) == stamps.size_and_date(stamp)
         for path, stamp in volumes.files(snapshot, volume)
     )
 
 
-def folder_inode(path: str) -> str | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    # Cards that take turns in a reader share a device, and their folders may share a number.
-    return f"{stamps.inode_of(status)} {getattr(status, 'st_birthtime', 0)}"
-
-
 class Mounted:
-    """The volume that is now at each anchor: the one that the files found there belong to."""
+    """Says which volume is at each anchor now, and so which one a file found there belongs to.
+
+    A file that is added by name has only its folder for an anchor, so its volume is a guess. A
+    later walk of a root above that folder merges such volumes into the root's.
+    """
 
     def __init__(self, snapshot: Snapshot, files: Iterable[File]) -> None:
         self._anchors = {file.anchor for file in files}
@@ -49,16 +43,17 @@ class Mounted:
             (guesses[above] if above else known[volume.path]).append(volume)
         for anchor in self._anchors:
             candidates = (*known[anchor], *guesses[anchor])
-            found = next((one for one in candidates if has_witness(snapshot, one.number)), None)
+            found = next((old for old in candidates if has_witness(snapshot, old.number)), None)
             if found:
                 self._numbers[anchor] = found.number
-            # A walk shows which root the folders of files that were named one by one lie in.
             if old := found or next(iter(guesses[anchor]), None):
                 is_guess = old.is_guess and anchor not in self._walked
                 new = dataclasses.replace(old, path=anchor, is_guess=is_guess)
-                new = dataclasses.replace(new, inode=folder_inode(anchor) if found else None)
+                new = dataclasses.replace(
+                    new, inode=disk.folder_identity(anchor) if found else None
+                )
                 if new != old or guesses[anchor]:
-                    self._changes.append((new, [one.number for one in guesses[anchor]]))
+                    self._changes.append((new, [part.number for part in guesses[anchor]]))
 
     def save(self, transaction: Transaction) -> None:
         for volume, parts in self._changes:
@@ -69,7 +64,7 @@ class Mounted:
         if anchor not in self._numbers:
             is_guess = anchor not in self._walked
             self._numbers[anchor] = volumes.create(
-                transaction, anchor, folder_inode(anchor), is_guess
+                transaction, anchor, disk.folder_identity(anchor), is_guess
             )
         return self._numbers[anchor]
 
@@ -77,8 +72,8 @@ class Mounted:
 def _enclosing(volume: Volume, anchors: Collection[str]) -> str | None:
     """The nearest anchor above a folder, if the folder was on the same device."""
     place = PurePath(volume.path)
-    nearest = next((one for one in map(str, (place, *place.parents)) if one in anchors), None)
+    nearest = next(filter(anchors.__contains__, map(str, (place, *place.parents))), None)
     if nearest is None or nearest == volume.path:
         return None
-    devices = {str(inode).split()[0] for inode in (volume.inode, folder_inode(nearest))}
+    devices = {str(inode).split()[0] for inode in (volume.inode, disk.folder_identity(nearest))}
     return nearest if len(devices) == 1 else None

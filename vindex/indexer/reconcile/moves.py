@@ -1,33 +1,30 @@
 """Pairs the assets that have lost their files with the files that have their bytes.
 
-Bytes say what a video is. Paths, times and inodes only break ties. Nothing here touches the disk.
+Bytes say which video a file is. Paths, times and inodes only break ties. Nothing here touches the
+disk.
 """
 
-import enum
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from vindex.indexer.scan.walk import File
+from vindex.indexer.reconcile.file_status import IN_PLACE, FileStatus, has_same_date
+from vindex.media.container import formats
 from vindex.records import Problem
 from vindex.store.assets.locations import AssetLocation
 from vindex.system import stamps
+from vindex.system.disk import File
 
-
-class FileStatus(enum.Enum):
-    """What became of an asset's file."""
-
-    THERE = enum.auto()
-    DELETED = enum.auto()  # or moved
-    EDITED = enum.auto()  # Its path has other bytes, in what looks like the same file or footage.
-    REPLACED = enum.auto()  # Its path has other bytes, which may as well be another video.
-    UNPLUGGED = enum.auto()
-    UNKNOWN = enum.auto()  # It cannot be read, or has changed and was not read.
-
-
-IN_PLACE = (FileStatus.EDITED, FileStatus.REPLACED)
+_Key = Callable[[AssetLocation | File], Hashable]
+# From the surest down. Each settles a tie only where it singles out one asset and one file.
+_TIE_BREAKERS: tuple[_Key, ...] = (
+    lambda place: (place.inode, stamps.size_and_date(place.stamp)),
+    lambda place: place.stamp,
+    lambda place: place.path,
+    lambda place: stamps.size_and_date(place.stamp),
+)
 
 
 @dataclass(frozen=True)
@@ -36,171 +33,190 @@ class Target:
 
     file: File
     video: int | None
-    occupant: AssetLocation  # a copy, or the asset whose bytes this file held before
-    is_rewritten: bool
-
-    @property
-    def is_fresh(self) -> bool:
-        return self.is_rewritten or self.occupant.arrived is None
+    occupant: AssetLocation | None  # the asset that has its path
+    is_copy: bool  # The occupant has these very bytes. Otherwise the build has just found them.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Matching:
-    moves: dict[AssetLocation, Target] = field(default_factory=dict)
-    warnings: list[Problem] = field(default_factory=list)
+    moves: Mapping[AssetLocation, Target]
+    warnings: Sequence[Problem]
 
 
-def match(fates: dict[AssetLocation, FileStatus], targets: Sequence[Target]) -> Matching:
-    """An asset that a user has described chooses first."""
-    matcher = _Matcher(fates, targets)
+def match(statuses: Mapping[AssetLocation, FileStatus], targets: Sequence[Target]) -> Matching:
+    matcher = _Matcher(statuses, targets)
     for tie_breaker in _TIE_BREAKERS:
         matcher.pair_by(tie_breaker)
     matcher.pair_the_rest()
     return Matching(matcher.moves, list(matcher.warnings()))
 
 
-def is_same_file(known: AssetLocation, file: File) -> bool:
-    """Not a copy. A rename keeps the inode, and a drive that is mounted anew keeps change times."""
+def is_same_file(asset: AssetLocation, file: File) -> bool:
+    """Not a copy: a rename keeps the inode, and a drive that is mounted anew keeps change times."""
     _, modified, changed = file.stamp.split()
-    return (known.stamp == file.stamp and modified != changed) or (
-        known.inode == file.inode and has_same_date(known, file)
+    return (asset.stamp == file.stamp and modified != changed) or (
+        asset.inode == file.inode and has_same_date(asset, file)
     )
 
 
-def has_same_date(known: AssetLocation, file: File) -> bool:
-    return _date(known) == _date(file)
+def is_older(file: File, asset: AssetLocation) -> bool:
+    """Whether the disk shows that a file existed before the asset's own did."""
+    changed = stamps.changed_at(file.stamp)
+    own = min(asset.file_seen, stamps.changed_at(asset.stamp) or asset.file_seen)
+    return changed is not None and changed < own
 
 
-def _date(one: AssetLocation | File) -> str | None:
-    return stamps.size_and_date(one.stamp)
-
-
-def _identity(video: int | None, one: AssetLocation | File) -> Hashable:
-    """A file that does not decode has no digest, so its size has to do."""
-    return video or ("size", one.size)
-
-
-def _words(one: AssetLocation | File) -> set[str]:
-    return set(re.findall(r"[^\W_]+", one.path))
-
-
-# From the surest down. Each settles a tie only where it singles out one asset and one file.
-_TIE_BREAKERS: tuple[Callable[[AssetLocation | File], Hashable], ...] = (
-    lambda one: (one.inode, _date(one)),
-    lambda one: one.stamp,
-    lambda one: one.path,
-    _date,
-)
+def _shared_words(asset: AssetLocation, file: File) -> int:
+    own, other = (set(re.findall(r"[^\W_]+", place.path)) for place in (asset, file))
+    return len(own & other)
 
 
 class _Matcher:
-    def __init__(self, fates: dict[AssetLocation, FileStatus], targets: Sequence[Target]) -> None:
-        self._fates, self._targets = fates, targets
-        lost = (known for known, fate in fates.items() if fate is not FileStatus.THERE)
-        self._lost = sorted(lost, key=lambda one: (not one.described, one.arrived or 0, one.path))
+    def __init__(
+        self, statuses: Mapping[AssetLocation, FileStatus], targets: Sequence[Target]
+    ) -> None:
+        self._statuses, self._targets = statuses, targets
+        self._lost = list[AssetLocation]()
+        self._living = defaultdict[int | None, list[AssetLocation]](list)  # by their videos
+        for asset in sorted(statuses, key=lambda asset: (asset.file_seen, asset.path)):
+            is_there = statuses[asset] is FileStatus.THERE
+            (self._living[asset.video] if is_there else self._lost).append(asset)
         self._taken: set[str] = set()
         self._tied: dict[str, AssetLocation] = {}
         self.moves: dict[AssetLocation, Target] = {}
 
-    def pair_by(self, tie_breaker: Callable[[AssetLocation | File], Hashable]) -> None:
+    def pair_by(self, tie_breaker: _Key) -> None:
         for lost, targets in self._groups(tie_breaker):
             if len(lost) == len(targets) == 1 and self._may_take(lost[0], targets[0]):
                 self._move(lost[0], targets[0])
 
     def pair_the_rest(self) -> None:
-        """By the words that their paths share. A tie between two described assets is left alone."""
+        """New files before listed copies, assets lost just now first, then by similar paths."""
         for lost, targets in self._groups(lambda _: None):
-            words = {target.file.path: _words(target.file) for target in targets}
-            rank: defaultdict[tuple[bool, bool, int], list[tuple[AssetLocation, Target]]] = (
-                defaultdict(list)
-            )
-            for known in lost:
-                own = _words(known)
-                for target in filter(lambda target: self._may_take(known, target), targets):
-                    shared = len(own & words[target.file.path])
-                    rank[known.described, target.is_fresh, shared].append((known, target))
-            for level in sorted(rank, reverse=True):
-                self._pair_equals(rank[level])
+            ranked = defaultdict[tuple[bool, bool, int], list[tuple[AssetLocation, Target]]](list)
+            for asset in lost:
+                for target in targets:
+                    if self._may_take(asset, target):
+                        rank = not target.is_copy, not asset.gone, _shared_words(asset, target.file)
+                        ranked[rank].append((asset, target))
+            for rank in sorted(ranked, reverse=True):
+                self._pair_equals(ranked[rank])
 
-    def warnings(self) -> Iterable[Problem]:
-        for path, known in self._tied.items():
+    def warnings(self) -> Iterator[Problem]:
+        for path, asset in self._tied.items():
             yield Problem(
                 path,
-                f"it could be any of several assets with these bytes, such as {known.asset_id!r}, "
+                f"it could be any of several assets with these bytes, such as {asset.asset_id!r}, "
                 "so they stay offline. Add it with the right id to say which",
             )
-        for known, target in self.moves.items():
-            if self._fates[known] in IN_PLACE and not is_same_file(known, target.file):
+        for asset, target in self.moves.items():
+            if target.is_copy and target.occupant:
                 yield Problem(
                     target.file.path,
-                    f"it has the bytes that {known.path} had, so it was taken for that file, moved",
+                    f"it was a copy of {asset.path}, which is gone, so it is now the asset "
+                    f"{asset.asset_id!r} and no longer {target.occupant.asset_id!r}",
+                )
+            elif self._statuses[asset] in IN_PLACE and not is_same_file(asset, target.file):
+                yield Problem(
+                    target.file.path,
+                    f"it has the bytes that {asset.path} had, so it was taken for that file, moved",
                 )
         for lost, targets in self._groups(lambda _: None):
-            known = lost[0]
-            why = "has been edited" if self._fates[known] in IN_PLACE else "may still exist"
+            asset = max(lost, key=lambda asset: asset.described)
+            status = self._statuses[asset]
+            if status is FileStatus.DELETED and not asset.described:
+                continue
+            why = "may still exist"
+            if status in IN_PLACE or status is FileStatus.DELETED:
+                why = "has been edited" if status in IN_PLACE else "is gone"
             for target in targets:
-                if target.is_fresh and self._fates[known] is not FileStatus.DELETED:
+                if target.video and not target.is_copy:
                     yield Problem(
                         target.file.path,
-                        f"it was taken for a copy of {known.path}, which {why}. If it is that "
-                        f"file, moved, add it with the id {known.asset_id!r}",
+                        f"it was taken for a separate copy of {asset.path}, which {why}. If it is "
+                        f"that file, moved, add it with the id {asset.asset_id!r}",
                     )
 
-    def _groups(
-        self, tie_breaker: Callable[[AssetLocation | File], Hashable]
-    ) -> list[tuple[list[AssetLocation], list[Target]]]:
-        """The assets and the files, still unpaired, that agree in their bytes and in this."""
+    def _groups(self, tie_breaker: _Key) -> list[tuple[list[AssetLocation], list[Target]]]:
+        """The unpaired assets and files that agree in their bytes and in the tie-breaker.
+
+        A file that does not decode has no hash in the index, so its size has to do.
+        """
         groups: dict[Hashable, tuple[list[AssetLocation], list[Target]]] = {}
-        for known in self._lost:
-            if known not in self.moves:
-                key = _identity(known.video, known), tie_breaker(known)
-                groups.setdefault(key, ([], []))[0].append(known)
+        for asset in self._lost:
+            if asset not in self.moves:
+                key = asset.video, None if asset.video else asset.size, tie_breaker(asset)
+                groups.setdefault(key, ([], []))[0].append(asset)
         for target in self._targets:
-            key = _identity(target.video, target.file), tie_breaker(target.file)
+            key = target.video, None if target.video else target.file.size, tie_breaker(target.file)
             if key in groups and target.file.path not in self._taken:
                 groups[key][1].append(target)
         return [group for group in groups.values() if group[1]]
 
     def _pair_equals(self, pairs: list[tuple[AssetLocation, Target]]) -> None:
         rivals = defaultdict[str, list[AssetLocation]](list)
-        for known, target in pairs:
-            if known.described and known not in self.moves:
-                rivals[target.file.path].append(known)
-        for known, target in pairs:
-            if known in self.moves or target.file.path in self._taken:
+        for asset, target in pairs:
+            if asset not in self.moves:
+                rivals[target.file.path].append(asset)
+        for asset, target in pairs:
+            if asset in self.moves or (path := target.file.path) in self._taken:
                 continue
-            if len(rivals[target.file.path]) > 1:  # A guess would give one team the other's file.
-                self._tied[target.file.path] = known
-                self._taken.add(target.file.path)
+            described = [rival for rival in rivals[path] if rival.described]
+            if described and len(rivals[path]) > 1:  # A guess could give one team another's file.
+                self._tied[path] = described[0]
+                self._taken.add(path)
             else:
-                self._move(known, target)
+                self._move(asset, target)
 
-    def _move(self, known: AssetLocation, target: Target) -> None:
-        self.moves[known] = target
+    def _move(self, asset: AssetLocation, target: Target) -> None:
+        self.moves[asset] = target
         self._taken.add(target.file.path)
 
-    def _may_take(self, known: AssetLocation, target: Target) -> bool:
-        return self._has_left_for(known, target) and self._is_given_up(target, known)
+    def _may_take(self, asset: AssetLocation, target: Target) -> bool:
+        return (
+            self._may_have_left_for(asset, target)
+            and not self._has_its_own_life(target, asset)
+            and self._is_given_up(target, asset)
+        )
 
-    def _has_left_for(self, known: AssetLocation, target: Target) -> bool:
+    def _may_have_left_for(self, asset: AssetLocation, target: Target) -> bool:
         """A copy never takes the id of an original that may still exist."""
-        fate, file = self._fates[known], target.file
-        has_same_name = os.path.basename(known.path) == os.path.basename(file.path)
-        if not (known.video or has_same_name or has_same_date(known, file)):
-            return False
-        if fate is FileStatus.DELETED:
+        status, file = self._statuses[asset], target.file
+        if not (asset.video or has_same_date(asset, file)):
+            # Only camera raw is sure not to be some new video that merely has the same size.
+            is_raw = formats.extension(file.path) in formats.CAMERA_RAW
+            if not is_raw or os.path.basename(asset.path) != os.path.basename(file.path):
+                return False
+        if status is FileStatus.DELETED:
             return True
         # An editing tool keeps the old file by adding to its name: x.mp4_original, x.mp4.bak.
-        if not target.is_fresh or file.path.startswith(known.path):
+        if target.is_copy or file.path.startswith(asset.path):
             return False
-        is_shuffled = fate in IN_PLACE and target.is_rewritten
-        return is_same_file(known, file) or is_shuffled or fate is FileStatus.REPLACED
+        is_shuffled = status in IN_PLACE and target.occupant is not None
+        return is_same_file(asset, file) or is_shuffled or status is FileStatus.REPLACED
 
-    def _is_given_up(self, target: Target, known: AssetLocation) -> bool:
-        """Whether the asset that has the file now gives it up."""
+    def _has_its_own_life(self, target: Target, asset: AssetLocation) -> bool:
+        """Whether the file is older than the asset's, or more likely a copy of another asset's."""
+        file, copy = target.file, target.occupant if target.is_copy else None
+        if not copy and (is_same_file(asset, file) or file.path == asset.path):
+            return False
+        if is_older(file, asset) or (copy and copy.file_seen <= asset.file_seen):
+            return True
+        if not copy and not asset.gone:  # One file vanished just as the other appeared.
+            return False
+        closeness = _shared_words(asset, file)
+        return any(
+            _shared_words(source, file) > closeness
+            for source in self._living[asset.video]
+            if not copy or source.file_seen < copy.file_seen
+        )
+
+    def _is_given_up(self, target: Target, asset: AssetLocation) -> bool:
+        """Whether the asset that has the file's path lets this one have it."""
         occupant = target.occupant
-        if target.is_rewritten:  # To take the file of a described asset would be to lose that.
-            has_left = occupant in self.moves or self._fates[occupant] not in IN_PLACE
-            return has_left or known.described or not occupant.described
-        is_later = occupant.arrived is None or occupant.arrived > (known.arrived or 0)
-        return not occupant.described and (known.described or is_later)
+        if occupant is None:
+            return True
+        if target.is_copy:  # An id that is in use does not end for one that is only remembered.
+            return not occupant.described and asset.number is not None
+        has_left = occupant in self.moves or self._statuses[occupant] not in IN_PLACE
+        return has_left or asset.described or not occupant.described

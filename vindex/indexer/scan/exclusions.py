@@ -34,7 +34,7 @@ _CARD_PREFIX = re.compile(r"^(g[hlxp]|lrv|vid)")
 def folder_names(
     entries: Sequence[os.DirEntry[str]], folders: Sequence[os.DirEntry[str]]
 ) -> set[str]:
-    """In lower case, for a folder with these entries, of which some are `folders`."""
+    """The names of the subfolders to skip, in lower case. `folders` are among the `entries`."""
     beside = {entry.name.lower() for entry in folders}
     on_card = "clip" in beside and bool(
         beside & {"thmbnl", "general", "edit", "icon", "voice"}
@@ -44,7 +44,7 @@ def folder_names(
 
 
 def card_proxies(paths: Sequence[str]) -> set[str]:
-    """Those of one folder's files whose masters are among the others."""
+    """The camera's proxies among one folder's files, if their masters are there too."""
     proxies = {path for path in paths if formats.extension(path) in _CARD_PROXY_FILES}
     masters = {_take(path) for path in paths if path not in proxies} if proxies else set()
     return {path for path in proxies if _take(path) in masters}
@@ -64,9 +64,9 @@ def matcher(patterns: Sequence[str], root: str) -> Callable[[str], bool] | None:
     if not patterns:
         return None
     top = plain(root).rstrip("/") + "/"
-    bare = (plain(f"{one}/").removeprefix(top).removeprefix("./").strip("/") for one in patterns)
+    bare = (plain(f"{text}/").removeprefix(top).removeprefix("./").strip("/") for text in patterns)
     # Brackets are common in the names of folders, so a pattern also stands for itself.
-    both = {form or "*" for one in bare for form in (one, one.replace("[", "[[]"))}
+    both = {form or "*" for text in bare for form in (text, text.replace("[", "[[]"))}
     forms = [form for pattern in both for form in (f"*/{pattern}", f"*/{pattern}/*")]
     expression = re.compile("|".join(map(fnmatch.translate, forms)))
     return lambda path: bool(expression.match(plain(path[len(root.rstrip(os.sep)) :])))

@@ -1,51 +1,25 @@
 """Walks folders for files that may be videos, and the subtitle files beside them."""
 
 import contextlib
+import logging
 import operator
 import os
-import stat
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from vindex.errors import NotFoundError, UnreadableError, VindexError
-from vindex.indexer.scan import exclusions
+from vindex.indexer.scan import exclusions, sequences
+from vindex.indexer.scan.proxies import editors_proxies
 from vindex.indexer.scan.subtitle_pairing import Pairing
 from vindex.media.container import formats
-from vindex.system import stamps
+from vindex.records import Problem
+from vindex.system import disk, stamps
+from vindex.system.disk import File as File
+from vindex.system.disk import current_stamp as current_stamp
 
-
-@dataclass(slots=True)
-class File:
-    path: str
-    size: int
-    stamp: str
-    inode: str
-    anchor: str  # the library root, mount point or link that it is reached through
-    is_named: bool = False  # It was not found by a walk, so its anchor is merely its folder.
-    subtitles: tuple[str, ...] = ()
-    subtitle_stamp: str | None = None
-
-
-def _file(path: str, status: os.stat_result, anchor: str, is_named: bool = False) -> File:
-    stamp = stamps.stamp_of(path, status)
-    return File(path, status.st_size, stamp, stamps.inode_of(status), anchor, is_named)
-
-
-def look(path: str) -> File | OSError | None:
-    """What is at a path now. None means surely no file, and an error that no one can tell."""
-    try:
-        status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        return error
-    is_file = stat.S_ISREG(status.st_mode)
-    return _file(path, status, os.path.dirname(path), is_named=True) if is_file else None
-
-
-def current_stamp(path: str) -> str | None:
-    return file.stamp if isinstance(file := look(path), File) else None
+log = logging.getLogger(__name__)
 
 
 def missing(path: str) -> NotFoundError:
@@ -56,9 +30,9 @@ def missing(path: str) -> NotFoundError:
 
 
 def require_file(path: str) -> None:
-    if os.path.isdir(path):
+    if disk.is_folder(path):
         raise VindexError(f"{path} is a folder. Use build() for those.")
-    if not os.path.isfile(path):
+    if not isinstance(disk.look(path), File):
         raise missing(path)
 
 
@@ -72,39 +46,60 @@ class Scanner:
     exclude: Sequence[str] = ()
     confine: Sequence[str] | None = None  # Links that lead out of these are not followed.
     check_cancelled: Callable[[], None] = lambda: None
-    unreadable: dict[str, str] = field(default_factory=dict)  # path to reason
+    notices: list[Problem] = field(default_factory=list)  # about what was unreadable or left out
+    icloud_stubs: set[str] = field(default_factory=set)
     _visited: set[tuple[int, int]] = field(default_factory=set)
     _beside: dict[str, Pairing] = field(default_factory=dict)  # for each single file's folder
 
     def __post_init__(self) -> None:
         self.pairing = Pairing(self._list)
 
+    def scan(self, roots: Sequence[str]) -> dict[str, File]:
+        """The files in these folders, and those that are named themselves, by path."""
+        files = dict[str, File]()
+        for root in roots:
+            is_file = isinstance(disk.look(root), File)
+            found = [self.single(root)] if is_file else list(self.walk(root))
+            folders = Counter[str]()
+            for proxy in editors_proxies(found, root):
+                proxy.is_proxy = True
+                folders[os.path.dirname(proxy.path)] += 1
+            for folder, count in folders.items():
+                log.info("%s: %d proxies, whose masters are indexed instead", folder, count)
+            files |= {
+                file.path: file for file in found if not (file.is_proxy and file.path in files)
+            }
+        return files
+
     def single(self, path: str) -> File:
-        """A file that was asked for by name, whatever that name is."""
+        """A file that was asked for by name, so no rule leaves it out."""
         status, folder = os.stat(path), os.path.dirname(path)
         if folder not in self._beside:
             self._beside[folder] = Pairing(self._list)
             with contextlib.suppress(PermissionError):  # A file can be read in an unlisted folder.
                 self._beside[folder].note(self._list(folder))
-        return _paired(_file(path, status, folder, is_named=True), self._beside[folder])
+        return _paired(disk.file_of(path, status, folder, is_named=True), self._beside[folder])
 
     def named(self, path: str) -> File:
-        """`single`, for a path that may be anything."""
+        """As `single`, with a clear error if the path is no readable file."""
         require_file(path)
         try:
             return self.single(path)
         except OSError as error:
-            raise UnreadableError(f"Cannot index {path}: {str(error.strerror).lower()}.") from None
+            raise UnreadableError(f"Cannot index {path}: {disk.reason_of(error)}.") from None
 
     def _list(self, folder: str) -> list[os.DirEntry[str]]:
         with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if entry.name[0] != "."]
+            everything = list(listing)
+        entries = [entry for entry in everything if entry.name[0] != "."]
+        if len(entries) < len(everything):
+            self.icloud_stubs |= {entry.path for entry in everything if _is_icloud_stub(entry.name)}
         if self.confine is not None:
             inside = tuple(os.path.join(os.path.realpath(root), "") for root in self.confine)
             entries = [
-                e
-                for e in entries
-                if not e.is_symlink() or os.path.realpath(e.path).startswith(inside)
+                entry
+                for entry in entries
+                if not entry.is_symlink() or os.path.realpath(entry.path).startswith(inside)
             ]
         return sorted(entries, key=operator.attrgetter("name"))
 
@@ -128,7 +123,7 @@ class Scanner:
                 self._visited.add((status.st_dev, status.st_ino or hash(path)))
                 entries = self._list(path)
             except OSError as error:
-                self.unreadable[path] = str(error.strerror).lower()
+                self.notices.append(Problem(path, disk.reason_of(error)))
                 continue
             if parent_device == -1:  # a root or a link, under which the walk follows no other
                 linked, real = path, os.path.realpath(path)
@@ -136,9 +131,10 @@ class Scanner:
             if status.st_dev != parent_device or real + path[len(linked) :] in mount_points:
                 anchor = path
             self.pairing.note(entries, exclude)
-            files, subfolders = self._sort_out(
-                [e for e in entries if not (exclude and exclude(e.path))], anchor
-            )
+            entries = [entry for entry in entries if not (exclude and exclude(entry.path))]
+            files, subfolders = self._sort_out(entries, anchor)
+            wanted = (entry.name for entry in entries if not include or include(entry.path))
+            self.notices += [Problem(path, notice) for notice in sequences.notices(wanted)]
             yield from (file for file in files if not include or include(file.path))
             for entry in reversed(subfolders):
                 if not entry.is_symlink():
@@ -157,19 +153,29 @@ class Scanner:
                 if entry.is_dir():
                     folders.append(entry)
                 elif formats.kind_of(suffix) is not formats.Kind.OTHER and entry.is_file():
-                    files.append(_file(entry.path, stamps.status_of(entry), anchor))
+                    files.append(disk.file_of(entry.path, stamps.status_of(entry), anchor))
             except OSError as error:
                 if not entry.is_symlink():
-                    self.unreadable[entry.path] = str(error.strerror).lower()
+                    self.notices.append(Problem(entry.path, disk.reason_of(error)))
         proxies = exclusions.card_proxies([file.path for file in files])
         kept = [_paired(file, self.pairing) for file in files if file.path not in proxies]
         skipped = exclusions.folder_names(entries, folders)
         return kept, [entry for entry in folders if entry.name.lower() not in skipped]
 
 
+def _is_icloud_stub(name: str) -> bool:
+    """Before macOS 14, iCloud replaced an evicted "a.mov" by a hidden ".a.mov.icloud"."""
+    suffix = formats.extension(name.removesuffix(".icloud"))
+    return name.endswith(".icloud") and formats.kind_of(suffix) is formats.Kind.VIDEO
+
+
 def _paired(file: File, pairing: Pairing) -> File:
-    if subtitles := pairing.files_of(file.path):
-        stamps = [f"{os.path.basename(path)!a} {current_stamp(path)}" for path in subtitles]
-        # With the video's own stamp, since where cues belong depends on its length and timecode.
-        file.subtitles, file.subtitle_stamp = subtitles, ";".join([file.stamp, *stamps])
+    file.subtitles = pairing.files_of(file.path)
+    return with_subtitle_stamp(file)
+
+
+def with_subtitle_stamp(file: File) -> File:
+    """It includes the video's own stamp, since cues are placed by its length and timecode."""
+    parts = [f"{os.path.basename(path)!a} {current_stamp(path)}" for path in file.subtitles]
+    file.subtitle_stamp = ";".join([file.stamp, *parts]) if parts else None
     return file

@@ -19,13 +19,14 @@ from vindex.store.assets.filters import Filter
 from vindex.store.content.contents import FOOTAGE_COLUMNS, footage_of
 from vindex.store.db.handles import Snapshot, Transaction
 from vindex.store.db.sets import IDS, among, among_names, encoded, listed
-from vindex.store.schema import assets, contents, embeddings, selects, tags, volumes
+from vindex.store.schema import assets, contents, embeddings, passages, selects, tags, volumes
 from vindex.store.vectors.embeddings import IS_CURRENT
 from vindex.system import disk, names, quantities, sameness, stamps
 
 _KEYS = {"path": "path_key", "master_path": "master_key"}
 _WHEREABOUTS = assets.c[
-    "path", "content", "failure", "offline", "vacated", "gone", "volume", "stamp", "inode"
+    *("path", "content", "failure", "offline", "vacated", "gone", "volume", "stamp", "inode"),
+    *("file_seen", "subtitle_stamp", "subtitle_problem"),
 ]
 STATE = case(
     (assets.c.offline, "offline"),
@@ -209,7 +210,7 @@ def at_path(snapshot: Snapshot, path: str) -> StoredAsset | None:
 
 
 def require(snapshot: Snapshot, name: str) -> StoredAsset:
-    """By id or, failing that, by path."""
+    """By id or, failing that, by path, or by a file name that only one asset has."""
     path = os.path.abspath(name)
     found = (
         with_id(snapshot, name)
@@ -217,9 +218,38 @@ def require(snapshot: Snapshot, name: str) -> StoredAsset:
         or _find(snapshot, assets.c.path_key.in_(names.keys(path)))
         or _find(snapshot, assets.c.master_key.in_(names.keys(path)))
     )
+    if found is None and (named := ids_by_file_name(snapshot, [name])):
+        found = with_id(snapshot, named[name])
     if found is None:
         raise NotFoundError(f"The index has no asset {name!r}. `vindex list` shows those it has.")
     return found
+
+
+def ids_by_file_name(snapshot: Snapshot, given: Iterable[str]) -> dict[str, str]:
+    """For each that is a file name such as "a.mp4", and no asset's id: the id of that file's asset.
+
+    A name that several files have is an error. It reads every path, so only names with a dot count.
+    """
+    wanted = {name for name in given if "." in name and name == os.path.basename(name)}
+    if wanted:
+        wanted -= with_ids(snapshot, wanted).keys()
+    if not wanted:
+        return {}
+    owners: dict[str, dict[str, str]] = {names.folded(name): {} for name in wanted}
+    paths = select(*assets.c["asset_id", "path", "master_path"]).select_from(JOINED)
+    for asset_id, *own in snapshot.sql.execute(filters.apply(paths, snapshot.allowed)):
+        for file in filter(None, own):
+            owners.get(names.folded(os.path.basename(file)), {})[asset_id] = file
+    ids = {}
+    for name in wanted:
+        if len(files := owners[names.folded(name)]) > 1:
+            some = " and ".join(sorted(files.values())[:2])
+            raise NotFoundError(
+                f"{len(files)} files are called {name!r}, such as {some}. Give a path."
+            )
+        if files:
+            [ids[name]] = files
+    return ids
 
 
 def listing(snapshot: Snapshot, allowed: Filter) -> Iterator[StoredAsset]:
@@ -302,9 +332,7 @@ def new_id(snapshot: Snapshot, path: str, content: int | None) -> str:
             return name
 
 
-def create(
-    transaction: Transaction, asset_id: str, own_id: bool = True, arrived: float | None = 0
-) -> int:
+def create(transaction: Transaction, asset_id: str, own_id: bool = True, arrived: float = 0) -> int:
     tombstones.release(transaction, asset_id)
     values = {"asset_id": asset_id, "own_id": own_id, "arrived": arrived}
     number: int = transaction.sql.execute(assets.insert(), values).lastrowid
@@ -316,6 +344,15 @@ def update(transaction: Transaction, number: int | None, **columns: Any) -> None
         if path in columns:
             columns[key] = columns[path] and names.key(columns[path])
     transaction.sql.execute(assets.update().where(assets.c.number == number), columns)
+
+
+def locate(
+    transaction: Transaction, number: int | None, file: disk.File, volume: int, **columns: Any
+) -> None:
+    """The asset is online, and this is its file."""
+    place = {"path": file.path, "stamp": file.stamp, "inode": file.inode, "volume": volume}
+    online = dict.fromkeys(("offline", "vacated", "gone"), False)
+    update(transaction, number, **place | online | columns)
 
 
 def set_content(transaction: Transaction, number: int | None, content: int | None) -> None:
@@ -333,9 +370,11 @@ def rename(transaction: Transaction, number: int | None, asset_id: str) -> None:
 
 
 def take_over(transaction: Transaction, number: int, copy: int | None) -> None:
-    """An asset gets the file of a copy, which ceases to be an asset."""
+    """An asset gets the file and the subtitle files of a copy, which ceases to be an asset."""
     row = transaction.sql.execute(select(*_WHEREABOUTS).where(assets.c.number == copy)).one()
     _pass_selects(transaction, copy, _id_of(number))
+    transaction.sql.execute(passages.delete().where(passages.c.asset == number))
+    transaction.sql.execute(passages.update().where(passages.c.asset == copy), {"asset": number})
     remove(transaction, filter(None, [copy]))
     update(transaction, number, **row._asdict(), former_content=None)
 

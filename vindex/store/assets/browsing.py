@@ -61,7 +61,7 @@ def _parts(rows: Statement, order: SortOrder) -> list[tuple[Statement, tuple[Any
     """Undated assets come last. Asked for apart, both kinds are read in an index's order."""
     if order == "path":
         return [(rows, _BY_PATH)]
-    recorded = contents.c.recorded
+    recorded = contents.c.recorded_local
     by_date = recorded.desc() if order == "newest" else recorded.asc()
     return [
         (rows.where(recorded >= ""), (by_date, *_BY_PATH)),

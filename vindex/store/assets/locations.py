@@ -6,14 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, false, func, null, or_, select, true
+from sqlalchemy import ColumnElement, exists, false, func, null, or_, select, true
 
 from vindex.store.assets.filters import Statement
 from vindex.store.db.handles import Snapshot, Transaction
 from vindex.store.db.sets import among, among_names, bounds_of, under
-from vindex.store.schema import assets, contents, ignored, retired
+from vindex.store.schema import assets, ignored, retired, selects
 from vindex.system import stamps
 
+# stamp, subtitle stamp, inode, whether it is offline, and why it failed
+Stamps = tuple[str | None, str | None, str | None, bool | None, str | None]
 _VIDEO = func.coalesce(assets.c.content, assets.c.former_content)
 _DESCRIBED = or_(
     assets.c.own_id,
@@ -22,10 +24,13 @@ _DESCRIBED = or_(
     assets.c.master_timecode.is_not(None),
 )
 _ASSETS: Statement = select(
-    *assets.c["number", "asset_id", "path", "stamp", "inode", "volume", "arrived"],
+    *assets.c["number", "asset_id", "path", "stamp", "inode", "volume"],
+    func.coalesce(assets.c.file_seen, 0.0),
     _VIDEO,
     _DESCRIBED,
+    exists().where(selects.c.asset_id == assets.c.asset_id),
     assets.c.content.is_(None),
+    assets.c.offline,
     assets.c.offline & assets.c.failure.is_(None),
     *assets.c["vacated", "gone"],
 ).where(assets.c.path.is_not(None))
@@ -33,8 +38,9 @@ _REMEMBERED: Statement = select(
     null(),
     *retired.c["asset_id", "path", "stamp", "inode"],
     null(),
-    *retired.c["arrived", "content"],
-    *(false(), false(), false(), true(), true()),
+    func.coalesce(retired.c.arrived, 0.0),
+    retired.c.content,
+    *(false(), false(), false(), true(), false(), true(), true()),
 )
 
 
@@ -48,13 +54,15 @@ class AssetLocation:
     stamp: str | None
     inode: str | None
     volume: int | None
-    arrived: float | None  # None until a build has judged whether it is a moved file
+    file_seen: float  # when its file was first seen with these bytes
     video: int | None  # the content that it holds, or held before its file broke
-    described: bool  # A user gave it an id, metadata, a master or a timecode.
-    failed: bool
-    missed: bool  # The last build did not find it.
-    vacated: bool  # Its path is only where it used to be.
-    gone: bool  # It is known not to exist, as opposed to being on a drive that is elsewhere.
+    described: bool = False  # A user gave it an id, metadata, a master or a timecode.
+    collected: bool = False  # A collection has a moment of it.
+    failed: bool = False
+    offline: bool = False
+    missed: bool = False  # It is offline because the last build found nothing at its path.
+    vacated: bool = False  # Its path is only where it used to be.
+    gone: bool = False  # It no longer exists, as opposed to being on a drive that is away.
 
     @property
     def size(self) -> int | None:
@@ -65,8 +73,8 @@ def _select(snapshot: Snapshot, *tests: ColumnElement[bool]) -> list[AssetLocati
     return [AssetLocation(*row) for row in snapshot.sql.execute(_ASSETS.where(*tests))]
 
 
-def numbered(snapshot: Snapshot, number: int) -> AssetLocation | None:
-    return next(iter(_select(snapshot, assets.c.number == number)), None)
+def numbered(snapshot: Snapshot, numbers: Iterable[int]) -> list[AssetLocation]:
+    return _select(snapshot, among(assets.c.number, numbers))
 
 
 def at_path(snapshot: Snapshot, path: str) -> AssetLocation | None:
@@ -81,10 +89,6 @@ def vacated_under(snapshot: Snapshot, root: str) -> list[AssetLocation]:
     return _select(snapshot, assets.c.vacated, under(assets.c.path, root))
 
 
-def newcomers(snapshot: Snapshot) -> list[AssetLocation]:
-    return _select(snapshot, assets.c.arrived.is_(None))
-
-
 def without_video(snapshot: Snapshot) -> list[AssetLocation]:
     return _select(snapshot, assets.c.content.is_(None), assets.c.former_content.is_(None))
 
@@ -94,7 +98,7 @@ def on_volume(snapshot: Snapshot, volume: int) -> list[AssetLocation]:
 
 
 def holding(snapshot: Snapshot, videos: Sequence[int]) -> list[AssetLocation]:
-    """With the deleted files that are remembered."""
+    """The assets that have or had these videos, and the remembered files that had them."""
     remembered = snapshot.sql.execute(_REMEMBERED.where(among(retired.c.content, videos)))
     return [
         *_select(snapshot, among(assets.c.content, videos)),
@@ -103,15 +107,8 @@ def holding(snapshot: Snapshot, videos: Sequence[int]) -> list[AssetLocation]:
     ]
 
 
-def duration(snapshot: Snapshot, video: int) -> float | None:
-    seconds: float | None = snapshot.sql.scalar(
-        select(contents.c.duration).where(contents.c.id == video)
-    )
-    return seconds
-
-
 def sizes(snapshot: Snapshot) -> set[int]:
-    """Of every file that is known or remembered. No file of another size has their bytes."""
+    """The size of every known or remembered file. A file of another size has new bytes."""
     statement = (
         "SELECT CAST(stamp AS INTEGER) FROM assets WHERE path IS NOT NULL UNION "
         "SELECT CAST(stamp AS INTEGER) FROM retired WHERE content IS NOT NULL"
@@ -119,18 +116,14 @@ def sizes(snapshot: Snapshot) -> set[int]:
     return {size for (size,) in snapshot.driver.execute(statement)}
 
 
-def welcome(transaction: Transaction, now: float) -> None:
-    transaction.sql.execute(assets.update().where(assets.c.arrived.is_(None)), {"arrived": now})
-
-
 def renumber(transaction: Transaction, file: tuple[str, str]) -> None:
-    """A path and its inode. Shares and cards number all of their files anew at each mount."""
+    """Stores a path's new inode. Shares and cards renumber all their files at each mount."""
     statement = "UPDATE assets SET inode = ? WHERE path = ? AND NOT vacated"
     transaction.driver.execute(statement, (file[1], os.fsencode(file[0])))
 
 
-def stamps_under(snapshot: Snapshot, root: str) -> dict[str, Any]:
-    """Path to (stamp, subtitle stamp, inode, offline, failure), at or under a path."""
+def stamps_under(snapshot: Snapshot, root: str) -> dict[str, Stamps]:
+    """By path, for the assets at or under a root. Plain tuples, since there may be millions."""
     columns = "stamp, subtitle_stamp, inode, offline, iif(content IS NULL, failure, NULL)"
     return _under(snapshot, f"SELECT path, {columns} FROM assets WHERE NOT vacated AND", root)
 
