@@ -37,7 +37,9 @@ def _complete(writer: Writer, reader: WorkerPool, content: int, path: str) -> No
     with writer.snapshot() as snapshot:
         known = contents.read(snapshot, content)
     footage = reader.call(tasks.probe.reread, path, known)
-    has_words, has_fields = reader.call(tasks.probe.words_and_fields, path)
+    has_words = has_fields = False
+    if known.specs is None:  # The second format lacks only the time zone.
+        has_words, has_fields = reader.call(tasks.probe.words_and_fields, path)
     survey = reader.call(tasks.survey.survey, path) if has_words or has_fields else None
     with writer.transaction() as transaction:
         if survey:
