@@ -5,11 +5,16 @@ import json
 import os
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
+from vindex.errors import VindexError
 from vindex.records import to_json
+from vindex.system import atomic
+from vindex.system.clock import clock as clock
+from vindex.system.clock import length as length
 
 # A file's name may hold terminal escapes, or bytes that are not text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -35,24 +40,20 @@ def print_json(record: Any) -> None:
     click.echo(json.dumps(record, default=to_json))
 
 
+def write_sheet(path: Path, jpeg: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic.replacing(path) as draft:
+            draft.write_bytes(jpeg)
+    except OSError as error:
+        raise VindexError(f"Cannot write {path}: {error.strerror}.") from None
+
+
 def short_path(path: str) -> str:
     """Relative where it lies under the working folder."""
     return printable(
         path.removeprefix(os.path.join(os.getcwd(), "")) if os.getcwd() != os.sep else path
     )
-
-
-def clock(seconds: float) -> str:
-    """1:02:03.4, which players take as a start time."""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{hours}:{tenths / 10:04.1f}"
-
-
-def length(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
 
 
 def count(number: int, noun: str) -> str:

@@ -1,5 +1,6 @@
 """Commands that search."""
 
+import math
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from vindex.cli.output import clock, count, print_json, printable, say, short_path
+from vindex.cli.output import clock, count, print_json, printable, say, short_path, write_sheet
 from vindex.cli.progress import Display
 from vindex.cli.shared_options import (
     Command,
@@ -17,6 +18,7 @@ from vindex.cli.shared_options import (
     known_names,
     open_library,
     pairs,
+    sheet_option,
     stacked,
     with_library,
 )
@@ -32,6 +34,7 @@ _SUBJECTS = ("query", "image", "like", "with", "said", "shown")
 _LINE_KEYS = (*_SUBJECTS, "then", "without", "unlike", "distinct", *Filters.__annotations__)
 _KEYWORDS = {"query": "text", "with": "with_"}  # where `Library.search` has another name
 _WORDS_LABELS = {"text": "shown", "name": "named"}
+_MOST_HITS_FOR_A_TOTAL = 2000
 _ADVICE = (
     "Name what the camera sees, such as a thing or a place, or try other words. "
     "--min-score 0 lists more near misses, and --said searches speech."
@@ -80,9 +83,15 @@ _search_options = stacked(
 @click.option(
     "--exact", is_flag=True, help="Decode around each boundary, to land on the frame of a cut."
 )
+@sheet_option
 @json_option
 def search(
-    library: "Library", words: tuple[str, ...], queries: str | None, as_json: bool, **options: Any
+    library: "Library",
+    words: tuple[str, ...],
+    queries: str | None,
+    sheet: Path | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Find the moments that show something.
 
@@ -93,9 +102,13 @@ def search(
     """
     if queries and (words or options["image"]):
         raise click.UsageError("Give either --queries, or TEXT or --image.")
+    if queries and sheet:
+        raise click.UsageError("--sheet draws one search, so it cannot be used with --queries.")
     if not queries:
         request = _request(library, words, options)
-        _print(library, request, library.search(**request), as_json, headed=False)
+        _print(library, request, hits := library.search(**request), as_json, headed=False)
+        if sheet and (hits or hits.guesses):
+            write_sheet(sheet, library.contact_sheet(hits, first=options["offset"] + 1))
         return
     # A line's own filters can only narrow those of the command.
     options["within"] = known_names(library, options["within"]) or None
@@ -118,7 +131,7 @@ def search(
     "--output",
     metavar="FILE",
     required=True,
-    help=".edl, .xml, .fcpxml, .otio or .csv; or a folder, for clips.",
+    help="A timeline (.edl, .xml, .fcpxml, .otio), a .csv, one .mp4, or a folder for clips.",
 )
 @click.option(
     "--handles",
@@ -126,6 +139,15 @@ def search(
     type=float,
     default=0.0,
     help="Extra footage at both ends of each clip.",
+)
+@click.option(
+    "--clip-seconds", metavar="N", type=float, help="At most this much of each, around its peak."
+)
+@click.option(
+    "--total-seconds",
+    metavar="N",
+    type=float,
+    help="Stop at this running time. Without -k, it takes as many hits as that needs.",
 )
 @click.option(
     "--map-path",
@@ -144,23 +166,24 @@ def export(
     words: tuple[str, ...],
     collection: str | None,
     output: str,
-    handles: float,
     map_path: list[tuple[str, str]],
     editor: str | None,
     **options: Any,
 ) -> None:
-    """Write what a search finds, or a collection, as a timeline, a table or clips."""
+    """Write what a search finds, or a collection, as a timeline, a table or video."""
     moments: Hits | Collection
+    lengths = {name: options.pop(name) for name in ("handles", "clip_seconds", "total_seconds")}
+    source = click.get_current_context().get_parameter_source
+    if lengths["total_seconds"] and source("k") is ParameterSource.DEFAULT:
+        options["k"] = _enough_hits(lengths["total_seconds"], lengths["clip_seconds"])
     if collection is not None:
-        source = click.get_current_context().get_parameter_source
         if words or any(source(name) is ParameterSource.COMMANDLINE for name in options):
             raise click.UsageError("--collection is exported whole, so it takes no search options.")
         moments = library.collections.get(collection)
     elif not (moments := library.search(**_request(library, words, options))):
         say("No match, so nothing was written. --min-score 0 exports the nearest misses.")
         return
-    mapping = dict(map_path)
-    written = library.export(moments, output, handles=handles, map_path=mapping, editor=editor)
+    written = library.export(moments, output, map_path=dict(map_path), editor=editor, **lengths)
     for problem in written.warnings:
         say(f"Warning: {short_path(problem.path)}: {problem.reason}")
     say(f"Exported {count(written.moments, 'moment')}.")
@@ -182,6 +205,12 @@ def demo(folder: str) -> None:
             hits = library.search(text, exact=True)
             _print(library, {"text": text}, hits, as_json=False, headed=True)
     say(f'Try your own footage, or this again: vindex build {folder} && vindex search "a cat"')
+
+
+def _enough_hits(total_seconds: float, clip_seconds: float | None) -> int:
+    """Hits seldom last less than a second. Bad numbers are left for `Library.export` to refuse."""
+    count = total_seconds / min(1.0, clip_seconds or 1)
+    return math.ceil(count) if 0 < count < _MOST_HITS_FOR_A_TOTAL else _MOST_HITS_FOR_A_TOTAL
 
 
 def _request(library: "Library", words: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,6 +23,13 @@ _OPERATORS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 # The signs of other languages are recognised only to be refused: they would match nothing.
 _CONDITION = re.compile(r"(.*?)(?:\s*(?=[<>!]))?([<>!=]=|=[<>](?=\s*\d)|<>|[<>=])(.*)", re.DOTALL)
 
+
+def _jpeg_name(_: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".jpg", ".jpeg"):
+        raise click.BadParameter("A contact sheet is a JPEG, so its name must end in .jpg.")
+    return path
+
+
 index_option = click.option(
     "--index",
     metavar="DIR",
@@ -29,6 +37,13 @@ index_option = click.option(
 )
 device_option = click.option(
     "--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps.  [default: the best one present]"
+)
+sheet_option = click.option(
+    "--sheet",
+    metavar="FILE.jpg",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_jpeg_name,
+    help="Also draw the results on a contact sheet.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
@@ -130,7 +145,9 @@ filter_options = stacked(
         help="Only with this metadata. Also 'KEY>=4', with >, <, <=, and dates. Repeatable.",
     ),
     click.option(
-        "--recorded-from", metavar="DATE", help="Only videos recorded on or after this date."
+        "--recorded-from",
+        metavar="DATE",
+        help="Only videos recorded on or after this date, by the camera's clock.",
     ),
     click.option(
         "--recorded-before", metavar="DATE", help="Only videos recorded before this date."

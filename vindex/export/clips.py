@@ -1,4 +1,4 @@
-"""Moments as video files of their own."""
+"""Moments as video: a file for each, one reel of them all, or a streamed preview."""
 
 import contextlib
 import itertools
@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
 from vindex.errors import UnreadableError
-from vindex.export.timeline.model import Clip
+from vindex.export.timeline.model import Clip, timeline_rate, timeline_size
 from vindex.media import tasks
 from vindex.media.types import Landmarks
 from vindex.system import atomic
@@ -20,7 +20,7 @@ _STEM_BYTES = 150
 
 def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> list[Path]:
     for clip in clips:
-        clip.file()  # Nothing is written unless every clip can be.
+        clip.file()  # raises if it is out of reach, so that nothing is written
     folder.mkdir(parents=True, exist_ok=True)
     written = []
     for number, clip in enumerate(clips, 1):
@@ -34,10 +34,24 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
     return written
 
 
+def write_reel(workers: WorkerPool, clips: Sequence[Clip], target: Path) -> None:
+    """One file to watch, of the size and frame rate that a timeline of these clips would have."""
+    stretches, current = [_stretch(clip) for clip in clips], clips[0]
+    form = timeline_size(clips), timeline_rate(clips)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with atomic.replacing(target) as draft:
+        try:
+            for number in workers.stream(tasks.transcode.reel, stretches, *form, str(draft)):
+                current = clips[number]
+        except UnreadableError:
+            with _naming(current):
+                raise
+
+
 def preview(
     workers: WorkerPool, clip: Clip, track: int | None = None
 ) -> Generator[bytes, None, None]:
-    # An error must come before the response has begun.
+    # Looked up before the first part is asked for, so that an error comes before an HTTP response.
     stretch = clip.file(), clip.landmarks, clip.start, clip.end
 
     def parts() -> Generator[bytes, None, None]:

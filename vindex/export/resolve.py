@@ -1,6 +1,5 @@
 """Decides which of the moments and selects that were asked for an export can have."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,19 +8,21 @@ from typing import Any
 from vindex.errors import NotFoundError
 from vindex.export import keeping
 from vindex.export.keeping import Keepable
+from vindex.export.lengths import Lengths, fitted
 from vindex.export.timeline.model import Clip
 from vindex.export.write import Form
 from vindex.query import collected
 from vindex.query.collected import Located
-from vindex.query.examples import Span, example
+from vindex.query.examples import Span, example, peak_of
 from vindex.query.types import Hit
 from vindex.query.visual.snap_to_cuts import exact
-from vindex.records import Moment, Problem, Select
+from vindex.records import Moment, Problem, Select, Topic
 from vindex.store import Snapshot
 from vindex.store.assets import collections
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.content import contents
 from vindex.system import arguments
+from vindex.system.cores import usable_cores
 from vindex.system.workers import WorkerPool
 
 _REASONS = {
@@ -35,7 +36,7 @@ class Pick:
     """A span whose asset has been found."""
 
     hit: Hit
-    is_exact: bool  # Its ends are to move onto their cuts.
+    is_exact: bool  # whether its ends are to move onto their cuts
     note: str | None = None
 
 
@@ -46,7 +47,7 @@ def of_collection(
     snapshot: Snapshot, collection: int, form: Form
 ) -> tuple[list[Pick], list[Problem]]:
     located = collected.locate(snapshot, collections.selects_of(snapshot, collection))
-    return _parted([_of_select(one, form) for one in located], "select")
+    return _picks_and_problems([_of_select(select, form) for select in located], "select")
 
 
 def of_unsaved(
@@ -54,26 +55,33 @@ def of_unsaved(
 ) -> tuple[list[Pick], list[Problem]]:
     """Selects that a client keeps itself, with the checks that a collection's get."""
     selects = dict(enumerate(keeping.as_selects(snapshot, moments, keep_unknown=True)))
-    located = collected.locate(snapshot, selects)
-    return _parted([_of_select(select, form) for select in located], "select")
+    outcomes = [
+        _of_select(select, form, peak_of(moment, select.kept.start, select.kept.end))
+        for select, moment in zip(collected.locate(snapshot, selects), moments, strict=True)
+    ]
+    return _picks_and_problems(outcomes, "select")
 
 
 def of_spans(
     snapshot: Snapshot, spans: Sequence[Span], form: Form
 ) -> tuple[list[Pick], list[Problem]]:
-    return _parted(list(_of_spans(snapshot, spans, form)), "moment")
+    return _picks_and_problems(list(_of_spans(snapshot, spans, form)), "moment")
 
 
 def _of_spans(snapshot: Snapshot, spans: Sequence[Span], form: Form) -> Iterator[_Outcome]:
-    given = {at: one for at, one in enumerate(spans) if isinstance(one, Select)}
-    stored = collections.selects_with(snapshot, [one.id for one in given.values()])
+    given = {at: span for at, span in enumerate(spans) if isinstance(span, Select)}
+    stored = collections.selects_with(snapshot, [select.id for select in given.values()])
     # The index says what footage a select is of. Its points and note are the caller's.
     as_given = {
-        at: dataclasses.replace(
-            stored[one.id], start=one.start, end=one.end, note=one.note, exact=one.exact
+        at: replace(
+            stored[select.id],
+            start=select.start,
+            end=select.end,
+            note=select.note,
+            exact=select.exact,
         )
-        for at, one in given.items()
-        if one.id in stored
+        for at, select in given.items()
+        if select.id in stored
     }
     located = dict(zip(as_given, collected.locate(snapshot, as_given), strict=True))
     is_replaced = functools.cache(StoredAsset.is_replaced)
@@ -90,26 +98,28 @@ def _of_spans(snapshot: Snapshot, spans: Sequence[Span], form: Form) -> Iterator
             yield picked
 
 
-def _of_select(one: Located, form: Form) -> _Outcome:
-    select, kept, entry = one.select, one.kept, one.entry
+def _of_select(located: Located, form: Form, peak: float | None = None) -> _Outcome:
+    select, kept, entry = located.select, located.kept, located.entry
     name = select.path or select.asset_id
     if entry is None:
         return Problem(name, _REASONS[str(select.problem)])
     if form != "table" and not entry.asset.frame_rate:
         return Problem(name, "it was imported as features, and has no footage")
-    if form == "clips" and not entry.is_at_hand():
+    if form in ("clips", "reel") and not entry.is_at_hand():
         return Problem(name, "its file cannot be reached")
     matched = "speech" if kept.said else kept.matched
-    hit = Hit([entry], kept.start, kept.end, kept.score or 0, matched, kept.said)
+    hit = Hit([entry], kept.start, kept.end, kept.score or 0, matched, kept.said, peak)
     return Pick(hit, kept.exact, kept.note)
 
 
-def _parted(outcomes: Sequence[_Outcome], noun: str) -> tuple[list[Pick], list[Problem]]:
-    picks = [one for one in outcomes if isinstance(one, Pick)]
+def _picks_and_problems(
+    outcomes: Sequence[_Outcome], noun: str
+) -> tuple[list[Pick], list[Problem]]:
+    picks = [outcome for outcome in outcomes if isinstance(outcome, Pick)]
     left_out = [
-        Problem(one.path, f"{noun} {number} was left out, since {one.reason}")
-        for number, one in enumerate(outcomes, 1)
-        if isinstance(one, Problem)
+        Problem(outcome.path, f"{noun} {number} was left out, since {outcome.reason}")
+        for number, outcome in enumerate(outcomes, 1)
+        if isinstance(outcome, Problem)
     ]
     if left_out and not picks:
         raise NotFoundError(f"Nothing can be exported. {left_out[0].path}: {left_out[0].reason}.")
@@ -117,8 +127,9 @@ def _parted(outcomes: Sequence[_Outcome], noun: str) -> tuple[list[Pick], list[P
 
 
 def several(moments: object) -> list[Any]:
-    is_one = isinstance(moments, Moment | Select | Mapping)
-    return [moments] if is_one else arguments.several("moments", moments)
+    """A list, from one moment or many."""
+    is_single = isinstance(moments, Moment | Select | Mapping | Topic)
+    return [moments] if is_single else arguments.several("moments", moments)
 
 
 def pick(snapshot: Snapshot, span: Span | Pick) -> Pick:
@@ -130,32 +141,39 @@ def pick(snapshot: Snapshot, span: Span | Pick) -> Pick:
     if not isinstance(span, Moment):
         return Pick(hit, is_exact=False)
     matched = "speech" if span.said else span.matched
-    return Pick(replace(hit, score=span.score, matched=matched, words=span.said), is_exact=True)
+    hit = replace(hit, score=span.score, matched=matched, words=span.said, peak=span.peak)
+    return Pick(hit, is_exact=True)
 
 
 def clips(
-    snapshot: Snapshot, workers: WorkerPool, spans: Sequence[Span | Pick], handles: float
+    snapshot: Snapshot, workers: WorkerPool, spans: Sequence[Span | Pick], lengths: Lengths
 ) -> list[Clip]:
     picks = [pick(snapshot, span) for span in spans]
-    moved = iter(exact(snapshot, workers, [one.hit for one in picks if one.is_exact]))
+    return list(fitted(_whole_clips(snapshot, workers, picks), lengths))
+
+
+def _whole_clips(
+    snapshot: Snapshot, workers: WorkerPool, picks: Sequence[Pick]
+) -> Iterator[tuple[Clip, float]]:
+    """Each with its peak. Cuts are found a batch at a time, since a running time may end early."""
     landmarks = functools.cache(lambda content: contents.read_landmarks(snapshot, content))
     footage = functools.cache(lambda content: contents.read(snapshot, content))
-    made = []
-    for one in picks:
-        verified = next(moved) if one.is_exact else one.hit
-        hit, [entry] = verified or one.hit, one.hit.holders
-        made.append(
-            Clip(
+    size = 4 * usable_cores()
+    for batch in (picks[at : at + size] for at in range(0, len(picks), size)):
+        moved = iter(exact(snapshot, workers, [it.hit for it in batch if it.is_exact]))
+        for picked in batch:
+            verified = next(moved) if picked.is_exact else picked.hit
+            hit, [entry] = verified or picked.hit, picked.hit.holders
+            clip = Clip(
                 entry.asset,
                 entry.file_as_indexed,
-                start=max(0, hit.start - handles),
-                end=min(hit.end + handles, entry.asset.duration or 0),
+                start=hit.start,
+                end=hit.end,
                 score=hit.score or None,
                 said=hit.words,
                 landmarks=landmarks(entry.content),
                 footage=footage(entry.content),
                 is_unverified=verified is None,
-                note=one.note,
+                note=picked.note,
             )
-        )
-    return made
+            yield clip, peak_of(hit, hit.start, hit.end)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from vindex.errors import NotFoundError, UnavailableError, UnreadableError, VindexError
 from vindex.export import paths
-from vindex.export.clips import write_clips
+from vindex.export.clips import write_clips, write_reel
 from vindex.export.formats import csv, edl, fcpxml, otio, xmeml
 from vindex.export.timeline.model import Clip, plain
 from vindex.export.timeline.variable_rate import with_frame_edges
@@ -21,14 +21,15 @@ from vindex.system import atomic
 from vindex.system.workers import WorkerPool
 
 FORMATS = (".edl", ".xml", ".fcpxml", ".otio", ".csv")
-_EDITORS = {"premiere": ".xml", "resolve": ".xml", "final-cut": ".fcpxml"}  # and their own formats
-Form = Literal["clips", "table", "timeline"]
+_EDITORS = {"premiere": ".xml", "resolve": ".xml", "final-cut": ".fcpxml"}  # and what each imports
+Form = Literal["clips", "reel", "table", "timeline"]
 
 
 def form_of(target: Path) -> Form:
     if os.path.isdir(target) or not (target.suffix or os.path.exists(target)):
         return "clips"
-    return "table" if target.suffix.lower() == ".csv" else "timeline"
+    forms: dict[str, Form] = {".csv": "table", ".mp4": "reel"}
+    return forms.get(target.suffix.lower(), "timeline")
 
 
 def write(
@@ -47,6 +48,9 @@ def write(
     with _plain_errors(target):
         if form_of(target) == "clips":
             return Exported(write_clips(workers, clips, target), of_points(clips))
+        if form_of(target) == "reel":
+            write_reel(workers, clips, target)
+            return Exported([target], of_points(clips))
         kind = _kind(target, editor)
         clips = _described(workers, clips)
         relinked = [
@@ -70,7 +74,7 @@ def _kind(target: Path, editor: str | None) -> str:
     kind = target.suffix.lower()
     if kind not in FORMATS:
         raise VindexError(
-            f"Cannot export to {target.name}. Use {', '.join(FORMATS)}, or a folder for clips."
+            f"Cannot export to {target.name}. Use {', '.join(FORMATS)}, .mp4, or a folder."
         )
     if editor in ("premiere", "final-cut") and kind in {*_EDITORS.values()} - {_EDITORS[editor]}:
         raise VindexError(f"{editor} does not import {kind}. Export {_EDITORS[editor]} for it.")

@@ -5,11 +5,11 @@ from vindex.library.collections import Collections, SelectChecker
 from vindex.library.exporting import Exporter
 from vindex.library.indexing import Indexer
 from vindex.library.searching import Searcher
+from vindex.library.sheets import Sheets
 from vindex.library.upkeep import Upkeep
-from vindex.library.videos import Videos
 
 
-class Library(Indexer, Searcher, Exporter, SelectChecker, Catalogue, Videos, Upkeep):
+class Library(Indexer, Searcher, Exporter, SelectChecker, Catalogue, Sheets, Upkeep):
     """An index of videos, in one folder. Any number of threads and processes may search it.
 
     `index` defaults to VINDEX_INDEX, else a per-user folder. `models` is where models are kept:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from vindex.errors import NotFoundError
 from vindex.export import clips, resolve
+from vindex.export.lengths import Lengths
 from vindex.library.base import LibraryBase, entry_of
 from vindex.media import tasks
 from vindex.query import overview
@@ -81,7 +82,7 @@ class Videos(LibraryBase):
         """Where an export puts the ends of a hit: on the very frames of the cuts beside them."""
         hit = Moment(arguments.name(asset), None, start, end, score=0)
         with self._database.snapshot() as snapshot:
-            [clip] = resolve.clips(snapshot, self._workers, [hit], handles=0)
+            [clip] = resolve.clips(snapshot, self._workers, [hit], Lengths())
         return clip.start, clip.end
 
     def audio_tracks(self, asset: PathLike) -> list[int]:
@@ -98,5 +99,5 @@ class Videos(LibraryBase):
         track = None if track is None else arguments.whole("track", track, 1, 2**16)
         span = arguments.name(asset), start, end
         with self._database.snapshot() as snapshot:
-            [clip] = resolve.clips(snapshot, self._workers, [span], handles=0)
+            [clip] = resolve.clips(snapshot, self._workers, [span], Lengths())
         return clips.preview(self._encoders, clip, track)

@@ -25,6 +25,18 @@ def example(snapshot: Snapshot, span: GivenSpan) -> Example:
     return Example(entry, *arguments.span(start, end, entry.asset.duration or 0))
 
 
+def field_of(span: object, name: str) -> Any:
+    """A field of a hit, as a record or in its JSON form. None if the moment has none."""
+    return span.get(name) if isinstance(span, Mapping) else getattr(span, name, None)
+
+
+def peak_of(span: object, start: float, end: float) -> float:
+    """A hit's peak, kept between `start` and `end`. The middle, for a moment without one."""
+    if (peak := field_of(span, "peak")) is None:
+        return (start + end) / 2
+    return min(max(start, arguments.number("peak", peak, 0)), end)
+
+
 def _parts(span: GivenSpan) -> tuple[object, ...]:
     if isinstance(span, Select) and span.problem:
         raise NotFoundError(f"The footage of this select was {span.problem}.")

@@ -4,7 +4,7 @@ import datetime
 import operator
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from vindex.errors import VindexError
 from vindex.media.types import recording_time
@@ -64,10 +64,19 @@ def _conditions(given: Mapping[str, Any]) -> Iterator[Condition]:
             yield from _where(arguments.mapping(name, value))
         elif name in ("recorded_from", "recorded_before"):
             holds = operator.ge if name == "recorded_from" else operator.lt
-            yield Fact("recorded", holds, _recording_time(name, value))
+            yield Fact(_clock_for(value), holds, _recording_time(name, value))
         else:
             holds = operator.ge if name == "min_duration" else operator.le
             yield Fact("duration", holds, round(arguments.number(name, value, 0), 3))
+
+
+def _clock_for(bound: Any) -> Literal["recorded", "recorded_local"]:
+    """A date means that day on the camera's clock. A time of day means an instant."""
+    try:
+        datetime.date.fromisoformat(_written(bound))
+    except (TypeError, ValueError):
+        return "recorded"
+    return "recorded_local"
 
 
 def _recording_time(label: str, value: Any) -> str:

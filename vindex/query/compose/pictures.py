@@ -26,7 +26,7 @@ def look_of(
 ) -> Vectors:
     if isinstance(example, Example):
         return mean_look(snapshot, space, example)
-    views = workers.call(tasks.query_image.views, example, space.backbone.size)
+    views = workers.call(tasks.query_image.views, example, space.backbone.size)[-1]
     return unit(space.backbone.embed_views(views).sum(axis=0))
 
 
