@@ -1,17 +1,19 @@
-"""Gives a write its space: a new index's first, or an old one's, with its models up to date.
+"""Chooses the space that a build writes to, and replaces it when its models have changed.
 
-A space is never changed. Another is filled beside it, and takes its place in one transaction.
+A *space* is one set of models (backbone, reference and grounder) with the vectors that they made.
+Its models never change. Instead a new space is filled beside it, and takes its place in one
+transaction, so a search never mixes the two.
 """
 
 import contextlib
-import dataclasses
+import logging
 from pathlib import Path
 
 from vindex.errors import DamagedError, VindexError
+from vindex.indexer.spaces import older_formats
 from vindex.indexer.writer import ProgressReporter, Writer
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.defining import Choice, Plan, define
-from vindex.models.grounder.segmentation import likely_cuts, steps_between
 from vindex.models.space import Models
 from vindex.records import Progress
 from vindex.store import Snapshot
@@ -19,6 +21,8 @@ from vindex.store.content import contents
 from vindex.store.db.database import Database, WriteAccess
 from vindex.store.vectors import compaction, embeddings, frames, spaces
 from vindex.store.vectors.spaces import StoredSpace
+
+log = logging.getLogger(__name__)
 
 
 def bring_up_to_date(database: Database, models: Models) -> None:
@@ -38,29 +42,33 @@ def prepare(
     access: WriteAccess,
     folder: Path,
     models: Models,
-    observer: ProgressReporter,
+    reporter: ProgressReporter,
     choice: Choice,
     default_model: str,
 ) -> Writer:
-    """With another grounder or reference, events are found again from the stored features."""
+    """A writer for the current space.
+
+    If the grounder or the reference has changed, events are first found again from the stored
+    features. Another backbone or detail needs the footage, so it is refused: that is `upgrade`.
+    """
     with access.snapshot() as snapshot:
         current = next(iter(spaces.at_stage(snapshot, "current")), None)
-        had = plan_of(snapshot, current) if current else None
-    if current and current.definition.backbone is None and choice != Choice():
-        prepare(access, folder, models, observer, Choice(), default_model)  # to learn what it has
-        return prepare(access, folder, models, observer, choice, default_model)
-    plan = define(models, choice, had, default_model)
-    if current and not (was := current.definition).shares_features_with(now := plan.definition):
-        wanted = (
-            f"--model {now.model}" if was.backbone != now.backbone else f"--detail {now.detail}"
-        )
+        current_plan = plan_of(snapshot, current) if current else None
+    if current and older_formats.is_format_0001(current) and choice != Choice():
+        # The choice can only be compared with the index's backbone once its digest is recorded.
+        prepare(access, folder, models, reporter, Choice(), default_model)
+        return prepare(access, folder, models, reporter, choice, default_model)
+    plan = define(models, choice, current_plan, default_model)
+    if current and not current.definition.shares_features_with(plan.definition):
+        old, new = current.definition, plan.definition
+        flag = f"--model {new.model}" if old.backbone != new.backbone else f"--detail {new.detail}"
         raise VindexError(
-            f"This index was built with {was.model} at {was.detail} detail. Leave out {wanted}, "
-            f"use another --index, or move this one: vindex upgrade {wanted}"
+            f"This index was built with {old.model} at {old.detail} detail. Leave out {flag}, "
+            f"use another --index, or move this one: vindex upgrade {flag}"
         )
     if current and current.definition == plan.definition:
-        return writer_for(access, folder, models, observer, current)
-    writer = writer_for(access, folder, models, observer, begin(access, models, plan))
+        return writer_for(access, folder, models, reporter, current)
+    writer = writer_for(access, folder, models, reporter, begin(access, models, plan))
     if current:
         copy_features(writer, current)
         writer.compact()
@@ -76,11 +84,11 @@ def writer_for(
     access: WriteAccess,
     folder: Path,
     models: Models,
-    observer: ProgressReporter,
+    reporter: ProgressReporter,
     stored: StoredSpace,
 ) -> Writer:
     with access.snapshot() as snapshot:
-        return Writer(access, folder, models.space(snapshot, stored), observer)
+        return Writer(access, folder, models.space(snapshot, stored), reporter)
 
 
 def begin(access: WriteAccess, models: Models, plan: Plan) -> StoredSpace:
@@ -94,22 +102,27 @@ def begin(access: WriteAccess, models: Models, plan: Plan) -> StoredSpace:
 
 
 def copy_features(writer: Writer, source: StoredSpace) -> None:
-    """From a space with the same backbone and detail. Damaged videos are left for their files."""
+    """Fills the writer's space from one with the same backbone and detail, without any footage.
+
+    A video whose features are damaged is skipped. The next build embeds it from its file.
+    """
     with writer.snapshot() as snapshot:
-        done = {one.content for one in embeddings.in_space(snapshot, writer.space.stored)}
-        due = [one for one in embeddings.in_space(snapshot, source) if one.content not in done]
-    for number, one in enumerate(due):
-        writer.observer.report(Progress("optimising", number, len(due), number / len(due)))
+        copied = {video.content for video in embeddings.in_space(snapshot, writer.space.stored)}
+        due = [
+            video for video in embeddings.in_space(snapshot, source) if video.content not in copied
+        ]
+    log.info("Finding the events of %d videos again, from their stored features", len(due))
+    for done, video in enumerate(due):
+        writer.observer.report(Progress("optimising", done, len(due), done / len(due)))
         with contextlib.suppress(DamagedError):
             with writer.snapshot() as snapshot:
-                found = frames.read(snapshot, source, one.id, 0, one.frame_count)
-            if source.definition.backbone is None:  # The first format kept no cuts.
-                steps = steps_between(found.features, writer.space.reference.spread)
-                found = dataclasses.replace(found, cuts=likely_cuts(steps))
-            analysis = writer.space.analyse(found, writer.observer.check_cancelled)
+                stored = frames.read(snapshot, source, video.id, 0, video.frame_count)
+            if older_formats.is_format_0001(source):
+                stored = older_formats.with_estimated_cuts(stored, writer.space.reference)
+            analysis = writer.space.analyse(stored, writer.observer.check_cancelled)
             with writer.transaction() as transaction:
-                if contents.exists(transaction, one.content):
-                    writer.publish(transaction, one.content, analysis)
+                if contents.exists(transaction, video.content):
+                    writer.publish(transaction, video.content, analysis)
 
 
 def change_over(writer: Writer) -> None:
@@ -124,14 +137,15 @@ def change_over(writer: Writer) -> None:
 
 
 def free_retired(writer: Writer) -> None:
+    """Deletes the spaces that have been replaced, and gives their room back to the disk."""
     with writer.snapshot() as snapshot:
         retired = [
-            (one, embeddings.in_space(snapshot, one))
-            for one in spaces.at_stage(snapshot, "retired")
+            (space, embeddings.in_space(snapshot, space))
+            for space in spaces.at_stage(snapshot, "retired")
         ]
-    for space, held in retired:
+    for space, videos in retired:
         compaction.remove_files(writer.folder, space)
-        writer.access.each(held, embeddings.remove)
+        writer.access.each(videos, embeddings.remove)
         writer.access.each([space], spaces.remove)
     if retired:
         writer.access.shrink()

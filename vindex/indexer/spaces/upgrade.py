@@ -21,55 +21,63 @@ from vindex.store.db.database import Database, WriteAccess
 from vindex.store.vectors import compaction, embeddings, spaces, vector_file
 from vindex.store.vectors.spaces import StoredSpace
 
-# For each second of footage, at worst: its vector, its share of events twice over, and the rest.
+# The most disk space that a second of footage needs: its own vector, plus its share of the event
+# vectors in SQLite and in FAISS, at a byte for each dimension; and all its other data.
 _VECTORS_PER_SECOND, _OTHER_BYTES_PER_SECOND = 1.7, 150
-_SPARE_BYTES = 200 << 20  # SQLite's log
-_NAMED = 20
+_SPARE_BYTES = 200 << 20  # for SQLite's write-ahead log
+_FILES_NAMED = 20  # in an error
 
 
 def upgrade(
     database: Database,
     models: Models,
-    observer: ProgressReporter,
+    reporter: ProgressReporter,
     choice: Choice,
     options: Options,
     leave_behind: bool,
 ) -> Report:
-    """An index that is in the chosen space already has its damaged videos embedded again."""
+    """Embeds the footage in the chosen space, and then makes that space the current one.
+
+    If it is the current one already, this mends it: damaged videos are embedded again.
+    """
     folder, report = database.folder, Report()
-    with _alone(folder):
-        with database.editor(math.inf) as access:  # Most of the work lets builds go on.
-            writer, is_mending = _begin(access, folder, models, observer, choice)
+    with _only_upgrade(folder):
+        with database.editor(math.inf) as access:  # An editor, so that builds can go on.
+            writer, is_mending = _begin(access, folder, models, reporter, choice)
             if not is_mending:
                 _require_room(writer)
                 _catch_up(writer, report, options)
-        with database.writer(observer.check_cancelled, wait=math.inf) as access:
+        # Builds wait only for this second pass, over what they added during the first.
+        with database.writer(reporter.check_cancelled, wait=math.inf) as access:
             writer = dataclasses.replace(writer, access=access)
             if is_mending:
                 _drop_damage(writer)
             report.failed = _catch_up(writer, report, options)
             if not is_mending:
                 if report.failed and not leave_behind:
-                    raise _stranded(report.failed, writer.space.stored)
+                    raise _incomplete(report.failed, writer.space.stored)
                 opening.change_over(writer)
     return report
 
 
 def _begin(
-    access: WriteAccess, folder: Path, models: Models, observer: ProgressReporter, choice: Choice
+    access: WriteAccess, folder: Path, models: Models, reporter: ProgressReporter, choice: Choice
 ) -> tuple[Writer, bool]:
-    """A writer for the chosen space, and whether that is the current one. Any third is given up."""
+    """A writer for the chosen space, and whether that is the current one.
+
+    An unfinished upgrade to some other model is abandoned.
+    """
     with access.snapshot() as snapshot:
         current = spaces.current(snapshot)
-        had = opening.plan_of(snapshot, current)
-    plan = define(models, choice, had, DEFAULT_MODEL)
+        current_plan = opening.plan_of(snapshot, current)
+    plan = define(models, choice, current_plan, DEFAULT_MODEL)
     is_current = plan.definition == current.definition
     stored = current if is_current else opening.begin(access, models, plan)
     with access.transaction() as transaction:
         for other in spaces.at_stage(transaction, "next"):
             if other.id != stored.id and not is_current:
                 spaces.retire(transaction, other)
-    writer = opening.writer_for(access, folder, models, observer, stored)
+    writer = opening.writer_for(access, folder, models, reporter, stored)
     opening.free_retired(writer)
     return writer, is_current
 
@@ -81,9 +89,9 @@ def _catch_up(writer: Writer, report: Report, options: Options) -> list[Problem]
             raise VindexError("A build changed the index's grounder meanwhile. Upgrade again.")
     if current.definition.shares_features_with(writer.space.stored.definition):
         opening.copy_features(writer, current)
-    stranded = fill(writer, report, options)
+    failed = fill(writer, report, options)
     writer.compact()
-    return stranded
+    return failed
 
 
 def _drop_damage(writer: Writer) -> None:
@@ -108,18 +116,18 @@ def _require_room(writer: Writer) -> None:
         )
 
 
-def _stranded(problems: list[Problem], space: StoredSpace) -> VindexError:
-    named = "; ".join(f"{one.path} ({one.reason})" for one in problems[:_NAMED])
-    more = f"; and {len(problems) - _NAMED:,} more" * (len(problems) > _NAMED)
+def _incomplete(problems: list[Problem], space: StoredSpace) -> VindexError:
+    named = "; ".join(f"{problem.path} ({problem.reason})" for problem in problems[:_FILES_NAMED])
+    more = f"; and {len(problems) - _FILES_NAMED:,} more" * (len(problems) > _FILES_NAMED)
     return VindexError(
-        f"The index has not changed over, since these could not be embedded with "
-        f"{space.definition.model}: {named}{more}. Connect their drives, build, and upgrade again; "
-        "what is done is kept. Or go on without them: --leave-behind"
+        f"The index has not changed over to {space.definition.model}, since these could not be "
+        f"embedded: {named}{more}. Connect their drives, build, and upgrade again; what is done is "
+        "kept. Or go on without them: --leave-behind"
     )
 
 
 @contextlib.contextmanager
-def _alone(folder: Path) -> Iterator[None]:
+def _only_upgrade(folder: Path) -> Iterator[None]:
     import filelock
 
     try:
