@@ -15,7 +15,7 @@ _SURE, _LETTERS = 0.9, 4  # Below these, most of what RapidOCR reads is texture.
 
 def main(bench):
     """On every eighth video or, with more than one round, on all."""
-    reader.Ocr(None)
+    reader.load(None)
     import rapidocr
 
     models = Path(rapidocr.__file__).with_name("models")

@@ -1,5 +1,6 @@
 """RapidOCR itself, on slides and captions that are drawn at known times."""
 
+import shutil
 import threading
 
 import av
@@ -10,10 +11,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 import vindex
 from vindex.cli import main
-from vindex.indexer.text import gpu_fallback
-from vindex.indexer.text import ocr as reading
+from vindex.indexer.text.ocr import TextReader
 from vindex.media import STILLS
 from vindex.media.container.survey import survey
+from vindex.media.text.ocr_lines import TextLine
+from vindex.models.backbone import devices
 
 pytest.importorskip("rapidocr")
 SECONDS = 12
@@ -54,7 +56,7 @@ def spans(library, words):
 def test_text_is_added_to_an_index_and_resumes_with_each_line_once(library, talk, monkeypatch):
     library.build(talk)
     assert spans(library, "quarterly results") == []
-    monkeypatch.setattr(reading, "STRETCH_SECONDS", 5)
+    monkeypatch.setattr(TextReader, "stretch_seconds", 5)
     cancel = threading.Event()
     with pytest.raises(vindex.CancelledError):
         library.build(
@@ -64,10 +66,10 @@ def test_text_is_added_to_an_index_and_resumes_with_each_line_once(library, talk
             progress=lambda now: now.stage == "reading" and now.fraction and cancel.set(),
         )
     assert spans(library, "quarterly results") == [(0, 5)]
-    monkeypatch.setattr(gpu_fallback.devices, "resolve", lambda _: ["cuda:99"])
+    monkeypatch.setattr(devices, "card_count", lambda: 1)
     report = library.build(talk, text=True)
     assert (report.read, report.seconds) == (1, 0)
-    assert ["GPU" in warning.reason for warning in report.warnings] == [True]
+    assert ["onnxruntime-gpu" in warning.reason for warning in report.warnings] == [True]
     for start, end, text, *_ in LINES:
         assert spans(library, text) == [(start, end)], text
     assert library.build(talk, text=True).read == 0
@@ -80,10 +82,10 @@ def test_text_is_added_to_an_index_and_resumes_with_each_line_once(library, talk
 def test_what_has_not_changed_is_not_read_again(talk, monkeypatch):
     from vindex.models.text import reader
 
-    ocr, counts = reader.Ocr(None), []
+    ocr, counts = reader.load(None), []
     read = ocr.read
     monkeypatch.setattr(
-        ocr, "read", lambda one, boxes: counts.append(len(boxes)) or read(one, boxes)
+        ocr, "read", lambda picture, boxes: counts.append(len(boxes)) or read(picture, boxes)
     )
     list(
         reader.read_stretch(None, str(talk), next(filter(None, survey(str(talk)))).landmarks, 0, 8)
@@ -92,14 +94,35 @@ def test_what_has_not_changed_is_not_read_again(talk, monkeypatch):
     assert sum(counts) <= 7
 
 
+def test_the_sessions_are_asked_where_they_run():
+    from vindex.models.text.ocr import load
+
+    assert load(None).runs_on("CPUExecutionProvider")
+    assert not load(None).runs_on("CUDAExecutionProvider")
+
+
 def test_a_file_that_cannot_be_read_costs_only_itself(library, root, monkeypatch):
     library.build(root)
-    unread = reading._unread
-
-    def spoiling(*arguments):
-        (root / "cat.mp4").write_bytes(b"no video")
-        return unread(*arguments)
-
-    monkeypatch.setattr(reading, "_unread", spoiling)
+    monkeypatch.setattr(TextReader, "prepare", lambda _: (root / "cat.mp4").write_text("no video"))
     report = library.build(root, text=True)
-    assert (report.read, [one.path for one in report.warnings]) == (1, [str(root / "cat.mp4")])
+    assert (report.read, [w.path for w in report.warnings]) == (1, [str(root / "cat.mp4")])
+
+
+def test_a_copy_never_gets_the_words_of_an_overwritten_file_and_redo_replaces_words(
+    library, shots, tmp_path, talk, monkeypatch
+):
+    copy, overwritten = (shutil.copy(shots["cat"], tmp_path / name) for name in ("a.mp4", "b.mp4"))
+    library.build([copy, overwritten])
+    with monkeypatch.context() as patch:
+        patch.setattr(TextReader, "prepare", lambda _: shutil.copy(talk, overwritten))
+        report = library.build(overwritten, text=True)
+    assert ["changed while it was being read" in w.reason for w in report.warnings] == [True]
+    assert (report.read, spans(library, "quarterly results")) == (0, [])
+
+    wrong = [TextLine(0, 1, "Quarterly results", 1, (0.3, 0.3, 0.7, 0.4))]
+    with monkeypatch.context() as patch:  # as in an index that the released version wrote
+        patch.setattr(TextReader, "recognise", lambda *_: wrong)
+        library.build(copy, text=True)
+    assert spans(library, "quarterly results") == [(0, 1)]
+    assert library.build(copy, text=True, redo=True).read == 1
+    assert spans(library, "quarterly results") == []

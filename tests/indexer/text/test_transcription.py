@@ -8,7 +8,8 @@ import pytest
 import vindex
 from tests.support.forms import X264
 from tests.support.programs import program
-from vindex.indexer.text import gpu_fallback, transcription
+from vindex.indexer.text.transcription import Transcriber
+from vindex.models.backbone import devices
 
 pytest.importorskip("faster_whisper")
 MODEL = "openai/whisper-base"
@@ -61,7 +62,7 @@ def test_music_gives_no_text(library, studio, tmp_path):
 def test_an_interrupted_transcription_resumes_and_repeats_nothing(
     library, studio, say, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(transcription, "STRETCH_SECONDS", 32)
+    monkeypatch.setattr(Transcriber, "stretch_seconds", 32)
     inputs = f"{PICTURE} -i {say('Good morning everyone, and welcome to the meeting.')}"
     path = studio.ffmpeg(
         f"{inputs} -af aresample=16000,apad=whole_dur=30,aloop=1:480000 {X264}",
@@ -79,6 +80,9 @@ def test_an_interrupted_transcription_resumes_and_repeats_nothing(
     library.build(path, speech=MODEL)
     assert starts(library, "good morning") == pytest.approx([0, 30], abs=1)
     assert library.transcript(path)[0].text.lower().startswith("good morning")
+    monkeypatch.setattr(Transcriber, "stretch_seconds", 300)
+    assert library.build(path, speech=MODEL, language="en", redo=True).transcribed == 1
+    assert starts(library, "good morning") == pytest.approx([0, 30], abs=1)
 
 
 def test_when_the_gpu_cannot_run_whisper_the_cpu_does_and_the_user_is_told_once(
@@ -87,7 +91,8 @@ def test_when_the_gpu_cannot_run_whisper_the_cpu_does_and_the_user_is_told_once(
     for seconds in (8, 9):
         inputs = f"{PICTURE} -i {say('Good morning everyone, and welcome to the meeting.')}"
         library.build(studio.ffmpeg(f"{inputs} -t {seconds} {X264}", tmp_path / f"{seconds}.mp4"))
-    monkeypatch.setattr(gpu_fallback.devices, "resolve", lambda _: ["cuda:99"])
+    monkeypatch.setattr(devices, "card_count", lambda: 1)
+    monkeypatch.setattr(Transcriber, "count_gpus", lambda *_: 1)
     report = library.build(tmp_path.glob("*.mp4"), speech=MODEL, language="en")
     assert ["GPU" in warning.reason for warning in report.warnings] == [True]
     assert len(starts(library, "good morning")) == report.transcribed == 2

@@ -5,8 +5,12 @@ import pytest
 
 from tests.support.captions import POP_ON, ROLL_UP, pairs, write_captioned
 from vindex.media.container.survey import survey
+from vindex.media.text.cea608 import Captions
+from vindex.media.text.cleanup import spoken
 from vindex.media.text.sidecar import read_file
 from vindex.media.types import VideoInfo
+
+pytestmark = pytest.mark.quick
 
 
 def check(cues):
@@ -54,3 +58,27 @@ def test_a_maccaption_file_is_read(tmp_path):
     file = tmp_path / "news.mcc"
     file.write_text("\n".join(["File Format=MacCaption_MCC V1.0", "Time Code Rate=30DF", *lines]))
     check(*read_file(str(file), VideoInfo(6, Fraction(30000, 1001))))
+
+
+def on_second_channel(text):
+    return text.replace("\x14", "\x1c")
+
+
+@pytest.mark.parametrize("script", [POP_ON, ROLL_UP], ids=["pop-on", "roll-up"])
+def test_channels_that_take_turns_are_kept_apart(script):
+    """CC1 and CC2 share the first field. CC3 shares the second with data about the programme."""
+    captions = Captions()
+    for frame, text in script.items():
+        spanish = text.replace("THE GREEN", "UNA VERDE").replace("PURPLE", "MORADA")
+        for field, words in [
+            (0xFC, text),
+            (0xFC, on_second_channel(spanish)),
+            (0xFD, text.replace("PURPLE", "VIOLET") + "\x01\x03NEWS\x0f\x10"),
+        ]:
+            captions.add(frame / 30, b"".join(bytes([field]) + pair for pair in pairs(words)))
+    channels = {number: spoken(cues) for number, cues in captions.channels(6).items()}
+    check(channels.pop(1))
+    assert {number: [cue.text for cue in cues] for number, cues in channels.items()} == {
+        2: ["UNA VERDE LANTERN.", "MORADA LADDER."],
+        3: ["THE GREEN LANTERN.", "VIOLET LADDER."],
+    }

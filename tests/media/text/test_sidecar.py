@@ -2,15 +2,20 @@
 
 import os
 import shutil
+import tracemalloc
 import unicodedata
 from fractions import Fraction
 from unittest import mock
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from vindex.errors import UnreachableError, UnreadableError
 from vindex.indexer.scan.walk import Scanner
 from vindex.indexer.text import subtitle_files
+from vindex.media.text import subrip
+from vindex.media.text.parse import parse
 from vindex.media.text.sidecar import read_file
 from vindex.media.types import VideoInfo
 
@@ -147,14 +152,72 @@ def test_cues_are_placed_whatever_they_are_timed_from(read, timecode, duration, 
     assert read(text, video=VideoInfo(duration, Fraction(25), timecode)) == BOTH
 
 
-@pytest.mark.parametrize(("mode", "start"), [("nonDrop", 1801.8), ("dropNTSC", 1800)])
-def test_timecode_that_drops_no_frames_runs_slow(read, mode, start):
-    rate = f'xmlns:p="urn:p" p:frameRateMultiplier="1000 1001" p:dropMode="{mode}"'
-    text = (
-        f'<tt xmlns="http://www.w3.org/ns/ttml" {rate}><body><div>'
-        '<p begin="00:30:00:00" end="00:30:01:00">late</p></div></body></tt>'
-    )
+def ttml(body, timing=""):
+    return f'<tt xmlns="http://www.w3.org/ns/ttml" xmlns:p="urn:p" {timing}>{body}</tt>'
+
+
+@pytest.mark.parametrize(
+    ("timing", "time", "start"),
+    [
+        ('p:timeBase="smpte" p:dropMode="nonDrop"', "00:30:00:00", 1801.8),
+        ('p:timeBase="smpte" p:dropMode="dropNTSC"', "00:30:00:00", 1800),
+        ('p:timeBase="media"', "00:30:00:15", 1800.5),
+        ("", "00:30:00:00", 1800),
+        ("", "54000f", 1801.8),
+    ],
+)
+def test_only_timecode_that_drops_no_frames_runs_slow(read, timing, time, start):
+    body = f'<body><div><p begin="{time}" dur="1s">late</p></div></body>'
+    text = ttml(body, f'p:frameRateMultiplier="1000 1001" {timing}')
     assert read(text, "itt", VideoInfo(3000))[0][0] == start
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<div><p begin="1s" dur="2s">A</p><p begin="4s" dur="9s" end="6s">B</p></div>',
+        '<div begin="1s" end="3s"><p>A</p></div><div begin="4s" dur="2000ms"><p>B</p></div>',
+        '<div begin="1s"><p end="2s">A</p><div begin="2s"><p begin="1s" end="3s">B</p></div></div>',
+        '<p>\n <span begin="1s" end="3s">A</span><br/><span begin="4s" dur="2s">B</span>\n</p>',
+        '<p begin="1s" end="6s"><span end="2s">A</span> <span begin="3s" end="9s">B</span></p>',
+        '<div begin="1s" timeContainer="seq"><p dur="2s">A</p><p begin="1s" dur="2s">B</p></div>',
+        '<div timeContainer="seq"><div><p begin="1s" end="3s">A</p></div>'
+        '<div><p begin="1s" end="3s">B</p></div></div>',
+        '<p begin="1s" end="3s">A</p><div begin="4s" end="6s"><p begin="4s" end="6s">B</p></div>',
+        '<p begin="1s" end="3s"><metadata>note</metadata>A</p><p begin="3s"/>'
+        '<p begin="4s" end="6s">B<span p:ruby="text">sound</span></p>',
+    ],
+)
+def test_ttml_may_be_timed_on_any_element(read, body):
+    body = body.replace("A", "green <span>lan</span>tern").replace("B", "purple\n ladder")
+    assert read(ttml(f"<body>{body}</body>"), "ttml") == BOTH
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.lists(st.sampled_from(["1984", "2", "in"]), min_size=1, max_size=3), min_size=1),
+    st.sampled_from(["", "WEBVTT\n\n"]),
+    st.booleans(),
+    st.sampled_from(["\n", "\n\n"]),
+)
+def test_a_last_line_that_is_a_number_is_not_taken_for_a_label(texts, header, is_numbered, gap):
+    blocks = (
+        f"{n + 1}\n" * is_numbered + "00:01.000 --> 00:02.000\n" + "\n".join(lines)
+        for n, lines in enumerate(texts)
+    )
+    assert [cue.text.split() for cue in subrip.cues(header + gap.join(blocks))] == texts
+
+
+def test_a_large_file_takes_memory_in_proportion(tmp_path):
+    path = tmp_path / "long.srt"
+    cues = ((n, n + 1, f"the caf\u00e9 by the river \u2014 number {n}") for n in range(5000))
+    path.write_text(srt(*cues), encoding="utf-8")
+    text = path.read_text(encoding="utf-8")
+    tracemalloc.start()
+    [track] = parse(text, "srt", Fraction(25)).tracks
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(track) == 5000 and peak < 4 * path.stat().st_size
 
 
 @pytest.mark.parametrize(
@@ -228,7 +291,7 @@ def test_a_file_that_is_out_of_reach_keeps_its_words_and_is_read_by_the_next_bui
     library.build(root)
     file.write_text(srt((0, 1, "purple ladder")))
     dropped = UnreachableError("host is down")
-    with mock.patch.object(subtitle_files.WorkerPool, "call", side_effect=dropped):
+    with mock.patch.object(subtitle_files.WorkerPool, "stream", side_effect=dropped):
         assert "host is down" in library.build(root).warnings[0].reason
     assert library.search(said="green lantern")
     library.build(root)

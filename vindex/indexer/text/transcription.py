@@ -1,21 +1,13 @@
-"""`build --speech`: transcribes what has no full subtitles, in stretches, so that it can resume."""
+"""`build --speech`: transcribes the videos that have sound and no full subtitles."""
 
-import contextlib
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vindex.errors import UnreadableError
-from vindex.indexer.options import Options
-from vindex.indexer.text.gpu_fallback import GpuFallback
-from vindex.indexer.writer import Writer
-from vindex.media.types import Landmarks
+from vindex.indexer.text.recogniser import Recogniser, Stage, Stretch
 from vindex.models.compiled import ModelFolder
-from vindex.records import Problem, Progress, Report
-from vindex.store.assets import assets
+from vindex.store import Snapshot, Transaction
 from vindex.store.assets.assets import StoredAsset
-from vindex.store.content import contents
 from vindex.store.text import speech
 from vindex.system.workers import Unloaded, WorkerPool
 
@@ -24,75 +16,55 @@ if TYPE_CHECKING:
 else:
     whisper = Unloaded("vindex.models.speech.whisper")
 
-STRETCH_SECONDS = 300
-_STALL_SECONDS = 1800  # A large model on few cores is slow, not stuck.
-
 
 def whisper_folder(models: ModelFolder, name: str) -> Path:
+    """`name` is a folder, a model on the hub, or a size such as "small"."""
     if not os.path.isdir(name):
         name = name if "/" in name else f"openai/whisper-{name.removeprefix('whisper-')}"
     return models.downloaded("vindex.models.speech.compile", name)
 
 
-def transcribe(writer: Writer, report: Report, paths: Sequence[str], options: Options) -> None:
-    if not options.speech:
-        return
-    due = dict[int, tuple[StoredAsset, float, float]]()
-    with writer.snapshot() as snapshot:
-        for entry in filter(None, (assets.at_path(snapshot, path) for path in paths)):
-            if entry.content and entry.asset.audio_channels:
-                rest = speech.untranscribed(snapshot, entry.content, entry.number)
-                if rest:
-                    due[entry.content] = entry, *rest
-    if not due:
-        return
-    total, done = sum(duration - heard for _, heard, duration in due.values()), 0.0
-    with contextlib.closing(_Transcriber(writer, report, options, options.speech)) as model:
-        for number, (content, (entry, start, duration)) in enumerate(due.items()):
-            with writer.snapshot() as snapshot:
-                if not speech.untranscribed(snapshot, content, entry.number):
-                    continue  # It was removed meanwhile.
-                landmarks = contents.read_landmarks(snapshot, content)
-            try:
-                while start < duration:
-                    writer.observer.report(
-                        Progress("transcribing", number, len(due), done / total, done, entry.file)
-                    )
-                    end = min(duration, start + STRETCH_SECONDS)
-                    result = model.transcribe(
-                        str(entry.file), landmarks, start, end, end == duration
-                    )
-                    with writer.transaction() as transaction:
-                        if not speech.mark_heard(transaction, content, result.until):
-                            break
-                        for channel, words in result.words.items():
-                            speech.extend_transcription(transaction, content, channel, words)
-                    done, start = done + result.until - start, result.until
-                else:
-                    report.transcribed += 1
-            except UnreadableError as error:
-                report.warnings.append(Problem(str(entry.file), f"not transcribed: {error}"))
+class Transcriber(Recogniser["whisper.Transcript"]):
+    name = "Whisper"
+    stage: Stage = "transcribing"
+    failure = "not transcribed"
+    stretch_seconds = 300
+    stall_seconds = 1800  # A large model on few cores is slow, not stuck.
 
+    def __init__(self, models: ModelFolder, model: str, language: str | None) -> None:
+        self._models, self._model, self._language = models, model, language
 
-class _Transcriber:
-    """Whisper in a child process."""
+    def prepare(self) -> None:
+        self._folder = str(whisper_folder(self._models, self._model))
 
-    def __init__(self, writer: Writer, report: Report, options: Options, model: str) -> None:
-        self._folder = str(whisper_folder(writer.space.models.folder, model))
-        self._language = options.language
-        self._device = GpuFallback("Whisper", options.device, report)
-        self._child = WorkerPool(1, _STALL_SECONDS, writer.observer.check_cancelled)
+    def count_gpus(self, child: WorkerPool) -> int:
+        return child.call(whisper.count_gpus)
 
-    def close(self) -> None:
-        self._child.close()
+    def worker_count(self, gpus: int) -> int:
+        """One, since it uses every core, and a stretch begins at the pause that ended the last."""
+        return 1
 
-    def transcribe(
-        self, path: str, landmarks: Landmarks, start: float, end: float, is_last: bool
+    def resume_at(self, snapshot: Snapshot, entry: StoredAsset, redo: bool) -> float | None:
+        """A transcription that was begun is finished or redone even if subtitles came later."""
+        content, duration = entry.content or 0, entry.asset.duration or 0
+        if done := speech.seconds_transcribed(snapshot, content):
+            return 0 if redo else done
+        if not entry.asset.audio_channels:
+            return None
+        tracks = speech.tracks(snapshot, content, entry.number)
+        return None if speech.full_subtitles(tracks, duration) else 0
+
+    def recognise(
+        self, child: WorkerPool, gpu: int | None, stretch: Stretch
     ) -> "whisper.Transcript":
-        def on(gpu: int | None) -> "whisper.Transcript":
-            model = gpu, self._folder, self._language
-            return self._child.call(
-                whisper.transcribe, *model, path, landmarks, start, end, is_last
-            )
+        return child.call(whisper.transcribe, gpu, self._folder, self._language, **vars(stretch))
 
-        return self._device.run(on, path)
+    def store(
+        self, transaction: Transaction, content: int, stretch: Stretch, result: "whisper.Transcript"
+    ) -> float:
+        if stretch.start == 0:
+            speech.remove_transcription(transaction, content)
+        for channel, words in result.words.items():
+            speech.extend_transcription(transaction, content, channel, words)
+        speech.mark_transcribed(transaction, content, result.until)
+        return result.until

@@ -26,16 +26,17 @@ def files_of(video: str) -> list[str]:
 
 
 def interleaved(packets: Packets, streams: list[av.stream.Stream]) -> Packets:
-    """With those of streams in other files among them, from the time of the first on."""
+    """Merges the packets of streams in other files into these, from the first packet's time on."""
     first = next(packets, None)
     if first is not None:
         yield first
-        yield from heapq.merge(packets, *(_from(one, _time(first)) for one in streams), key=_time)
+        others = (_packets_from(stream, _time(first)) for stream in streams)
+        yield from heapq.merge(packets, *others, key=_time)
 
 
-def _from(stream: av.stream.Stream, start: float) -> Packets:
+def _packets_from(stream: av.stream.Stream, start: float) -> Packets:
     container: Any = stream.container
-    with contextlib.suppress(av.FFmpegError):  # Sound that is damaged ends there.
+    with contextlib.suppress(av.FFmpegError):  # Damaged sound ends at the damage.
         container.seek(max(0, int(start / (stream.time_base or 1))), stream=stream)
         yield from (packet for packet in container.demux(stream) if packet.size)
 

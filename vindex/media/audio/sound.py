@@ -1,4 +1,4 @@
-"""Sound on the picture's clock: gaps become silence, and overlaps are dropped."""
+"""Decodes sound in step with the picture: gaps become silence, and overlaps are dropped."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from vindex.media.container.source import Clock, Source, landmark_before, stream
 from vindex.media.types import Landmarks
 
 Samples = NDArray[np.float32]  # (channel, sample)
-_DRIFT_SECONDS = 0.04
+_DRIFT_SECONDS = 0.04  # A smaller gap or overlap is only rounding in the timestamps.
 INTERLEAVE_SECONDS = 1.5  # how far a file's sound may lie from its pictures
 SPEECH_RATE = 16_000
 
@@ -36,7 +36,7 @@ class Track:
             yield from self.add(frame, time)
 
     def add(self, frame: av.AudioFrame, time: float | None) -> Iterator[Samples]:
-        """Without a time, it follows the frame before."""
+        """A frame without a time follows directly on the one before."""
         time = self._next if time is None else time
         self._next = time + frame.samples / frame.sample_rate
         with contextlib.suppress(av.FFmpegError):
@@ -52,7 +52,7 @@ class Track:
                 yield channel
 
     def _mixed(self, frame: av.AudioFrame) -> av.AudioFrame:
-        """Sums a camera's separate inputs, since FFmpeg drops the one that it takes for bass."""
+        """Sums a camera's separate inputs. FFmpeg would take them for 5.1, and drop the "bass"."""
         channels = frame.layout.channels
         if len(channels) <= 2 or channels[0].name != "NONE":
             return frame
@@ -63,7 +63,8 @@ class Track:
         return mixed
 
     def _convert(self, frame: av.AudioFrame, *form: Any) -> list[av.AudioFrame]:
-        key = frame.format.name, frame.layout.name, frame.sample_rate, form  # Broadcasts change it.
+        # A broadcast can change its audio format midway, and each format needs a resampler.
+        key = frame.format.name, frame.layout.name, frame.sample_rate, form
         if key not in self._resamplers:
             self._resamplers[key] = av.AudioResampler(*form)
         return self._resamplers[key].resample(frame)
@@ -96,7 +97,7 @@ class Mix:
     def __init__(
         self, streams: Sequence[av.AudioStream], start: float, end: float, rate: int
     ) -> None:
-        self._tracks = {stream_key(one): Track(start, end, rate, "stereo") for one in streams}
+        self._tracks = {stream_key(stream): Track(start, end, rate, "stereo") for stream in streams}
         self._waiting = {track: deque[Samples]() for track in self._tracks.values()}
 
     def feed(self, packet: av.Packet[Any], offset: float) -> Iterator[Samples]:
@@ -112,7 +113,7 @@ class Mix:
         return all(track.is_full for track in self._waiting)
 
     def _add(self, track: Track, parts: Iterable[Samples]) -> Iterator[Samples]:
-        """Yields as far as every track has come."""
+        """Yields the mix up to the time that every track has reached."""
         queues = self._waiting.values()
         for part in parts:
             self._waiting[track].append(part)
@@ -140,7 +141,7 @@ def track_channels(path: str) -> Iterator[list[int]]:
 
 
 def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) -> dict[int, Samples]:
-    """Each channel of each audio stream, by a number that it keeps. No picture is decoded.
+    """Each channel of each audio stream, under a number that is the same in every stretch.
 
     A mix would bury one microphone under another, or cancel two that are wired in opposite ways.
     """
@@ -156,8 +157,8 @@ def speech_samples(path: str, landmarks: Landmarks, start: float, end: float) ->
                 first = places[stream_key(packet.stream)]
                 for frame, played in _decoded(packet, time):
                     channels = tracks[first].channels_of(frame)
-                    for number, one in zip(itertools.count(first, len(streams)), channels):
-                        parts[number] += tracks[number].add(one, played)
+                    for number, channel in zip(itertools.count(first, len(streams)), channels):
+                        parts[number] += tracks[number].add(channel, played)
             elif time > end + INTERLEAVE_SECONDS:
                 break
     return {n: np.concatenate(parts.pop(n), axis=1)[0] for n in sorted(parts) if parts[n]}

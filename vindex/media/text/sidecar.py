@@ -1,5 +1,6 @@
-"""Reads a subtitle file onto its video's clock."""
+"""Reads a subtitle file, and times its cues from the start of its video."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,7 @@ from vindex.media.text.parse import parse
 from vindex.media.types import Cue, VideoInfo
 from vindex.system import limits
 
-# Those that subtitles are saved in. Any others would only be there to be guessed by mistake.
+# The encodings that subtitles are saved in. Allowing others would only invite wrong guesses.
 _ENCODINGS = (
     "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 "
     "cp1255 cp1256 cp1257 cp1258 iso8859-2 koi8-r mac-roman cp932 euc-jp cp949 gb18030 big5"
@@ -25,21 +26,17 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 _STRAY_SHARE = 0.3  # Text in any other encoding has far more bytes that are not UTF-8.
 _PICTURE_MARKS = (b"\x00\x00\x01\xba", b"PG\x00")  # DVD and Blu-ray
-_TIMELINE_STARTS = (3600, 36000)  # where editors begin one
-# A second of NTSC timecode that drops no frames lasts longer than a second.
-_NTSC = 1.001
-_SLOW_TIMECODE = re.compile(
-    r"Scenarist_SCC.*\s+[\d:]{11}\s|(?s:(?!.*dropNTSC)(?=.*1000 1001).*begin=.[\d:]{11})"
-)
+_TIMELINE_STARTS = (3600, 36000)  # Editors begin a timeline at 01:00:00:00 or 10:00:00:00.
 
 
 def read_file(path: str, video: VideoInfo) -> Iterator[tuple[Cue, ...]]:
-    """Worker task. Yields the speech in a file; none if it is a log of readings."""
+    """Worker task. Yields the cues of each track in a file. A log of readings has no cues."""
     if Path(path).stat().st_size > limits.SUBTITLE_FILE_BYTES:
         raise UnreadableError(f"it is over the limit of {limits.SUBTITLE_FILE_BYTES >> 20} MB")
-    text = _text_of(Path(path).read_bytes())
-    cues = parse(text, formats.extension(path), video.frame_rate or Fraction(25))
-    yield _placed(cues, video, _NTSC if _SLOW_TIMECODE.match(text) else 1)
+    frame_rate = video.frame_rate or Fraction(25)
+    parsed = parse(_text_of(Path(path).read_bytes()), formats.extension(path), frame_rate)
+    for cues in parsed.tracks:
+        yield _placed(cues, video, parsed.pace)
 
 
 def _text_of(data: bytes) -> str:
@@ -50,8 +47,10 @@ def _text_of(data: bytes) -> str:
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if guess is None:
         raise UnreadableError("it is not text")
-    lines = data.decode(guess, "replace").splitlines()
-    text = "\n".join(map(ftfy.fix_encoding, lines))
+    # Each line is mended alone, but lines are joined a megabyte at a time, to bound the memory.
+    stream = io.TextIOWrapper(io.BytesIO(data), guess, "replace")
+    blocks = iter(lambda: stream.readlines(1 << 20), [])
+    text = "".join("".join(map(ftfy.fix_encoding, lines)) for lines in blocks)
     if not guess.lower().startswith("utf"):
         _refuse_garbled(data, text)
     return text.replace("\ufeff", "").strip()
@@ -79,20 +78,20 @@ def _placed(cues: Sequence[Cue], video: VideoInfo, pace: float) -> tuple[Cue, ..
         base = Timecode(0, video.frame_rate).base
         hours, minutes, seconds, frames = map(int, re.findall(r"\d+", video.timecode))
         origin = 3600 * hours + 60 * minutes + seconds + frames / base
-        # Where both would fit, a silence as long as the timecode is the less likely.
+        # If both origins fit, prefer the timecode to an opening silence of half an hour or more.
         is_first = cues[0].start >= origin > _TIMELINE_STARTS[0] / 2
         origins.insert(0 if is_first else 1, origin)
     origins += [start for start in _TIMELINE_STARTS if start <= cues[0].start]
 
-    def inside(origin: float) -> tuple[Cue, ...]:
-        spans = (((c.start - origin) * pace, (c.end - origin) * pace, c.text) for c in cues)
-        return tuple(
-            Cue(max(0.0, start), min(end, video.duration), text)
-            for start, end, text in spans
-            if end > 0 and start < video.duration
-        )
+    def inside(origin: float) -> Iterator[Cue]:
+        for cue in cues:
+            start, end = (cue.start - origin) * pace, (cue.end - origin) * pace
+            if end > 0 and start < video.duration:
+                moved = Cue(max(0.0, start), min(end, video.duration), cue.text)
+                yield cue if moved == cue else moved  # Sharing it saves memory.
 
-    if placed := max(map(inside, origins), key=len):
+    best = max(origins, key=lambda origin: sum(1 for _ in inside(origin)))
+    if placed := tuple(inside(best)):
         return placed
     raise UnreadableError(
         f"its cues begin at {cues[0].start:,.0f} s, and the video ends at {video.duration:,.0f} s"

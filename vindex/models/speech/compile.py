@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from ctranslate2.converters import TransformersConverter
-from huggingface_hub import snapshot_download
 
 from vindex.errors import VindexError
 from vindex.models import compiled, hub
@@ -18,10 +17,10 @@ def compile_into(name: str, folder: Path) -> None:
 
 
 def _download(name: str) -> str:
-    hub.stay_offline_if_unreachable()
-    wanted = ["*.json", "merges.txt", "model*.safetensors"]
     try:
-        return snapshot_download(name, allow_patterns=wanted, ignore_patterns=["*fp32*"])
+        return str(
+            hub.download(name, "*.json", "merges.txt", "model*.safetensors", ignore="*fp32*")
+        )
     except (OSError, ValueError):
         raise VindexError(
             f"Could not download the speech model {name} from huggingface.co. Check its name "

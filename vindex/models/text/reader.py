@@ -17,17 +17,19 @@ from vindex.media.decode.convert import PictureConverter, Pixels
 from vindex.media.decode.seek import frames_from
 from vindex.media.text.ocr_lines import TextLine, joined
 from vindex.media.types import Landmarks
-from vindex.models.text.ocr import Corners, Ocr
+from vindex.models.text.ocr import Corners, Ocr, load
 
 Area = tuple[slice, slice]  # rows and columns
 _LONGEST_SIDE = 1920
 # Finding lines costs by the pixel, so the first look is at a small picture.
 _LEAST_PIXELS, _MOST_PIXELS, _PIXEL_SHARE = 640 * 352, 960 * 544, 0.25
-_SMALL_PRINT, _CLOSER = 14, 2  # the height of its box in that picture; the second look's scale
-_ROWS = 90  # of blocks, in which sensor noise averages out and a small letter does not
-_NOISE_LEVELS = 12
-_MARGIN_ROWS = 6
-_CHANGED_CONTRAST = 0.2
+_SMALL_PRINT = 14  # pixels of height in that small picture
+_CLOSER = 2  # the scale of the second look, which small print gets
+# Change is measured on this many rows of blocks, in which noise averages out but a letter does not.
+_ROWS = 90
+_NOISE_LEVELS = 12  # A block has changed if its grey level differs by more.
+_MARGIN_ROWS = 6  # searched above and below the changed rows
+_CHANGED_CONTRAST = 0.2  # A line has changed if a patch differs by this share of its contrast.
 _SAME_BOX = 0.75  # the share of a box that a known line must fill
 # Texture is often read as a letter or two, and seldom as more.
 _LEAST_CONFIDENCE, _LEAST_CONFIDENCE_IF_SHORT, _SHORT = 0.7, 0.95, 3
@@ -37,7 +39,7 @@ def read_stretch(
     gpu: int | None, path: str, landmarks: Landmarks, start: float, end: float
 ) -> Iterator[list[TextLine] | None]:
     """Worker task."""
-    screen = _Screen(Ocr(gpu))
+    screen = _Screen(load(gpu))
     for first, stop, picture in pictures(path, landmarks, start, end):
         screen.show(picture, first, stop)
         yield None
@@ -47,9 +49,9 @@ def read_stretch(
 def pictures(
     path: str, landmarks: Landmarks, start: float, end: float
 ) -> Iterator[tuple[float, float, Pixels]]:
-    """For each second, its bounds and, in BGR, the frame that is on screen in its middle."""
+    """The start and end of each second, and the BGR frame that is on screen in its middle."""
     with Source(path) as source:
-        painter = PictureConverter(source.stream.sample_aspect_ratio)
+        converter = PictureConverter(source.stream.sample_aspect_ratio)
         frames = frames_from(source, landmarks, start)
         shown = coming = next(frames, None)
         for first in np.arange(start, end).tolist():
@@ -57,29 +59,33 @@ def pictures(
             while coming and coming[0] <= (first + stop) / 2:
                 shown, coming = coming, next(frames, None)
             if shown:
-                rgb = painter.rgb(shown[1], *painter.fitted(shown[1], _LONGEST_SIDE))
+                rgb = converter.rgb(shown[1], *converter.fitted(shown[1], _LONGEST_SIDE))
                 yield first, stop, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
 
 
 @dataclass
-class _Sighting:
+class _Region:
+    """A box that the detector found, and what was read in it."""
+
     line: TextLine
     area: Area
-    looks: Pixels  # in grey, when it was read
+    pixels_read: Pixels  # grey
 
     def stays_in(self, grey: Pixels) -> bool:
         """No patch of a letter's size has changed by much of the line's contrast."""
-        side = max(2, min(self.looks.shape) // 3)
-        change = cv2.blur(cv2.absdiff(grey[self.area], self.looks), (side, side)).max()
-        return bool(change <= _CHANGED_CONTRAST * np.ptp(self.looks))
+        side = max(2, min(self.pixels_read.shape) // 3)
+        change = cv2.blur(cv2.absdiff(grey[self.area], self.pixels_read), (side, side)).max()
+        return bool(change <= _CHANGED_CONTRAST * np.ptp(self.pixels_read))
 
 
 class _Screen:
+    """Follows the lines of text from one frame to the next."""
+
     def __init__(self, ocr: Ocr) -> None:
         self._ocr = ocr
-        self._gone: list[_Sighting] = []
-        self._showing: list[_Sighting] = []  # also what proved to be no text
-        self._searched: Pixels | None = None  # each block, when lines were last looked for in it
+        self._gone: list[_Region] = []
+        self._showing: list[_Region] = []  # including those that held no text
+        self._searched: Pixels | None = None  # each block as it was when last searched
         self._shape: tuple[int, ...] = ()
         self._has_moved = False
 
@@ -88,7 +94,7 @@ class _Screen:
         if grey.shape != self._shape:
             self._shape, self._searched = grey.shape, None
             self._retire(self._showing)
-        changed = [one for one in self._showing if not one.stays_in(grey)]
+        changed = [region for region in self._showing if not region.stays_in(grey)]
         self._retire(changed)
         band = self._changed_rows(grey, changed)
         if band:
@@ -103,23 +109,26 @@ class _Screen:
                 (columns.start, rows.start, columns.stop, rows.stop), grey.shape[::-1] * 2
             )
             line = TextLine(start, end, text, confidence, tuple(edges.round(3).tolist()))
-            self._showing.append(_Sighting(line, area, grey[area].copy()))
-        for one in self._showing:
-            one.line = dataclasses.replace(one.line, end=end)
+            self._showing.append(_Region(line, area, grey[area].copy()))
+        for region in self._showing:
+            region.line = dataclasses.replace(region.line, end=end)
 
     def lines(self) -> Iterator[TextLine]:
-        for line in (one.line for one in self._gone + self._showing):
+        for line in (region.line for region in self._gone + self._showing):
             letters = len(line.letters)
             least = _LEAST_CONFIDENCE_IF_SHORT if letters < _SHORT else _LEAST_CONFIDENCE
             if letters and line.confidence >= least:
                 yield line
 
-    def _retire(self, sightings: list[_Sighting]) -> None:
-        gone = set(map(id, sightings))
-        self._gone += [dataclasses.replace(one, looks=one.looks[:0].copy()) for one in sightings]
-        self._showing = [one for one in self._showing if id(one) not in gone]
+    def _retire(self, regions: list[_Region]) -> None:
+        gone = set(map(id, regions))
+        self._gone += [
+            dataclasses.replace(region, pixels_read=region.pixels_read[:0].copy())
+            for region in regions
+        ]
+        self._showing = [region for region in self._showing if id(region) not in gone]
 
-    def _changed_rows(self, grey: Pixels, changed: list[_Sighting]) -> tuple[int, int] | None:
+    def _changed_rows(self, grey: Pixels, changed: list[_Region]) -> tuple[int, int] | None:
         height, width = grey.shape
         size = max(1, round(_ROWS * width / height)), _ROWS
         blocks = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
@@ -127,7 +136,7 @@ class _Screen:
             self._searched = blocks
             return 0, height
         moved = cv2.absdiff(blocks, self._searched).max(axis=1) > _NOISE_LEVELS
-        for rows, _ in (one.area for one in changed):
+        for rows, _ in (region.area for region in changed):
             moved[rows.start * _ROWS // height : -(-rows.stop * _ROWS // height)] = True
         if not moved.any():
             return None
@@ -137,22 +146,24 @@ class _Screen:
         return first * height // _ROWS, -(-stop * height // _ROWS)
 
     def _new_boxes(self, picture: Pixels, top: int, bottom: int, zoom: int = 1) -> list[Corners]:
-        """Small print is a sign of smaller print, and earns a closer look."""
+        """If small print is found, the rows are searched again at a larger scale, for smaller."""
         pixels = picture.shape[0] * picture.shape[1]
         scale = math.sqrt(np.clip(_PIXEL_SHARE * pixels, _LEAST_PIXELS, _MOST_PIXELS) / pixels)
-        known = [one.area for one in self._showing]
+        known = [region.area for region in self._showing]
         boxes = _outside(known, self._ocr.find(picture, top, bottom, zoom * scale))
         if zoom == 1 and any(scale * math.dist(box[0], box[3]) < _SMALL_PRINT for box in boxes):
             closer = _outside(known, self._ocr.find(picture, top, bottom, _CLOSER * scale))
             boxes = closer + _outside(list(map(_area, closer)), boxes, share=0.25)
         # A line that has grown, as when it is typed, takes the place of its beginning.
         areas = list(map(_area, boxes))
-        self._retire([one for one in self._showing if _covered(one.area, areas) >= _SAME_BOX])
+        self._retire(
+            [region for region in self._showing if _covered(region.area, areas) >= _SAME_BOX]
+        )
         return boxes
 
 
 def _outside(areas: list[Area], boxes: list[Corners], share: float = _SAME_BOX) -> list[Corners]:
-    """The boxes that these areas leave mostly free, or free at the end, where a word was added."""
+    """The boxes that these areas mostly do not cover, or whose end sticks out: a word was added."""
 
     def is_free(rows: slice, columns: slice) -> bool:
         end = slice(max(columns.start, columns.stop - (rows.stop - rows.start)), columns.stop)

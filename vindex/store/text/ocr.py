@@ -78,11 +78,9 @@ def ending(snapshot: Snapshot, content: int, time: float, other: float) -> list[
     return [Shown(*row) for row in snapshot.sql.execute(_ENDING, values)]
 
 
-def unread(snapshot: Snapshot, content: int) -> tuple[float, float] | None:
-    """The start and end of what is left to read, or None if the video is done or was removed."""
-    due = (contents.c.id == content) & (contents.c.text_read < contents.c.duration)
-    row = snapshot.sql.execute(select(contents.c.text_read, contents.c.duration).where(due)).first()
-    return (row.text_read, row.duration) if row else None
+def seconds_read(snapshot: Snapshot, content: int) -> float:
+    statement = select(contents.c.text_read).where(contents.c.id == content)
+    return float(snapshot.sql.execute(statement).scalar_one())
 
 
 def extend(
@@ -93,9 +91,7 @@ def extend(
     The last lines of the stretch before are written again, since they may still be showing.
     """
     sql, own = transaction.sql, shown.c.content == content
-    duration = sql.scalar(select(contents.c.duration).where(contents.c.id == content))
-    if duration is None:  # It was removed meanwhile.
-        return
+    duration = sql.execute(select(contents.c.duration).where(contents.c.id == content)).scalar_one()
     if start == 0:
         sql.execute(shown.delete().where(own))
     recent = own & (shown.c.end > start - GAP_SECONDS)

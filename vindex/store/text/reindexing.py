@@ -29,7 +29,7 @@ def _rewrite(
     while rows := transaction.sql.execute(page.where(table.c.id > last)).all():
         pairs = ((row._asdict(), recomputed(row)) for row in rows)
         if changed := [old | new for old, new in pairs if old | new != old]:
-            ids = [row["id"] for row in changed]
+            ids = [int(row["id"]) for row in changed]
             transaction.sql.execute(table.delete().where(among(table.c.id, ids)))
             transaction.sql.execute(table.insert(), changed)
         last = rows[-1].id

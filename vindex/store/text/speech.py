@@ -174,21 +174,19 @@ def extend_transcription(
     add(transaction, track, [*before, *cues], content=content)
 
 
-def mark_heard(transaction: Transaction, content: int, heard: float) -> bool:
-    """False if the video was removed meanwhile."""
-    marking = contents.update().where(contents.c.id == content).values(transcribed=heard)
-    return bool(transaction.sql.execute(marking).rowcount)
+def remove_transcription(transaction: Transaction, content: int) -> None:
+    own = (passages.c.content == content) & passages.c.track.startswith(TRANSCRIBED)
+    transaction.sql.execute(passages.delete().where(own))
 
 
-def untranscribed(snapshot: Snapshot, content: int, asset: int) -> tuple[float, float] | None:
-    """From when until when, or None if the video is done, has full subtitles or is gone."""
-    due = (contents.c.id == content) & (contents.c.transcribed < contents.c.duration)
-    row = snapshot.sql.execute(
-        select(contents.c.transcribed, contents.c.duration).where(due)
-    ).first()
-    if row is None or full_subtitles(tracks(snapshot, content, asset), row.duration):
-        return None
-    return row.transcribed, row.duration
+def mark_transcribed(transaction: Transaction, content: int, seconds: float) -> None:
+    marking = contents.update().where(contents.c.id == content).values(transcribed=seconds)
+    transaction.sql.execute(marking)
+
+
+def seconds_transcribed(snapshot: Snapshot, content: int) -> float:
+    statement = select(contents.c.transcribed).where(contents.c.id == content)
+    return float(snapshot.sql.execute(statement).scalar_one())
 
 
 def full_subtitles(found: Mapping[str, list[Cue]], duration: float) -> list[list[Cue]]:
