@@ -8,11 +8,13 @@ import threading
 from types import SimpleNamespace
 
 import pytest
+from safetensors.numpy import load, save
 
 import vindex
 from tests.support import programs, released
 from tests.support.programs import VINDEX, wait_for
 from vindex.models.backbone import CLIP_MODEL, DEFAULT_MODEL
+from vindex.models.grounder import files
 
 
 @pytest.fixture
@@ -58,6 +60,21 @@ def test_searches_builds_and_removals_go_on_meanwhile(old, root, shots):
     assert (during[0], paths(during[1])) == (before, [during[2]])
     assert paths(old.search("a cup of coffee")) == [during[2]]
     assert (len(old.assets()), old.search("a rocket on a launch pad"), old.check()) == (2, [], [])
+
+
+def test_a_build_whose_new_space_an_upgrade_retired_loses_nothing(old, root, tmp_path):
+    def upgrade_meanwhile(progress):
+        if progress.stage == "optimising" and not cancel.is_set():
+            with pytest.raises(vindex.CancelledError):
+                old.upgrade(cancel=cancel, progress=lambda _: cancel.set())
+
+    before, cancel = old.search("a cat"), threading.Event()
+    grounder = shutil.copytree(files.DEFAULT_FOLDER, tmp_path / "grounder")
+    for reference in grounder.glob("reference-*"):  # other bytes, and so another space
+        reference.write_bytes(save(load(reference.read_bytes()), {"note": "the same"}))
+    with pytest.raises(vindex.VindexError, match="changed the index's models meanwhile"):
+        old.build(root, grounder=grounder, progress=upgrade_meanwhile)
+    assert (old.search("a cat"), old.check()) == (before, [])
 
 
 def test_it_resumes_after_being_cancelled_or_killed(library, archive, undisturbed):

@@ -25,17 +25,20 @@ from vindex.store.vectors.spaces import StoredSpace
 log = logging.getLogger(__name__)
 
 
-def bring_up_to_date(database: Database, models: Models) -> None:
-    """Finds an outdated index's events from its stored features, or waits while another does."""
+def bring_up_to_date(
+    database: Database, models: Models, reporter: ProgressReporter | None = None
+) -> None:
+    """Makes an older format's space searchable, or waits while another process does."""
+    reporter = reporter or ProgressReporter()
 
     def is_due() -> bool:
         with database.snapshot() as snapshot:
             return not spaces.current(snapshot).definition.is_searchable
 
     def update(access: WriteAccess) -> None:
-        prepare(access, database.folder, models, ProgressReporter(), Choice(), DEFAULT_MODEL)
+        prepare(access, database.folder, models, reporter, Choice(), DEFAULT_MODEL)
 
-    database.update_once(is_due, update)
+    database.update_once(is_due, update, reporter.check_cancelled)
 
 
 def prepare(
@@ -121,6 +124,7 @@ def copy_features(writer: Writer, source: StoredSpace) -> None:
                 stored = older_formats.with_estimated_cuts(stored, writer.space.reference)
             analysis = writer.space.analyse(stored, writer.observer.check_cancelled)
             with writer.transaction() as transaction:
+                require_live(transaction, writer.space.stored)
                 if contents.exists(transaction, video.content):
                     writer.publish(transaction, video.content, analysis)
 
@@ -129,11 +133,18 @@ def change_over(writer: Writer) -> None:
     """Searches that begin after this use the writer's space."""
     stored = writer.space.stored
     with writer.transaction() as transaction:
+        require_live(transaction, stored)
         spaces.make_current(transaction, stored)
         for other in spaces.at_stage(transaction, "next"):
             if other.definition.shares_features_with(stored.definition):
                 spaces.retire(transaction, other)
     free_retired(writer)
+
+
+def require_live(snapshot: Snapshot, space: StoredSpace) -> None:
+    """An upgrade and a build that each change the models retire each other's unfinished space."""
+    if not spaces.find(snapshot, space.id):
+        raise VindexError("Another process changed the index's models meanwhile. Run this again.")
 
 
 def free_retired(writer: Writer) -> None:

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from vindex.errors import BusyError, VindexError
+from vindex.errors import BusyError, UnavailableError, VindexError
 from vindex.indexer.embed.backfill import fill
 from vindex.indexer.options import Options
 from vindex.indexer.spaces import opening
@@ -42,6 +42,9 @@ def upgrade(
     """
     folder, report = database.folder, Report()
     with _only_upgrade(folder):
+        # So that searches work meanwhile. If the old model is gone, the upgrade is the way out.
+        with contextlib.suppress(UnavailableError):
+            opening.bring_up_to_date(database, models, reporter)
         with database.editor(math.inf) as access:  # An editor, so that builds can go on.
             writer, is_mending = _begin(access, folder, models, reporter, choice)
             if not is_mending:
@@ -85,8 +88,7 @@ def _begin(
 def _catch_up(writer: Writer, report: Report, options: Options) -> list[Problem]:
     with writer.snapshot() as snapshot:
         current = spaces.current(snapshot)
-        if not spaces.find(snapshot, writer.space.stored.id):
-            raise VindexError("A build changed the index's grounder meanwhile. Upgrade again.")
+        opening.require_live(snapshot, writer.space.stored)
     if current.definition.shares_features_with(writer.space.stored.definition):
         opening.copy_features(writer, current)
     failed = fill(writer, report, options)

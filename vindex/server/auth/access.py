@@ -1,7 +1,8 @@
 """The one place where a token's filter is enforced. A route reaches the index only through here.
 
-`CallerAccess` gives it a library in which forbidden assets do not exist and nothing can be written.
-`Operator` gives it the whole service, and refuses restricted tokens before the route runs.
+A route that takes `CallerAccess` gets the library as the caller may see it. For a restricted token
+that is read-only, and the assets outside its filter do not exist. A route that takes `Operator`
+gets the whole service, and never runs for a restricted token.
 """
 
 import contextlib
@@ -34,7 +35,7 @@ class Access:
         return "main" if self.is_operator else "restricted"
 
     def asset(self, asset_id: str) -> Asset:
-        """By id alone. `Library` would also take a path, which clients have no business probing."""
+        """By id only. `Library` would also take a path, which would let clients probe for files."""
         with contextlib.suppress(NotFoundError):
             if (asset := self.library.asset(asset_id)).asset_id == asset_id:
                 return asset

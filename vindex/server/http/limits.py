@@ -1,4 +1,4 @@
-"""How much the server does at once. Past that, it refuses at once, and so its memory is bounded."""
+"""Limits how much the server does at once. Past a limit it answers 429, so memory is bounded."""
 
 import contextlib
 import queue
@@ -13,12 +13,14 @@ from starlette.exceptions import HTTPException
 from vindex.errors import CancelledError
 from vindex.system.cores import usable_cores
 
-MOST_REQUESTS = 512  # that have not begun to be answered
-MOST_BODY_BYTES = 128 * 2**20  # of all those together
-_WAITING_SEARCHES_A_CORE = 32
-_TRANSCODES, _TRANSCODE_WAIT_SECONDS, _MOST_AWAITING_TRANSCODES = 2, 5.0, 8
-_GLANCE_SECONDS = 0.02
-_JOBS_SHARE, _LONGEST_REST_SECONDS = 1 / 4, 0.5
+MOST_REQUESTS = 512  # whose responses have not begun
+MOST_BODY_BYTES = 128 * 2**20  # of all those requests together
+_WAITING_SEARCHES_PER_CORE = 32
+_TRANSCODES, _WAITING_TRANSCODES = 2, 8
+_TRANSCODE_WAIT_SECONDS = 5.0
+_CANCEL_CHECK_SECONDS = 0.02
+_JOBS_SHARE = 1 / 4  # of each core's time, which searches leave to a running job
+_LONGEST_REST_SECONDS = 0.5
 Result = TypeVar("Result")
 
 
@@ -32,15 +34,15 @@ class Load:
         self.requests = self.body_bytes = self.searches = 0  # Only the event loop changes these.
         # More searches at once than there are cores would only make each of them slower.
         self._searching = anyio.CapacityLimiter(usable_cores())
-        self._most_searches = usable_cores() * (1 + _WAITING_SEARCHES_A_CORE)
+        self._most_searches = usable_cores() * (1 + _WAITING_SEARCHES_PER_CORE)
         self._rests = queue.PriorityQueue[float]()  # for each core, when it may search again
         for _ in range(usable_cores()):
             self._rests.put(0.0)
         self._transcodes = threading.Semaphore(_TRANSCODES)
-        self._queue = threading.Semaphore(_TRANSCODES + _MOST_AWAITING_TRANSCODES)
+        self._queue = threading.Semaphore(_TRANSCODES + _WAITING_TRANSCODES)
 
     async def search(self, work: Callable[[], Result]) -> Result:
-        """In order of arrival, on threads that no other kind of request waits for."""
+        """Runs a search in order of arrival, on a thread that no other kind of request needs."""
         if self.searches >= self._most_searches:
             raise too_busy(f"{self.searches} searches are waiting already.")
         self.searches += 1
@@ -50,9 +52,10 @@ class Load:
             self.searches -= 1
 
     def _rested(self, work: Callable[[], Result]) -> Result:
-        """A job gets only the time that searches leave, so those that never stop must leave some.
+        """Jobs run at low priority, so a constant stream of searches would starve them.
 
-        After a search its core rests. Only a search that finds every core busy or resting waits.
+        While a job runs, a core therefore rests after each search: 10 ms after one of 30 ms. A
+        search waits only if it finds every core busy or resting.
         """
         rest = self._rests.get() - time.monotonic()
         if rest > 0 and self._is_indexing():
@@ -65,11 +68,11 @@ class Load:
 
     @contextlib.contextmanager
     def transcoding(self, unwanted: threading.Event | None = None) -> Iterator[None]:
-        """One who waits gives up their place as soon as `unwanted` is set."""
+        """Holds one of the places for a conversion. Waiting ends if `unwanted` is set."""
         with contextlib.ExitStack() as held:
             for places, wait in ((self._queue, 0), (self._transcodes, _TRANSCODE_WAIT_SECONDS)):
                 deadline = time.monotonic() + wait
-                while not places.acquire(timeout=min(wait, _GLANCE_SECONDS)):
+                while not places.acquire(timeout=min(wait, _CANCEL_CHECK_SECONDS)):
                     if unwanted and unwanted.is_set():
                         raise CancelledError("The conversion is no longer wanted.")
                     if time.monotonic() >= deadline:

@@ -1,4 +1,7 @@
-"""Sends what a slow maker yields, without letting a slow or vanished client hold the maker up."""
+"""Streams bytes that a thread produces slowly, such as a video that is being converted.
+
+The parts are queued, so a slow client never holds up the producer. A client that leaves stops it.
+"""
 
 import asyncio
 import contextlib
@@ -8,50 +11,50 @@ from collections.abc import AsyncIterator, Callable, Generator
 from starlette.responses import StreamingResponse
 from starlette.types import Receive
 
-Maker = Callable[[threading.Event], Generator[bytes, None, None]]
+Producer = Callable[[threading.Event], Generator[bytes, None, None]]
 
 
-async def streamed(maker: Maker, media_type: str, receive: Receive) -> StreamingResponse:
+async def streamed(producer: Producer, media_type: str, receive: Receive) -> StreamingResponse:
     """An error before the first part is raised here, where it can still become a status.
 
-    `maker` is given an event that is set when the client leaves, even before the first part.
+    `producer` is given an event that is set when the client leaves, even before the first part.
     """
     loop, unwanted = asyncio.get_running_loop(), threading.Event()
-    made: asyncio.Queue[bytes | Exception | None] = asyncio.Queue()
+    queued: asyncio.Queue[bytes | Exception | None] = asyncio.Queue()
 
-    def make() -> None:
+    def produce() -> None:
         ending = None
         try:
-            with contextlib.closing(maker(unwanted)) as parts:
+            with contextlib.closing(producer(unwanted)) as parts:
                 for part in parts:
                     if unwanted.is_set():
                         return
-                    loop.call_soon_threadsafe(made.put_nowait, part)
+                    loop.call_soon_threadsafe(queued.put_nowait, part)
         except Exception as error:
             ending = error
         with contextlib.suppress(RuntimeError):  # The server has stopped.
-            loop.call_soon_threadsafe(made.put_nowait, ending)
+            loop.call_soon_threadsafe(queued.put_nowait, ending)
 
     async def watch() -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
         unwanted.set()
-        made.put_nowait(None)
+        queued.put_nowait(None)
 
     async def send(part: object) -> AsyncIterator[bytes]:
         try:
             while isinstance(part, bytes):
                 yield part
-                part = await made.get()
+                part = await queued.get()
             if isinstance(part, Exception):
-                raise part  # which breaks the connection, so that the body is not taken for whole
+                raise part  # This breaks the connection, so the client knows the body is cut short.
         finally:
             unwanted.set()
 
-    threading.Thread(target=make, name="vindex-stream", daemon=True).start()
+    threading.Thread(target=produce, name="vindex-stream", daemon=True).start()
     watching = asyncio.create_task(watch())
     try:
-        first = await made.get()
+        first = await queued.get()
     finally:
         watching.cancel()
     if isinstance(first, Exception):

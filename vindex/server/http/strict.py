@@ -1,4 +1,4 @@
-"""Refuses whatever a route would not read. A filter that is ignored allows everything."""
+"""Refuses parameters that a route would not read, so that a mistyped filter is not ignored."""
 
 import collections
 from collections.abc import Collection, Iterable
@@ -22,12 +22,12 @@ class Strict(pydantic.BaseModel, extra="forbid"):
 
 
 async def only_known_parameters(request: Request) -> None:
-    """For every route, by what the OpenAPI document says that it takes."""
+    """Runs for every route, and compares the URL with what the OpenAPI document says it takes."""
     template = request.scope["template"] = request.scope["route"].path_format
     operation = request.app.openapi()["paths"].get(template, {}).get(request.method.lower())
     if operation is None:
-        return  # the page
-    valid = [one["name"] for one in operation.get("parameters", ()) if one["in"] == "query"]
+        return  # The web page is not in the document.
+    valid = [entry["name"] for entry in operation.get("parameters", ()) if entry["in"] == "query"]
     counts = collections.Counter(name for name, _ in request.query_params.multi_items())
     _require_known(counts, valid, "URL parameter")
     for name in (name for name, count in counts.items() if count > 1):

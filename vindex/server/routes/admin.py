@@ -31,8 +31,8 @@ class Overview:
     index: Status | None
     roots: tuple[str, ...]
     access: Literal["open", "main", "restricted"]  # No token is needed, or which kind was sent.
-    user: str | None  # Stands for a restricted token's `user` or, without one, for its filters.
-    scope: str | None  # Stands for a restricted token's filters.
+    user: str | None  # A hash of a restricted token's `user` or, without one, of its filters.
+    scope: str | None  # A hash of a restricted token's filters.
     indexing: bool  # A job is running.
 
 
@@ -67,7 +67,7 @@ async def health() -> Json:
 
 @router.get("/ready", responses=returns(dict[str, str]) | {503: {"description": "Not ready"}})
 async def ready(request: Request) -> Json:
-    """A search works. Needs no token, but names folders only to the main one."""
+    """Whether a search works. It needs no token, but only the main token is told the cause."""
     service: Service = request.app.state.service
     try:
         await service.try_a_search()
@@ -90,16 +90,16 @@ def metrics(service: Operator) -> Response:
 
 
 @router.get("/status", responses=returns(Overview))
-def status(shared: CallerAccess, request: Request) -> Json:
+def status(access: CallerAccess, request: Request) -> Json:
     service: Service = request.app.state.service
     index = user = scope = None
     with contextlib.suppress(NotFoundError):  # There is no index yet.
-        index = shared.library.status()
-    if service.tokens and not shared.is_operator:
-        user = service.tokens.fingerprint(shared.grant.user or shared.grant.filters)
-        scope = service.tokens.fingerprint(shared.grant.filters)
-    is_indexing = shared.is_operator and service.jobs.is_running()
-    return Json(Overview(index, shared.roots, shared.kind, user, scope, is_indexing))
+        index = access.library.status()
+    if service.tokens and not access.is_operator:
+        user = service.tokens.fingerprint(access.grant.user or access.grant.filters)
+        scope = service.tokens.fingerprint(access.grant.filters)
+    is_indexing = access.is_operator and service.jobs.is_running()
+    return Json(Overview(index, access.roots, access.kind, user, scope, is_indexing))
 
 
 @router.post("/tokens", responses=returns(Token))
@@ -115,12 +115,12 @@ def make_token(service: Operator, wanted: TokenRequest) -> Json:
 
 
 @router.post("/session", status_code=204)
-def sign_in(shared: CallerAccess, request: Request) -> Response:
-    """Trades a token for a cookie, which a page's pictures and videos can carry."""
+def sign_in(access: CallerAccess, request: Request) -> Response:
+    """Exchanges a token for a cookie, which the page's <img> and <video> requests can carry."""
     if not (tokens := request.app.state.service.tokens):
         return Response(status_code=204)
     now = time.time()
-    value, expires = tokens.cookie(shared.grant, now)
+    value, expires = tokens.cookie(access.grant, now)
     if len(value) > _COOKIE_CHARACTERS:
         raise VindexError("This token is too long for a cookie. Use `where` in place of ids.")
     return _with_cookie(request, value, round(expires - now))
@@ -128,7 +128,7 @@ def sign_in(shared: CallerAccess, request: Request) -> Response:
 
 @router.delete("/session", status_code=204)
 def sign_out(request: Request) -> Response:
-    """Takes the cookie from this browser."""
+    """Deletes this browser's cookie."""
     return _with_cookie(request, "", 0)
 
 
@@ -151,20 +151,20 @@ def submit_job(service: Operator, order: JobRequest) -> Json:
 
 @router.get("/jobs", responses=returns(list[Job]))
 def list_jobs(
-    shared: CallerAccess,
+    access: CallerAccess,
     state: JobState | None = None,
     limit: Annotated[int | None, Query(ge=0)] = None,
 ) -> Json:
     """Newest first, each with at most 100 of its items and ids."""
-    return Json([job for job in shared.jobs() if state in (None, job.state)][:limit])
+    return Json([job for job in access.jobs() if state in (None, job.state)][:limit])
 
 
 @router.get("/jobs/{job_id}", responses=returns(Job))
-def get_job(shared: CallerAccess, job_id: str) -> Json:
-    return Json(shared.job(job_id))
+def get_job(access: CallerAccess, job_id: str) -> Json:
+    return Json(access.job(job_id))
 
 
 @router.delete("/jobs/{job_id}", responses=returns(Job))
-def cancel_job(service: Operator, shared: CallerAccess, job_id: str) -> Json:
+def cancel_job(service: Operator, access: CallerAccess, job_id: str) -> Json:
     """What it has indexed stays."""
-    return Json(service.jobs.cancel(shared.job(job_id).id))
+    return Json(service.jobs.cancel(access.job(job_id).id))

@@ -20,7 +20,7 @@ _MERGE_PATCH = "application/merge-patch+json"
 
 
 class Changes(Strict):
-    """What is left out stays as it is."""
+    """A field that is left out stays as it is."""
 
     metadata: dict[str, Any] | None = None
     path: str | None = pydantic.Field(None, description="Where its file has moved, under a root.")
@@ -28,17 +28,19 @@ class Changes(Strict):
     timecode: str | None = None
 
     def as_merge_patch(self) -> dict[str, Any]:
-        """There, null clears a thing."""
+        """The arguments for `Library.update`. In a merge patch, null clears a field."""
         given = {name: getattr(self, name) for name in self.model_fields_set}
         cleared = {"metadata": {}, "master": "", "timecode": ""}
         if self.metadata is not None:
             given["merge"] = given.pop("metadata")
-        return {name: cleared.get(name) if one is None else one for name, one in given.items()}
+        return {
+            name: cleared.get(name) if value is None else value for name, value in given.items()
+        }
 
 
 @router.get("/assets/{asset_id:path}", responses=returns(Asset))
-def get_asset(shared: CallerAccess, asset_id: str) -> Json:
-    return Json(shared.asset(asset_id))
+def get_asset(access: CallerAccess, asset_id: str) -> Json:
+    return Json(access.asset(asset_id))
 
 
 @router.patch(
@@ -50,26 +52,26 @@ def get_asset(shared: CallerAccess, asset_id: str) -> Json:
         }
     },
 )
-def update_asset(shared: CallerAccess, asset_id: str, changes: Changes, request: Request) -> Json:
+def update_asset(access: CallerAccess, asset_id: str, changes: Changes, request: Request) -> Json:
     """As JSON, `metadata` replaces all of it. As a merge patch (RFC 7396), only the keys given."""
-    asset = shared.asset(asset_id)
+    asset = access.asset(asset_id)
     if changes.path is not None:
-        require_under_roots(changes.path, shared.roots)
+        require_under_roots(changes.path, access.roots)
     is_merge = request.headers.get("content-type", "").lower().startswith(_MERGE_PATCH)
     given = changes.as_merge_patch() if is_merge else vars(changes)
-    return Json(shared.library.update(asset.asset_id, **given))
+    return Json(access.library.update(asset.asset_id, **given))
 
 
 @router.delete("/assets/{asset_id:path}", status_code=204)
-def remove_asset(shared: CallerAccess, asset_id: str) -> Response:
+def remove_asset(access: CallerAccess, asset_id: str) -> Response:
     """Forget an asset. Its footage is not touched."""
-    shared.library.remove(OnlyId(shared.asset(asset_id).asset_id))
+    access.library.remove(OnlyId(access.asset(asset_id).asset_id))
     return Response(status_code=204)
 
 
 @router.get("/events/{asset_id:path}", responses=returns(list[Event]))
-def get_events(shared: CallerAccess, asset_id: str) -> Json:
-    return Json(shared.library.events(shared.asset(asset_id).asset_id))
+def get_events(access: CallerAccess, asset_id: str) -> Json:
+    return Json(access.library.events(access.asset(asset_id).asset_id))
 
 
 @router.get(
@@ -78,28 +80,28 @@ def get_events(shared: CallerAccess, asset_id: str) -> Json:
     responses=returns_file("application/octet-stream"),
 )
 def get_features(
-    shared: CallerAccess, asset_id: str, per: Literal["second", "event"] = "second"
+    access: CallerAccess, asset_id: str, per: Literal["second", "event"] = "second"
 ) -> Response:
-    """A .npy file of unit vectors, which `vindex import --fps 1` takes; or one for each event."""
+    """A .npy file with a unit vector for each second, as `vindex import` takes, or each event."""
     file = io.BytesIO()
-    np.save(file, shared.library.features(shared.asset(asset_id).asset_id, per))
+    np.save(file, access.library.features(access.asset(asset_id).asset_id, per))
     return Response(file.getbuffer(), media_type="application/octet-stream")
 
 
 @router.get("/shots/{asset_id:path}", responses=returns(list[Shot]))
-def get_shots(shared: CallerAccess, asset_id: str) -> Json:
-    return Json(shared.library.shots(shared.asset(asset_id).asset_id))
+def get_shots(access: CallerAccess, asset_id: str) -> Json:
+    return Json(access.library.shots(access.asset(asset_id).asset_id))
 
 
 @router.get("/transcripts/{asset_id:path}", responses=returns(list[Line]))
-def get_transcript(shared: CallerAccess, asset_id: str) -> Json:
-    return Json(shared.library.transcript(shared.asset(asset_id).asset_id))
+def get_transcript(access: CallerAccess, asset_id: str) -> Json:
+    return Json(access.library.transcript(access.asset(asset_id).asset_id))
 
 
 @router.get("/relevance/{asset_id:path}", responses=returns(list[tuple[float, float]]))
-async def get_relevance(shared: CallerAccess, asset_id: str, query: str) -> Json:
+async def get_relevance(access: CallerAccess, asset_id: str, query: str) -> Json:
     """[time, evidence] for each second. Unrelated footage has about 0, and a clear match over 3."""
-    curve = await shared.load.search(
-        lambda: shared.library.relevance(shared.asset(asset_id).asset_id, query)
+    curve = await access.load.search(
+        lambda: access.library.relevance(access.asset(asset_id).asset_id, query)
     )
     return Json([(round(time, 2), round(evidence, 2)) for time, evidence in curve])

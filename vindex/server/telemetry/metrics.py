@@ -43,7 +43,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily("vindex_searches", "Running or waiting", self._load.searches)
         jobs = collections.Counter[str](job.state for job in self._jobs.all())
         yield _by_state("vindex_jobs", {state: jobs[state] for state in get_args(JobState)})
-        with contextlib.suppress(VindexError):  # The rest is wanted most when the index is broken.
+        with contextlib.suppress(VindexError):  # A broken index must not hide the other metrics.
             status = self._library.status()
             yield _by_state("vindex_assets", {name: status.assets.get(name, 0) for name in STATES})
             yield GaugeMetricFamily("vindex_footage_seconds", "Footage indexed", status.seconds)

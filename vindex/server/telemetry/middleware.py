@@ -28,25 +28,25 @@ class RequestTelemetry:
         scope["request_id"] = name = given if _PLAIN_ID.fullmatch(given) else uuid.uuid4().hex[:16]
         is_answered = False
 
-        async def noted(message: Message) -> None:
+        async def send_and_record(message: Message) -> None:
             nonlocal is_answered
             if message["type"] == "http.response.start":
                 is_answered = True
                 MutableHeaders(scope=message)[REQUEST_ID] = name
-                self._note(scope, message["status"], time.monotonic() - began)
+                self._record(scope, message["status"], time.monotonic() - began)
             await send(message)
 
         try:
-            return await self._app(scope, receive, noted)
+            return await self._app(scope, receive, send_and_record)
         except Exception as error:
             if is_answered:
-                raise  # which breaks the connection, so that the body is not taken for whole
+                raise  # This breaks the connection, so the client knows the body is cut short.
             logs.event(logging.ERROR, "failure", error, request_id=name)
             answer = failure(500, f"The server failed. Its log has the cause, under {name}.")
-            return await answer(scope, receive, noted)
+            return await answer(scope, receive, send_and_record)
 
-    def _note(self, scope: Scope, status: int, seconds: float) -> None:
-        """Never with the query or a header, where tokens are. No label is of a client's making."""
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        """Logs no query or header, which may hold tokens. No client can invent a metric label."""
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         self._metrics.count(method, scope.get("template", "other"), status, seconds)
         logs.event(
