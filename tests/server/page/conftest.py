@@ -1,5 +1,6 @@
-"""The web page is tested in real Chromium."""
+"""The web page is tested in real Chromium, or in Firefox: see docs/page.md."""
 
+import os
 import re
 
 import pytest
@@ -20,7 +21,10 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+        if firefox := os.environ.get("VINDEX_TEST_FIREFOX"):
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program(firefox))
+        else:
+            yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
 
 
 @pytest.fixture
@@ -41,5 +45,5 @@ def page(context):
 
 @pytest.fixture
 def phone(page):
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": 320, "height": 700})
     return page

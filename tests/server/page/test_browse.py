@@ -96,6 +96,31 @@ def test_a_hundred_thousand_assets_need_few_elements_and_requests(phone, archive
     expect(page.get_by_role("button", name="049994.mp4")).to_be_in_viewport()
 
 
+def test_back_returns_to_the_same_tile_and_folder_whatever_the_layout(page, archive):
+    def more_folders(route):
+        facets = route.fetch().json()
+        folders = [{"path": f"/elsewhere/{number}", "assets": 1} for number in range(40)]
+        route.fulfill(json=facets | {"folders": folders})
+
+    page.route("**/api/facets?", more_folders)
+    page.goto(f"{archive.base_url}?view=browse&order=path")
+    page.get_by_role("button", name="28 more").click()
+    (folder := page.get_by_role("link", name="39 1")).click()
+    page.go_back()
+    expect(folder).to_be_focused()
+    page.locator(".card .open").first.press("End")
+    tile = page.get_by_role("button", name="099994.mp4")
+    tile.press("Enter")
+    page.get_by_label("Previous moment").click()
+    page.go_back()
+    expect(tile := page.get_by_role("button", name="099993.mp4")).to_be_focused()
+    tile.press("m")
+    page.get_by_role("button", name="Filters").click()
+    page.go_back()
+    expect(tile).to_be_focused()
+    expect(tile).to_be_in_viewport()
+
+
 def test_browsing_by_date_folder_and_name(browser, archive):
     with browser.new_context(timezone_id="Pacific/Auckland", locale="en-US") as context:
         page = context.new_page()

@@ -20,8 +20,7 @@ def test_a_job_tells_all_that_it_did_and_a_missing_root_is_marked(
     (root / "empty.mp4").touch()
     whole = studio["vp9.webm"].read_bytes()
     (root / "short.webm").write_bytes(whole[: len(whole) * 2 // 3])
-    (drive := tmp_path / "drive").mkdir()
-    with serve(library.folder, "--root", root, "--root", drive) as client:
+    with serve(library.folder, "--root", root) as client:
         page.goto(f"{client.base_url}?view=library")
         page.get_by_role("button", name="Index", exact=True).first.dblclick()
         job = page.locator(".job")
@@ -31,9 +30,13 @@ def test_a_job_tells_all_that_it_did_and_a_missing_root_is_marked(
         expect(job.get_by_text("stray.srt")).to_be_visible()
         page.get_by_role("button", name="failed 1").click()
         expect(page.locator("tbody tr")).to_have_text([re.compile("empty.mp4.*the file is empty")])
-        drive.rmdir()
-        expect(page.locator(".root").last).to_contain_text("This folder is missing")
-        expect(page.get_by_role("button", name="Index", exact=True).last).to_be_disabled()
+        job.get_by_text("1 file removed from the index").click()
+        expect(job.get_by_text("coffee.mp4")).to_be_visible()
+        root.rename(tmp_path / "unplugged")
+        expect(page.locator(".root").first).to_contain_text("This folder is missing")
+        expect(page.locator("tbody .state")).to_have_text("offline")
+        page.get_by_role("button", name="Index", exact=True).first.click()
+        expect(page.get_by_role("button", name=re.compile("^offline"))).to_be_visible()
         page.close()
 
 
@@ -57,6 +60,21 @@ def test_the_table_stays_current_and_on_its_page(page, serve, library, footage):
         expect(rows).to_have_text([re.compile("take07.*0:01")])
         page.get_by_label("Find by name").fill("nothing")
         expect(page.locator(".files")).to_contain_text("No file here has")
+        page.close()
+
+
+def test_a_search_during_the_first_indexing_says_so_and_then_finds(page, serve, library, root):
+    quick.with_small_model(library)
+    with serve(library.folder, "--root", root) as client:
+        with filelock.FileLock(library.folder / "writer.lock"):  # So the jobs cannot end.
+            for path in (root, root / "space"):
+                client.post("/api/jobs", json={"path": str(path)})
+            page.goto(f"{client.base_url}?view=library")
+            page.get_by_role("button", name="Cancel").first.click()
+            expect(page.locator(".job").first).to_contain_text("again")
+            page.goto(f"{client.base_url}?query=a+cat")
+            expect(page.locator("h1")).to_have_text("Indexing is under way")
+        expect(page.locator(".sure .card")).to_have_text([re.compile("cat.mp4")], timeout=60_000)
         page.close()
 
 

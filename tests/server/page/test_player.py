@@ -163,6 +163,30 @@ def test_every_button_is_in_view_on_a_small_screen(editor, page, width, height):
     for control in editor.dialog.locator(":is(button, select):visible:not(.beside *)").all():
         expect(control).to_be_in_viewport(ratio=0.99)
         assert control.evaluate(IS_ON_TOP), control
+    assert editor.button("Save points").evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
+def test_full_screen_has_the_controls(editor, page):
+    editor.open(("plain.mp4", 1, 1.2))
+    editor.press("f")
+    for name in ("Play", "Set the in point", "Save points"):
+        expect(
+            page.locator(":fullscreen").get_by_role("button", name=name, exact=True)
+        ).to_be_in_viewport()
+
+
+def test_the_transcript_follows_after_a_click_and_marks_no_line_in_silence(editor, page):
+    lines = [{"start": at / 10, "end": (at + 1) / 10, "text": f"line {at}"} for at in range(100)]
+    page.route("**/api/transcripts/**", lambda route: route.fulfill(json=lines))
+    editor.open(("plain.mp4", 0, 0.2))
+    page.get_by_role("tab", name="Transcript").click()
+    editor.button("00:00:00:10 line 4").click()
+    editor.go_to("0:09.4")
+    marked = page.locator(".transcript [aria-current=true]")
+    expect(marked).to_contain_text("line 94")
+    expect(marked).to_be_in_viewport()
+    editor.go_to("11:00")
+    expect(marked).to_have_count(0)
 
 
 def test_two_fingers_zoom_the_strip(editor, page):
@@ -175,6 +199,9 @@ def test_two_fingers_zoom_the_strip(editor, page):
     expect(page.locator(".overview .window")).to_have_attribute(
         "style", re.compile(r"width: 2[45]")
     )
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    editor.rest()
+    expect(editor.position).to_have_value("00:00:01:04")
 
 
 def test_imported_features_say_that_there_is_no_footage(page, serve, library, footage):
@@ -197,7 +224,7 @@ def test_offline_footage_shows_its_stored_pictures_and_can_still_be_trimmed(
     shutil.rmtree(path.parent)
     client.library.build(path.parent)
     editor.open((client.library.asset(path).asset_id, 1, 2))
-    expect(editor.reason).to_contain_text("Offline: its drive or folder cannot be reached")
+    expect(editor.reason).to_contain_text("is not connected. Connect it")
     stored = page.locator(".screen img")
     cat = wait_for(lambda: any(colour := stored.evaluate(COLOUR)) and colour)
     editor.press("l", "ArrowRight", "o")
@@ -235,6 +262,11 @@ def test_replaced_footage_is_refused_and_then_no_cache_keeps_the_old(
     expect(editor.reason).to_contain_text("has changed")
     editor.press("Escape")
     client.library.add(red, asset_id="swapped")
+    page.locator(".card .open").click()
+    expect(editor.reason).to_contain_text("replaced by other footage since this moment was found")
+    editor.press("Escape")
+    page.locator("#query").press("Enter")
+    expect(page.locator(".view")).to_have_attribute("aria-busy", "false")
     while None in (seen := colours()):
         assert "red" not in seen
     assert seen == {"blue"}

@@ -25,6 +25,21 @@ VIDEOS = {
     "long.mp4": (numbered.steady(1300, 10), "libx264", False),
     "long.avi": (numbered.steady(1300, 10), "mpeg4", True),
 }
+# As a browser whose buffer is full does: it drops the stretch at 10 s just as that has arrived.
+EVICT_ONCE = """
+const { read } = ReadableStreamDefaultReader.prototype, { addSourceBuffer } = MediaSource.prototype;
+MediaSource.prototype.addSourceBuffer = function (type) {
+    return (window.buffer = addSourceBuffer.call(this, type));
+};
+ReadableStreamDefaultReader.prototype.read = async function () {
+    const part = await read.call(this);
+    if (part.done && !window.hasEvicted && buffer.buffered.length && buffer.buffered.start(0) < 20) {
+        window.hasEvicted = true;
+        buffer.remove(0, 20);
+        await new Promise((resolve) => (buffer.onupdateend = resolve));
+    }
+    return part;
+};"""  # noqa: E501
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +130,24 @@ def test_a_short_moment_in_a_long_video_is_trimmed_by_mouse(editor, page, name):
     expect(editor.end).to_have_text("00:01:18:09")
     editor.save()
     assert exported(editor, name) == ((788, 788), (788, 788))
+
+
+def test_a_handle_dragged_past_the_edge_scrolls_the_strip(editor, page):
+    editor.open(("long.mp4", 80, 80.6))
+    page.locator("[data-edge=end]").hover()
+    page.mouse.down()
+    page.mouse.move(page.viewport_size["width"] - 2, 300, steps=3)
+    expect(editor.end).to_have_text("00:02:10:00")
+
+
+def test_converted_footage_survives_eviction_and_keeps_its_buffer_small(editor, page):
+    page.add_init_script(EVICT_ONCE)
+    editor.open(("long.avi", 120, 120.3))
+    editor.go_to("00:00:10:00")
+    assert editor.seen() == 100
+    expect(editor.reason).to_have_count(0)
+    assert page.evaluate("hasEvicted")
+    assert page.locator("video").evaluate("it => it.buffered.end(it.buffered.length - 1)") < 80
 
 
 def test_holding_a_key_in_converted_footage_asks_for_one_thing_at_a_time(editor, page):

@@ -1,5 +1,6 @@
 """Signing in to the page, and out."""
 
+import json
 import re
 import time
 from pathlib import Path
@@ -45,7 +46,9 @@ def test_two_servers_keep_their_own_cookies_until_one_signs_out(page, locked, se
             page.goto(str(client.base_url))
             sign_in(page, token)
             page.locator("#query").wait_for()
-        days = [round((one["expires"] - time.time()) / 86_400) for one in page.context.cookies()]
+        days = [
+            round((cookie["expires"] - time.time()) / 86_400) for cookie in page.context.cookies()
+        ]
         assert days == [30, 30]
         for view in ("", "?query=a+cat", "?view=browse"):
             page.goto(f"{empty.base_url}{view}")
@@ -66,21 +69,45 @@ def test_a_dead_link_says_so_and_does_not_pass_for_whoever_was_signed_in(page, l
     expect(page.get_by_role("alert")).to_contain_text(re.compile("link.*expired"))
 
 
-def test_a_restricted_user_sees_their_own_assets_and_keeps_selects_in_the_browser(page, locked):
-    before = locked.get("/api/collections").json()
-    page.goto(link(locked, "?view=library", within=["master"]))
+def test_each_restricted_user_has_their_own_selects_with_a_collections_exports(page, locked):
+    before, names = locked.get("/api/collections").json(), page.locator(".selects b")
+    page.goto(link(locked, "?view=library", within=["master"], user="ann"))
     expect(page.locator("tbody tr")).to_have_text([re.compile("dnxhr.mxf")])
     assert "token" not in page.url
-    gone = '[{"asset_id": "films/1", "start": 0, "end": 1}]'
-    page.evaluate("text => localStorage.setItem('vindex-selects', text)", gone)
+    # An earlier version kept one list for everyone. Ann gets only what she may see of it.
+    old = [{"asset_id": asset_id, "start": 0, "end": 1} for asset_id in ("films/1", "master")]
+    page.evaluate("text => localStorage.setItem('vindex-selects', text)", json.dumps(old))
     page.goto(f"{locked.base_url}?query=a+rocket+on+a+launch+pad")
     page.locator(".card .open").press("s")
     page.get_by_role("link", name="Selects").click()
-    page.get_by_label("Move up").last.click()
-    expect(page.locator(".selects b")).to_have_text(["dnxhr.mxf", "films/1"])
+    expect(names).to_have_text(["dnxhr.mxf"] * 2)
+    page.get_by_label("Note", exact=True).last.fill("for the opening")
     page.get_by_label("Format").select_option("edl")
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
-    assert "10:00:03:08 10:00:06:17" in Path(download.value.path()).read_text()
-    expect(page.locator(".export")).to_contain_text("films/1: left out")
+    timeline = Path(download.value.path()).read_text()
+    assert "10:00:03:08 10:00:06:17" in timeline
+    assert "COMMENT: for the opening" in timeline
     assert locked.get("/api/collections").json() == before
+
+    other = page.context.new_page()
+    other.goto(link(locked, within=["master"], user="bob"))
+    expect(page.locator(".notice")).to_contain_text("Nothing here yet")
+    other.goto(link(locked, "?view=browse", within=["films/1"], user="ann"))
+    expect(names).to_have_text(["Unavailable video", "Unavailable video", "film.webm"])
+
+
+def test_a_note_outlasts_signing_out_in_another_tab(page, locked):
+    made = locked.post("/api/collections", json={"name": "Noted"}).json()["id"]
+    page.goto(f"{locked.base_url}?view=collections&id={made}")
+    sign_in(page, f" {MAIN} ")
+    (note := page.get_by_label("Note on the collection")).fill("half a thought")
+    other = page.context.new_page()
+    other.goto(str(locked.base_url))
+    other.get_by_role("button", name="Sign out").click()
+    sign_in(page, MAIN)
+    expect(note).to_have_value("half a thought")
+    note.press("Enter")
+    expect(note).to_have_attribute("aria-invalid", "false")
+    assert locked.get(f"/api/collections/{made}").json()["note"] == "half a thought"
+    locked.delete(f"/api/collections/{made}")

@@ -45,6 +45,7 @@ class GivenMoment(pydantic.BaseModel):
     start: float = Field(description="The in point, in seconds from the first frame.")
     end: float = Field(description="The out point, in seconds. It is exclusive.")
     score: float | None = Field(None, description="The hit's score, from 0 to 1.")
+    peak: float | None = Field(None, description="An export's `clip_seconds` are cut around it.")
     said: str | None = Field(None, description="The words, if it was found in speech.")
     exact: bool = Field(
         True, description="An export moves its ends onto cuts. Turn it off for points set by hand."

@@ -1,7 +1,8 @@
-"""Timelines, tables and clips to download."""
+"""Timelines, tables and video to download."""
 
 import contextlib
 import json
+import math
 import shutil
 import tempfile
 import zipfile
@@ -41,11 +42,13 @@ class ExportRequest(Strict):
         max_length=limits.SELECTS,
         description="Selects that the client keeps itself. They are checked as a collection's are.",
     )
-    format: Literal["edl", "xml", "fcpxml", "otio", "csv", "clips"] = Field(
-        description="A timeline, a table, or a zip file of clips."
+    format: Literal["edl", "xml", "fcpxml", "otio", "csv", "mp4", "clips"] = Field(
+        description="A timeline, a table, one video, or a zip file of clips."
     )
     title: str | None = Field(None, description="The timeline's name.")
     handles: float = Field(0, description="Seconds to add at both ends of each moment.")
+    clip_seconds: float | None = Field(None, description="Keep at most this much of each moment.")
+    total_seconds: float | None = Field(None, description="Stop at this running time.")
     map_path: dict[str, str] = Field(
         default_factory=dict, description="Replaces the start of each path: old to new."
     )
@@ -59,17 +62,21 @@ def export(access: CallerAccess, request: ExportRequest) -> FileResponse:
     """Answers with the file. The header `Vindex-Warnings` is a JSON list of text."""
     moments, lengths = _moments_and_lengths(access, request)
     is_clips = request.format == "clips"
-    seconds = sum(length + 2 * request.handles for length in lengths)
-    if is_clips and seconds > _CLIP_SECONDS:
+    is_video = is_clips or request.format == "mp4"
+    longest, total = request.clip_seconds or math.inf, request.total_seconds or math.inf
+    seconds = sum(max(0, min(length, longest)) + 2 * request.handles for length in lengths)
+    if is_video and min(seconds, total) > _CLIP_SECONDS:
         raise VindexError(f"The clips of one export may last {_CLIP_SECONDS // 60} minutes in all.")
     folder = Path(tempfile.mkdtemp(dir=access.scratch))
     target = folder / f"selects.{'zip' if is_clips else request.format}"
     try:
-        with access.load.transcoding() if is_clips else contextlib.nullcontext():
+        with access.load.transcoding() if is_video else contextlib.nullcontext():
             files = access.library.export(
                 moments,
                 folder if is_clips else target,
                 handles=request.handles,
+                clip_seconds=request.clip_seconds,
+                total_seconds=request.total_seconds,
                 map_path=request.map_path,
                 editor=request.editor,
                 title=request.title,
@@ -111,9 +118,8 @@ def _as_span(access: Access, given: GivenMoment) -> Moment | tuple[str, float, f
     asset_id, start, end = access.asset(given.asset_id).asset_id, given.start, given.end
     if not given.exact:
         return asset_id, start, end
-    return Moment(
-        asset_id, None, start, end, given.score or 0, said=given.said, digest=given.digest
-    )
+    details = given.model_dump(include={"said", "peak", "digest"})
+    return Moment(asset_id, None, start, end, given.score or 0, **details)
 
 
 def _warnings_header(warnings: list[Problem], target: Path) -> str:

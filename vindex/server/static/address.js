@@ -1,21 +1,20 @@
-// The address bar is the page's state: every search, folder and collection has its own URL.
-// What a URL should not carry, such as how far one has scrolled, is kept with its entry in the history.
+// The URL holds the page's state: the view, the search, the filters and the moment in the player.
+// State that does not belong in a URL, such as the scroll position, is kept in the history entry.
 
 import { cell, useCell } from "./cell.js";
-import { html, useLayoutEffect } from "./ui.js";
+import { html, useState } from "./ui.js";
 
-const SETTLE_MILLISECONDS = 300; // Safari limits how often the history may be written.
-let visits = 0;
-let settling;
+const PLAYER = ["play", "in", "out", "footage", "select", "through"]; // the player's parameters
 
-const current = () => ({ parameters: new URLSearchParams(location.search), visit: ++visits });
-
-// `visit` changes at every move, even to the same URL.
-export const address = cell(current());
+// A visit is one arrival at a view. Opening the player adds a history entry to the same visit, so
+// the view behind it stays as it is.
+export const address = cell({}); // { parameters, visit }, without the player's parameters
+export const playerAddress = cell(null); // the player's parameters, while it is open
+export const beforeLeaving = new Set(); // functions that save state in the history entry
 
 export const useParameters = () => useCell(address).parameters;
 
-// A copy of `parameters` with `changes`. A list gives a name several values, and an empty one takes it away.
+// A copy of `parameters` with `changes`. A list gives a name several values, and an empty value removes it.
 export function changed(parameters, changes) {
   const next = new URLSearchParams(parameters);
   for (const [name, values] of Object.entries(changes)) {
@@ -26,24 +25,63 @@ export function changed(parameters, changes) {
 }
 
 export const only = (parameters, names) => new URLSearchParams([...parameters].filter(([name]) => names.includes(name)));
+export const without = (parameters, names) => new URLSearchParams([...parameters].filter(([name]) => !names.includes(name)));
 
 const hrefOf = (to) => `./?${new URLSearchParams(to)}`.replace(/\?$/, "");
 
 export const recall = () => history.state ?? {};
-
 export const remember = (facts) => history.replaceState({ ...recall(), ...facts }, "");
 
-// With `stay`, the window is not scrolled to the top.
-export function go(to, { replace = false, stay = false } = {}) {
-  clearTimeout(settling);
-  remember({ scroll: scrollY });
-  const isSame = `${new URLSearchParams(to)}` === `${address.get().parameters}`;
-  if (!stay) scrollTo(0, 0);
-  history[replace || isSame ? "replaceState" : "pushState"]({ scroll: scrollY }, "", hrefOf(to));
-  address.set(current());
+// As useState, but Back and a reload restore the value.
+export function useRemembered(name, initial) {
+  const [, redraw] = useState();
+  useCell(address);
+  return [recall()[name] ?? initial, (value) => redraw((remember({ [name]: value }), {}))];
 }
 
+function readAddress() {
+  if (!recall().visit) remember({ visit: Math.random() });
+  const [all, { visit }] = [new URLSearchParams(location.search), recall()];
+  if (visit !== address.get().visit) address.set({ parameters: without(all, PLAYER), visit });
+  playerAddress.set(all.has("play") ? only(all, PLAYER) : null);
+}
+
+// history.back() takes effect later, and would undo any move that is made before then.
+let movesAfterBack = null;
+
+function move(write) {
+  if (movesAfterBack) return void movesAfterBack.push(write);
+  for (const save of beforeLeaving) save();
+  write();
+  readAddress();
+}
+
+// With `stay`, the window is not scrolled to the top.
+export const go = (to, { replace = false, stay = false } = {}) =>
+  move(() => {
+    const isSame = `${new URLSearchParams(to)}` === `${address.get().parameters}`;
+    if (!stay) scrollTo(0, 0);
+    history[replace || isSame ? "replaceState" : "pushState"](null, "", hrefOf(to));
+  });
+
 export const amend = (changes, options) => go(changed(address.get().parameters, changes), options);
+
+// Stepping to another moment replaces the entry, so that Back always closes the player.
+export const openPlayer = (parameters) =>
+  move(() => {
+    const href = hrefOf(changed(address.get().parameters, parameters));
+    if (playerAddress.get()) history.replaceState(recall(), "", href);
+    else history.pushState({ ...recall(), followsView: true }, "", href);
+  });
+
+export function closePlayer() {
+  if (!playerAddress.get()) return;
+  playerAddress.set(null);
+  // A player that was opened by its URL has no view to go back to.
+  if (!recall().followsView) return history.replaceState(recall(), "", hrefOf(address.get().parameters));
+  movesAfterBack = [];
+  history.back();
+}
 
 export function Link({ to, children, ...rest }) {
   function follow(event) {
@@ -54,26 +92,11 @@ export function Link({ to, children, ...rest }) {
   return html`<a href=${hrefOf(to)} onClick=${follow} ...${rest}>${children}</a>`;
 }
 
-// Once a view is as tall as it will be, goes back to where it was left, and from then on keeps that place.
-export function usePlace(isReady) {
-  const { visit } = useCell(address);
-  useLayoutEffect(() => {
-    if (!isReady) return;
-    scrollTo(0, recall().scroll ?? scrollY);
-    const keep = () => {
-      clearTimeout(settling);
-      settling = setTimeout(() => remember({ scroll: scrollY }), SETTLE_MILLISECONDS);
-    };
-    addEventListener("scroll", keep);
-    return () => {
-      clearTimeout(settling);
-      removeEventListener("scroll", keep);
-    };
-  }, [visit, isReady]);
-}
-
 history.scrollRestoration = "manual";
+readAddress();
 addEventListener("popstate", () => {
-  clearTimeout(settling);
-  address.set(current());
+  const waiting = movesAfterBack ?? [];
+  movesAfterBack = null;
+  readAddress();
+  waiting.forEach(move);
 });

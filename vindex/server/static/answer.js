@@ -1,12 +1,12 @@
-// What the server says to a question, for as long as a component asks it.
+// Fetches something from the server for a component, and keeps it up to date.
 
 import { connection } from "./api.js";
 import { poll } from "./poll.js";
 import { useEffect, useState } from "./ui.js";
 
 // Gives { value, error, isStale, again }. `ask(signal)` runs when `question`, which is any JSON, changes.
-// Until it answers, `value` is the last question's, and `isStale`. A new `version`, or `every` so many
-// milliseconds, asks the same question again; if that fails, the value stays beside the error.
+// Until it answers, `value` is the previous answer and `isStale` is true. The same question is asked again
+// when `version` changes, and `every` so many milliseconds. If that fails, the old value stays beside the error.
 export function useAnswer(question, ask, { every, version } = {}) {
   const key = JSON.stringify(question);
   const [state, setState] = useState({});

@@ -26,14 +26,20 @@ export function amount(seconds) {
 
 export const bytes = (count) => (count < 1e9 ? `${(count / 1e6).toFixed(1)} MB` : `${(count / 1e9).toFixed(1)} GB`);
 
-// The index groups and filters dates in UTC, so they are shown in it too. It writes times without a zone.
+// Dates are on the camera's clock and have no zone. Reading and showing them as UTC leaves them unchanged.
 const date = (text, parts) => new Date(text.replace(/T[\d:.]+$/, "$&Z")).toLocaleDateString(undefined, { timeZone: "UTC", ...parts });
 export const day = (text) => date(text, { dateStyle: "medium" });
 export const month = (text) => (text ? date(text, { year: "numeric", month: "long" }) : "No date");
 
 export const lastPart = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
-export const nameOf = (item) => (item.path ? lastPart(item.path) : item.asset_id);
+export const nameOf = (item) => (item.path ? lastPart(item.path) : item.problem === "removed" ? "Unavailable video" : item.asset_id);
+
+// Equal for two moments with the same video and points.
+export const spanKey = ({ asset_id, start, end }) => `${Math.round(start * 1000)} ${Math.round(end * 1000)} ${asset_id}`;
+
+// Tells a view's moments apart. A select has an id, and stays the same select when its points change.
+export const keyOf = (moment) => (moment.id ? `select ${moment.id}` : spanKey(moment));
 
 export const plural = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 

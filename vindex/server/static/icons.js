@@ -21,6 +21,7 @@ const PATHS = {
   date: "M4 6h16v14H4zM4 10.5h16M8 3.5V7M16 3.5V7",
   clock: `${RING}M12 7v5l3 2`,
   alike: "M3 8V4h4M17 4h4v4M21 16v4h-4M7 20H3v-4M11.5 8a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7zM14 14l2.5 2.5",
+  unlike: "M3 8V4h4M17 4h4v4M21 16v4h-4M7 20H3v-4M8.5 12h7",
   warning: "M12 4l9.5 16h-19zM12 10v4.5M12 17.3v.01",
   close: "M6 6l12 12M18 6L6 18",
   plus: "M12 5v14M5 12h14",

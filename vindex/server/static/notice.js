@@ -1,4 +1,4 @@
-// What stands in a view's place when it has nothing to show, and the title of its tab.
+// The notice that a view shows when it is empty or has failed, and the title of the browser's tab.
 
 import { Icon } from "./icons.js";
 import { html, useEffect } from "./ui.js";

@@ -1,7 +1,7 @@
-// Asking again and again, one question at a time, and only while the tab can be seen.
+// Repeats a request, one at a time, and only while the tab is visible.
 
-const PATIENCE_MILLISECONDS = 20_000; // A server that hangs is as good as dead.
-const [SLACK, LONGEST_MILLISECONDS] = [4, 10_000]; // What is slow to answer is asked less often.
+const PATIENCE_MILLISECONDS = 20_000; // After this long, a server that hangs counts as down.
+const [SLACK, LONGEST_MILLISECONDS] = [4, 10_000]; // A slow request is repeated less often.
 
 export function poll(ask, milliseconds, stop = new AbortController().signal) {
   let timer = null;

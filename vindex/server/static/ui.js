@@ -1,4 +1,4 @@
-// Preact, with templates that need no build step. What is put into a template stays text.
+// Preact, with templates that need no build step. Values in a template are escaped, so they stay text.
 
 import htm from "./vendor/htm.js";
 import { h } from "./vendor/preact.js";

@@ -15,11 +15,11 @@ import { Wall } from "./wall.js";
 
 const ORDERS = { newest: "Newest first", oldest: "Oldest first", path: "By folder and name" };
 
-// As the server orders them: undated ones come last either way.
+// The groups are in the server's order: undated videos come last either way.
 function groupsOf({ assets, months }, order) {
-  const dated = months.filter((one) => one.month).toSorted((a, b) => a.month.localeCompare(b.month) * (order === "newest" ? -1 : 1));
+  const dated = months.filter((group) => group.month).toSorted((a, b) => a.month.localeCompare(b.month) * (order === "newest" ? -1 : 1));
   if (order === "path" || !dated.length) return [{ count: assets }];
-  return [...dated, ...months.filter((one) => !one.month)].map((one) => ({ title: month(one.month), count: one.assets }));
+  return [...dated, ...months.filter((group) => !group.month)].map((group) => ({ title: month(group.month), count: group.assets }));
 }
 
 export function Browse() {
@@ -27,7 +27,7 @@ export function Browse() {
   const filters = { ...filtersOf(parameters), name: parameters.get("name") };
   const order = Object.hasOwn(ORDERS, parameters.get("order")) ? parameters.get("order") : "newest";
   const version = useLibraryVersion();
-  // The wall is always given counts together with the filters that they are of.
+  // The counts are kept with their filters, so that the wall never lays out one list by another's counts.
   const answer = useAnswer(filters, async () => ({ filters, version, facets: await facetsOf(filters) }), { version });
   const { value, error, isStale } = answer;
   const folder = parameters.get("folder");

@@ -1,17 +1,15 @@
 // The way down to the folder that is being browsed, and the folders in it.
 
-import { Link, changed } from "../address.js";
+import { Link, changed, useRemembered } from "../address.js";
 import { useFacets } from "../filters/facets.js";
-import { labelled } from "../filters/filters.js";
+import { labelled, leadingTo } from "../filters/filters.js";
 import { lastPart } from "../format.js";
 import { Icon } from "../icons.js";
-import { html, useState } from "../ui.js";
+import { html } from "../ui.js";
 
 const FEW = 12;
 
-const leadingTo = (path) => [...path.matchAll(/[^\\/]+/g)].map((part) => path.slice(0, part.index + part[0].length));
-
-// It starts at one of the library's top folders. Those above them hold nothing more.
+// The trail starts at one of the library's top folders, because the folders above those hold nothing else.
 export function Trail({ parameters }) {
   const paths = leadingTo(parameters.get("folder"));
   const tops = labelled(useFacets({}).value?.folders ?? []);
@@ -23,11 +21,11 @@ export function Trail({ parameters }) {
 }
 
 export function Folders({ parameters, folders }) {
-  const [most, setMost] = useState(FEW);
+  const [most, setMost] = useRemembered("folders", FEW);
   if (!folders.length) return null;
   return html`<nav class="folders" aria-label="Folders">
     ${labelled(folders, parameters.get("folder")).slice(0, most).map(
-      ({ path, label, assets }) => html`<${Link} key=${path} class="button" title=${path} to=${changed(parameters, { folder: path })}>
+      ({ path, label, assets }) => html`<${Link} key=${path} class="button" data-tile=${path} title=${path} to=${changed(parameters, { folder: path })}>
         <${Icon} name="folder" /><span class="ellipsis">${label}</span><small>${assets.toLocaleString()}</small>
       <//>`,
     )}

@@ -1,4 +1,4 @@
-// Where each tile of a grid lies, by arithmetic alone, so that only those on the screen need exist.
+// Computes where each tile of a grid lies, so that only the tiles on the screen need to be in the document.
 
 const HEADING = 48;
 const CAPTION = 52;
@@ -18,7 +18,7 @@ export function layoutOf(groups, width) {
     count += group.count;
     return section;
   });
-  const sectionOf = (index) => sections.findLast((one) => one.first <= index);
+  const sectionOf = (index) => sections.findLast((section) => section.first <= index);
   const rowStart = (section, row) => section.first + Math.max(0, Math.min(row, Math.ceil(section.count / columns) - 1)) * columns;
   const lastOf = (section, start) => Math.min(start + columns, section.first + section.count) - 1;
 
@@ -27,7 +27,7 @@ export function layoutOf(groups, width) {
     return { left: ((index - first) % columns) * (tile + gap), top: body + Math.floor((index - first) / columns) * pitch };
   }
   function rowAt(y) {
-    const section = sections.findLast((one) => one.top <= y) ?? sections[0];
+    const section = sections.findLast(({ top }) => top <= y) ?? sections[0];
     const start = rowStart(section, Math.floor((y - section.body) / pitch));
     return [start, lastOf(section, start)];
   }
@@ -44,7 +44,7 @@ export function layoutOf(groups, width) {
   const speed = (screen) => (height > drawnHeight ? (height - screen) / (drawnHeight - screen) : 1);
   return {
     ...{ sections, count, tile, pitch, drawnHeight, place, rowAt, vertical },
-    // From how far the element's top is above the screen's to how far into the grid that is, and back.
+    // `scrolled` is how far the element's top is above the screen's top. `depth` is that place in the whole grid.
     depthAt: (scrolled, screen) => scrolled + Math.max(0, Math.min(scrolled, drawnHeight - screen)) * (speed(screen) - 1),
     scrolledAt: (depth, screen) => depth - Math.max(0, Math.min(depth, height - screen)) * (1 - 1 / speed(screen)),
   };

@@ -17,6 +17,7 @@ export function useAssets(options, version, first, last) {
   const [error, setError] = useState();
   const [round, setRound] = useState(0);
   const again = () => setRound(round + 1);
+  const numbers = Array.from({ length: pageOf(last) - pageOf(first) + 1 }, (_, at) => pageOf(first) + at);
 
   async function load(number, signal) {
     const kept = pages.get(number);
@@ -25,11 +26,9 @@ export function useAssets(options, version, first, last) {
     pages.delete(number); // The map's order is that of use.
     pages.set(number, { assets, version });
     if (pages.size > MOST_PAGES) pages.delete(pages.keys().next().value);
-    return assets;
   }
   useEffect(() => {
     const leaving = new AbortController();
-    const numbers = Array.from({ length: pageOf(last) - pageOf(first) + 1 }, (_, at) => pageOf(first) + at);
     const fetchAll = () =>
       Promise.all(numbers.map((number) => load(number, leaving.signal).then(() => redraw({})))).then(
         () => setError(),
@@ -43,6 +42,7 @@ export function useAssets(options, version, first, last) {
   return {
     ...{ error, again },
     at: (index) => pages.get(pageOf(index))?.assets[index % PAGE],
-    fetch: async (index) => (await load(pageOf(index)))[index % PAGE],
+    // [index, asset] for every asset of the pages in view
+    nearby: numbers.flatMap((number) => (pages.get(number)?.assets ?? []).map((asset, at) => [number * PAGE + at, asset])),
   };
 }

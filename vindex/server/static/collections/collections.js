@@ -5,18 +5,19 @@ import { useAnswer } from "../answer.js";
 import { useCell } from "../cell.js";
 import { NoPicture, Picture } from "../footage/picture.js";
 import { joined, plural } from "../format.js";
+import { usePlace } from "../place.js";
 import { Failure, Notice, useTitle } from "../notice.js";
 import { status } from "../session.js";
 import { complain } from "../toast.js";
 import { html } from "../ui.js";
 import { Collection } from "./collection.js";
-import { collections, create, shelf, target } from "./state.js";
+import { collections, create, currentStore, target } from "./state.js";
 
 const MOST_COVERS = 48; // Each costs a request for its whole collection.
 
 function Cover({ id, revision, children }) {
-  const { value } = useAnswer(id, (signal) => shelf().read(id, signal), { version: revision });
-  const first = value?.selects.find((one) => !one.problem);
+  const { value } = useAnswer(id, (signal) => currentStore().read(id, signal), { version: revision });
+  const first = value?.selects.find((select) => !select.problem);
   return first ? html`<${Picture} moment=${first}>${children}<//>` : html`<${NoPicture} icon="collection">${children}<//>`;
 }
 
@@ -24,13 +25,14 @@ function All() {
   const { list, error } = useCell(collections);
   const adding = useCell(target);
   useTitle("Collections");
+  usePlace(Boolean(list));
   function submit(event) {
     event.preventDefault();
     create(event.target.elements.name.value.trim()).then(({ id }) => go({ view: "collections", id }), complain);
   }
   function tile({ id, name, note, count, revision }, at) {
     const badge = id === adding?.id && html`<span class="badge top left">New selects go here</span>`;
-    return html`<div class="card" role="listitem" key=${id}>
+    return html`<div class="card" role="listitem" key=${id} data-tile=${id}>
       <${Link} class="open" to=${{ view: "collections", id }}>
         ${count && at < MOST_COVERS ? html`<${Cover} id=${id} revision=${revision}>${badge}<//>` : html`<${NoPicture} icon="collection">${badge}<//>`}
         <b class="ellipsis">${name}</b><small class="ellipsis">${joined(plural(count, "select"), note)}</small>
@@ -57,6 +59,6 @@ function All() {
 export function Collections() {
   const parameters = useParameters();
   if (!useCell(status).access) return null;
-  const id = shelf().isShared ? parameters.get("id") : "selects";
+  const id = currentStore().isShared ? parameters.get("id") : "selects";
   return id ? html`<${Collection} key=${id} id=${id} />` : html`<${All} />`;
 }

@@ -15,6 +15,7 @@ const FORMATS = {
   otio: "OpenTimelineIO",
   csv: "Spreadsheet (CSV)",
   clips: "Clips (zip of MP4)",
+  mp4: "One video (MP4)",
 };
 const choices = preference("vindex-export", { format: "xml premiere", handles: "0", from: "", to: "" });
 
@@ -23,13 +24,13 @@ async function download(collection, chosen) {
   const [format, editor] = chosen.format.split(" ");
   const [from, to] = [chosen.from.trim(), chosen.to.trim()];
   if (!from !== !to) throw new Error("Fill in both paths, or neither.");
-  // It takes its turn, so that a note that is still being saved gets in.
-  const { order, warnings } = await edit(async (store) => store.toExport(await store.read(collection.id)));
-  const response = await request("api/exports", json({ ...order, format, editor, handles: Number(chosen.handles), map_path: from ? { [from]: to } : {} }));
+  // It waits for its turn, so that a note that is still being saved is included.
+  const { source } = await edit((store) => ({ source: store.exportRequest(collection.id) }));
+  const response = await request("api/exports", json({ ...source, format, editor, handles: Number(chosen.handles), map_path: from ? { [from]: to } : {} }));
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement("a"), { href, download: `${collection.name}.${format === "clips" ? "zip" : format}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  return [...warnings, ...JSON.parse(response.headers.get("Vindex-Warnings") ?? "[]")];
+  return JSON.parse(response.headers.get("Vindex-Warnings") ?? "[]");
 }
 
 export function Export({ collection, isEmpty }) {

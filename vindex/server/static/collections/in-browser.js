@@ -1,50 +1,53 @@
-// One list of selects in the browser's storage, for a restricted token, which may not write to the index.
+// A restricted user's list of selects. Their token cannot write to the index, so the browser keeps
+// the list, one for each user, and the server checks it as it does a collection.
 
-import { get, url } from "../api.js";
-import { nameOf } from "../format.js";
+import { get, json } from "../api.js";
+import { status } from "../session.js";
 import { read, write } from "../stored.js";
 
-const KEY = "vindex-selects";
+const storageKey = () => `vindex-selects-${status.get().user}`;
+const load = () => read(storageKey(), { revision: 0, selects: [] });
+const summaryOf = ({ revision, selects }) => ({ id: "selects", name: "Selects", note: "", count: selects.length, revision });
 
-export const held = () => [read(KEY, [])].flat();
-export const hold = (selects) => write(KEY, selects.length ? selects : null);
+export const check = (selects, signal) => get("api/selects/check", { ...json({ selects }), signal });
 
-export const identity = ({ asset_id, start, end }) => JSON.stringify([asset_id, Math.round(start * 1000), Math.round(end * 1000)]);
-
-let [lastText, revision] = ["", 0];
-
-function whole() {
-  const selects = held().map((one) => ({ ...one, id: identity(one), note: one.note ?? "", problem: null }));
-  const text = JSON.stringify(selects);
-  if (text !== lastText) [lastText, revision] = [text, revision + 1];
-  return { id: "selects", name: "Selects", note: "", count: selects.length, revision, selects };
+// Names and paths are not stored. They come from the server, so they show only while the token allows them.
+async function wholeList(signal) {
+  const list = load();
+  const checked = list.selects.length ? await check(list.selects, signal) : [];
+  const selects = checked.map((select, at) => ({ ...select, id: list.selects[at].id, said: select.problem ? null : select.said }));
+  return { ...summaryOf(list), selects };
 }
 
-async function edit(change) {
-  hold(change(held()));
-  return whole();
+function edit(change) {
+  const { revision, selects } = load();
+  write(storageKey(), { revision: revision + 1, selects: change(selects) });
+  return wholeList();
 }
 
-const isGone = (id) => get(url("assets", id)).then(() => false, (error) => error.status === 404 || Promise.reject(error));
+async function add(_, moments) {
+  const checked = await check(moments); // It gives each the digest of its footage.
+  const added = checked.map(({ asset_id, digest, start, end, note, said, exact }, at) => {
+    return { id: 1 + Math.floor(Math.random() * 2 ** 48), asset_id, digest, start, end, note, said, exact, score: moments[at].score };
+  });
+  return edit((selects) => [...selects, ...added]);
+}
+
+const changeSelect = async (_, id, { position, ...changes }) =>
+  edit((selects) => {
+    const at = selects.findIndex((select) => select.id === id);
+    if (at < 0) throw new Error("That select was removed in another tab.");
+    const select = { ...selects[at], ...changes, ...(("start" in changes || "end" in changes) && { exact: false }) };
+    if (select.start >= select.end) throw new Error("The out point must come after the in point.");
+    return selects.toSpliced(at, 1).toSpliced(position ?? at, 0, { ...select, note: select.note.toWellFormed() });
+  });
 
 export const inBrowser = {
   isShared: false,
-  list: async () => [whole()],
-  read: async () => whole(),
-  create: async () => whole(),
-  add: (_, selects) => edit((all) => [...all, ...selects]),
-  removeSelect: (_, id) => edit((all) => all.filter((one) => identity(one) !== id)),
-  changeSelect: (_, id, { position, ...changes }) =>
-    edit((all) => {
-      const at = all.findIndex((one) => identity(one) === id);
-      if (at < 0) throw new Error("That select is no longer here.");
-      return all.toSpliced(at, 1).toSpliced(position ?? at, 0, { ...all[at], ...changes, ...("start" in changes && { exact: false }) });
-    }),
-  async toExport({ selects }) {
-    const gone = new Set();
-    for (const id of new Set(selects.map((one) => one.asset_id))) if (await isGone(id)) gone.add(id);
-    const moments = selects.filter((one) => !gone.has(one.asset_id)).map(({ id, problem, ...moment }) => moment);
-    const warnings = selects.filter((one) => gone.has(one.asset_id)).map((one) => `${nameOf(one)}: left out, since it is no longer available`);
-    return { order: { moments }, warnings };
-  },
+  list: async () => [summaryOf(load())],
+  read: (_, signal) => wholeList(signal),
+  add,
+  changeSelect,
+  removeSelect: async (_, id) => edit((selects) => selects.filter((select) => select.id !== id)),
+  exportRequest: () => ({ selects: load().selects, title: "Selects" }),
 };

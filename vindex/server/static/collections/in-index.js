@@ -10,9 +10,9 @@ export const inIndex = {
   read: (id, signal) => get(at(id), { signal }),
   create: (name) => get("api/collections", json({ name })),
   change: (id, changes) => get(at(id), json(changes, "PATCH")),
-  remove: (id) => request(at(id), { method: "DELETE" }),
+  remove: (id, revision) => request(`${at(id)}?revision=${revision}`, { method: "DELETE" }),
   add: (id, selects) => get(`${at(id)}/selects`, json({ selects })),
   changeSelect: (id, select, changes) => get(at(id, select), json(changes, "PATCH")),
   removeSelect: (id, select) => get(at(id, select), { method: "DELETE" }),
-  toExport: async ({ id }) => ({ order: { collection: id }, warnings: [] }),
+  exportRequest: (id) => ({ collection: id }),
 };

@@ -1,18 +1,21 @@
 // Every filter that applies, each with a way to take it off.
 
-import { go, useParameters } from "../address.js";
+import { go, useParameters, without } from "../address.js";
 import { useAssetName } from "../footage/asset-name.js";
 import { day, lastPart, month } from "../format.js";
 import { Icon, IconButton } from "../icons.js";
 import { html } from "../ui.js";
-import { FILTERS, WORDS, partsOf, period, toggled, without } from "./filters.js";
+import { FILTERS, WORDS, partsOf, period, toggled } from "./filters.js";
 
 const VideoName = ({ id }) => useAssetName(id);
+
+const describe = ({ name, sign, value }) => (sign === "=" ? `${name}: ${value}` : `${name} ${sign.replace(">=", "≥").replace("<=", "≤")} ${value}`);
 
 const LABELS = {
   within: (id) => ["film", html`In <${VideoName} id=${id} />`],
   folder: (path) => ["folder", lastPart(path)],
-  where: (text) => ["tag", `${partsOf(text).name}: ${partsOf(text).value}`],
+  where: (text) => ["tag", describe(partsOf(text))],
+  name: (text) => ["search", `Name: ${text}`],
   said: (words) => ["speech", `Said: ${words}`],
   shown: (words) => ["text", `Shown: ${words}`],
   recorded_from: (date) => ["date", `From ${day(date)}`],
@@ -53,6 +56,6 @@ export function Chips() {
         <${IconButton} icon="close" label=${`Remove the filter ${value}`} onClick=${() => leave(off)} />
       </li>`,
     )}
-    ${chips.length > 1 && html`<li><button class="quiet" onClick=${() => leave(without(parameters, [...FILTERS, ...WORDS]))}>Clear all</button></li>`}
+    ${chips.length > 1 && html`<li><button class="quiet" onClick=${() => leave(without(parameters, [...FILTERS, ...WORDS, "name"]))}>Clear all</button></li>`}
   </ul>`;
 }

@@ -6,7 +6,7 @@ import { useLibraryVersion } from "../session.js";
 
 const underWay = new Map();
 
-// Counting a large library is dear, so those who ask at one time share one answer.
+// Counting a large library is slow, so components that ask at the same time share one request.
 export function facetsOf(filters) {
   const path = withOptions("api/facets", filters);
   if (!underWay.has(path)) underWay.set(path, get(path).finally(() => underWay.delete(path)));

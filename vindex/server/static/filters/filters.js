@@ -1,22 +1,28 @@
-// The filters, as the address spells them and as the API does.
+// Converts the filters between their form in the page's URL and the API's.
 
 import { changed, only } from "../address.js";
 
 const PLAIN = ["recorded_from", "recorded_before", "min_duration", "max_duration"];
-export const FILTERS = ["within", "folder", "where", ...PLAIN]; // of videos
+export const FILTERS = ["within", "folder", "where", ...PLAIN]; // These choose videos.
 export const WORDS = ["said", "shown"];
-export const EXAMPLE = ["picture", "like", "start", "end"];
+export const EXAMPLES = ["picture", "like", "unlike", "start", "end"];
 export const SUBJECTS = ["query", "picture", "like", ...WORDS];
 
-export const condition = (name, value) => `${name.replace(/[\\=]/g, "\\$&")}=${value}`;
+const BOUNDS = { ">=": "gte", ">": "gt", "<=": "lte", "<": "lt" };
+
+// A condition on metadata, such as "project=spring" or "rating>=4". A backslash escapes a sign in the name.
+export const condition = (name, value, sign = "=") => `${name.replace(/[\\=<>]/g, "\\$&")}${sign}${value}`;
 
 export function partsOf(text) {
-  const [, name, value] = text.match(/^((?:\\.|[^=])*)=?(.*)$/s);
-  return { name: name.replace(/\\(.)/gs, "$1"), value };
+  const [, name, sign, value] = text.match(/^((?:\\.|[^=<>])*)([<>]?=?)(.*)$/s);
+  return { name: name.replace(/\\(.)/gs, "$1"), sign: sign || "=", value };
 }
 
-// An address cannot tell the number 4 from the text "4", so either will do.
-const meanings = (value) => (/^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d\d?)?)$/.test(value) ? [value, JSON.parse(value)] : [value]);
+// A URL cannot tell the number 4 from the text "4", so either matches. A long number keeps all its digits.
+function meanings(value) {
+  if (!/^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d\d?)?)$/.test(value)) return [value];
+  return [value, JSON.rawJSON?.(value) ?? JSON.parse(value)];
+}
 
 // A byte of a name that is not UTF-8 comes as half a surrogate pair, which no URL can hold.
 const spelled = (path) => path.replace(/\p{Cs}/gu, (half) => `\ufffd${half.charCodeAt(0).toString(16)}`);
@@ -26,27 +32,29 @@ const unspelled = (text) => text.replace(/\ufffd(dc[89a-f][\da-f])/g, (_, code) 
 export function filtersOf(parameters) {
   const filters = Object.fromEntries(only(parameters, PLAIN));
   for (const name of ["within", "folder"]) if (parameters.has(name)) filters[name] = parameters.getAll(name).map(unspelled);
-  for (const { name, value } of parameters.getAll("where").map(partsOf)) {
+  for (const [name, parts] of Map.groupBy(parameters.getAll("where").map(partsOf), (part) => part.name)) {
+    const bounds = parts.filter(({ sign }) => sign !== "=").map(({ sign, value }) => [BOUNDS[sign], isNaN(value) ? value : Number(value)]);
     filters.where ??= Object.create(null);
-    filters.where[name] = [...(filters.where[name] ?? []), ...meanings(value)];
+    filters.where[name] = bounds.length ? Object.fromEntries(bounds) : parts.flatMap(({ value }) => meanings(value));
   }
   return filters;
 }
 
 export const hasFilters = (parameters) => FILTERS.some((name) => parameters.has(name));
 
-export const without = (parameters, names) => changed(parameters, Object.fromEntries(names.map((name) => [name, null])));
-
 export const toggled = (parameters, name, value) => {
   const values = parameters.getAll(name);
-  return changed(parameters, { [name]: values.includes(value) ? values.filter((one) => one !== value) : [...values, value] });
+  return changed(parameters, { [name]: values.includes(value) ? values.filter((other) => other !== value) : [...values, value] });
 };
 
-// Each with its `path` as an address spells it, and a `label`: what lies below `parent`, or below all that they share.
+// "/a/b" gives "/a" and "/a/b".
+export const leadingTo = (path) => [...path.matchAll(/[^\\/]+/g)].map((part) => path.slice(0, part.index + part[0].length));
+
+// Gives each folder its `path` as the URL spells it, and a `label`: the part below `parent`, or below what all the folders share.
 export function labelled(folders, parent) {
   const parts = (path) => path.split(/[\\/]/).filter(Boolean);
   const all = folders.map(({ path }) => parts(path));
-  const shared = parent ? parts(parent).length : all[0]?.findIndex((part, at) => all.some((one) => one[at] !== part));
+  const shared = parent ? parts(parent).length : all[0]?.findIndex((part, at) => all.some((other) => other[at] !== part));
   return folders.map((folder, at) => ({ ...folder, path: spelled(folder.path), label: all[at].slice(shared).join("/") || folder.path }));
 }
 

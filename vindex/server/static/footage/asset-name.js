@@ -6,5 +6,5 @@ import { nameOf } from "../format.js";
 
 export function useAssetName(id) {
   const { value, error, isStale } = useAnswer(id, (signal) => get(url("assets", id), { signal }));
-  return error ? id : isStale ? "…" : nameOf(value);
+  return error ? "Unavailable video" : isStale ? "…" : nameOf(value);
 }

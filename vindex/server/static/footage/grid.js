@@ -3,7 +3,7 @@
 import { focusSearch, isShortcut } from "../keys.js";
 import { html } from "../ui.js";
 
-// Through every grid of the view, as they lie on the screen.
+// The focus moves through all the grids of the view, in their order on the screen.
 function moveFocus(event) {
   if (!event.key.startsWith("Arrow") || !isShortcut(event)) return;
   event.preventDefault();

@@ -7,7 +7,7 @@ import { useImage } from "../image.js";
 import { html, useRef, useState } from "../ui.js";
 import { useIsNear, useTurn } from "./turns.js";
 
-const STEPS = 24; // Scrubbing asks for the same few times, which the browser then has.
+const STEPS = 24; // Scrubbing asks for the same few times, so the browser's cache has them.
 
 function Layers({ moment, size = 480, children }) {
   const frame = useRef();
@@ -15,9 +15,10 @@ function Layers({ moment, size = 480, children }) {
   const [hasBegun, setBegun] = useState(false);
   const [share, setShare] = useState(null); // of the way through, under the mouse
   const timeAt = (part) => (moment.start + part * (moment.end - moment.start)).toFixed(2);
-  const stored = useImage(isNear && url("pictures", moment.asset_id, { time: timeAt(0.5) }));
+  const time = moment.peak?.toFixed(2) ?? timeAt(0.5);
+  const stored = useImage(isNear && url("pictures", moment.asset_id, { time }));
   const scrubbed = useImage(share && url("pictures", moment.asset_id, { time: timeAt(share) }));
-  const sharp = useImage(hasBegun && url("thumbnails", moment.asset_id, { time: timeAt(0.5), size }));
+  const sharp = useImage(hasBegun && url("thumbnails", moment.asset_id, { time, size }));
   const isAwaited = !moment.offline && moment.path !== null && sharp === undefined;
   useTurn(isAwaited && stored !== undefined && (isNear || hasBegun), () => setBegun(true));
 
@@ -36,6 +37,6 @@ function Layers({ moment, size = 480, children }) {
   </span>`;
 }
 
-export const Picture = (props) => html`<${Layers} key=${JSON.stringify([props.moment.asset_id, props.moment.start, props.moment.end])} ...${props} />`;
+export const Picture = (props) => html`<${Layers} key=${JSON.stringify([props.moment.asset_id, props.moment.start, props.moment.end, props.moment.peak])} ...${props} />`;
 
 export const NoPicture = ({ icon = "warning", children }) => html`<span class="picture"><${Icon} name=${icon} />${children}</span>`;

@@ -1,10 +1,10 @@
-// When a picture may load. A browser opens only six connections to a server, so a screenful of
+// Limits how many sharp pictures load at once. A browser opens only six connections to a server, so a screenful of
 // slow thumbnails would hold up the next search, the stored pictures and the player.
 
 import { useEffect, useState } from "../ui.js";
 
 const AT_ONCE = 2;
-const DWELL_MILLISECONDS = 150; // What is only scrolled past is not decoded.
+const DWELL_MILLISECONDS = 150; // A card that is only scrolled past asks for no sharp picture.
 const [waiting, running] = [new Set(), new Set()];
 
 function next() {
@@ -35,7 +35,7 @@ export function useTurn(isWanted, start) {
       clearTimeout(timer);
       waiting.delete(start);
       running.delete(start);
-      setTimeout(next); // Its neighbours may be leaving too.
+      setTimeout(next); // Deferred, because the cards next in line may be leaving too.
     };
   }, [isWanted]);
 }

@@ -1,27 +1,31 @@
 // Every file and its state, a page at a time. The page that is shown is kept current.
 
-import { changed, go, useParameters, usePlace } from "../address.js";
+import { changed, go, useParameters } from "../address.js";
 import { useAnswer } from "../answer.js";
 import { get, withOptions } from "../api.js";
 import { Field } from "../fields.js";
 import { wholeOf } from "../footage/card.js";
-import { playAmong } from "../footage/playing.js";
-import { length, nameOf } from "../format.js";
+import { play, usePlaylist } from "../footage/playing.js";
+import { keyOf, length, nameOf } from "../format.js";
 import { IconButton } from "../icons.js";
+import { usePlace } from "../place.js";
+import { useIsOffline } from "../session.js";
 import { html } from "../ui.js";
 
 const PAGE = 50;
 const POLL_MILLISECONDS = 2000;
 
-function Row({ asset, onOpen }) {
-  const name = nameOf(asset);
+function Row({ asset }) {
+  const [name, moment] = [nameOf(asset), wholeOf(asset)];
+  const isUnplugged = useIsOffline()(asset) && asset.state !== "offline";
+  const { state, reason } = isUnplugged ? { state: "offline", reason: "its drive is not connected" } : asset;
   return html`<tr>
     <td>
-      ${asset.duration ? html`<button class="name" onClick=${onOpen}>${name}</button>` : name}
+      ${asset.duration ? html`<button class="name" data-tile=${keyOf(moment)} onClick=${() => play(moment)}>${name}</button>` : name}
       <small>${asset.path?.slice(0, -name.length)}</small>
     </td>
     <td>${asset.duration && length(asset.duration)}</td>
-    <td><span class="state ${asset.state}">${asset.state}</span> <span class="faint">${asset.reason}</span></td>
+    <td><span class="state ${state}">${state}</span> <span class="faint">${reason}</span></td>
   </tr>`;
 }
 
@@ -33,20 +37,19 @@ export function Files({ counts }) {
   const { value, error, isStale } = useAnswer(options, (signal) => get(withOptions("api/assets", options), { signal }), { every: POLL_MILLISECONDS });
   usePlace(!isStale);
   const assets = value?.slice(0, PAGE) ?? [];
-  const playable = assets.filter((asset) => asset.duration);
+  usePlaylist([assets.filter((asset) => asset.duration).map(wholeOf)]);
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
 
   const show = (changes, replace) => go(changed(parameters, { page: null, ...changes }), { replace, stay: true });
-  const tab = (one, label, count) =>
-    html`<button key=${label} aria-pressed=${one === state} onClick=${() => show({ state: one })}>${label} <small>${count.toLocaleString()}</small></button>`;
+  const tab = (shown, label, count) =>
+    html`<button key=${label} aria-pressed=${shown === state} onClick=${() => show({ state: shown })}>${label} <small>${count.toLocaleString()}</small></button>`;
   const turn = (icon, label, to, isPossible) =>
     html`<${IconButton} icon=${icon} label=${label} aria-disabled=${!isPossible} onClick=${() => isPossible && show({ page: to })} />`;
-  const open = (asset) => playAmong(playable.map(wholeOf), playable.indexOf(asset), "tbody button");
 
   return html`<section class="panel files" aria-label="Files">
     <div class="heading">
       <div class="row tabs">
-        ${tab(null, "All", total)} ${Object.entries({ ...(state && { [state]: 0 }), ...counts }).sort().map(([one, count]) => tab(one, one, count))}
+        ${tab(null, "All", total)} ${Object.entries({ ...(state && { [state]: 0 }), ...counts }).sort().map(([shown, count]) => tab(shown, shown, count))}
       </div>
       <div class="row">
         <${Field} type="search" aria-label="Find by name" placeholder="Find by name" value=${name ?? ""} pause=${250}
@@ -60,7 +63,7 @@ export function Files({ counts }) {
     ${error?.status && html`<p class="problem" role="alert">${error.message}</p>`}
     <table aria-busy=${isStale}>
       <thead><tr><th>File</th><th>Length</th><th>State</th></tr></thead>
-      <tbody>${assets.map((asset) => html`<${Row} key=${asset.asset_id} asset=${asset} onOpen=${() => open(asset)} />`)}</tbody>
+      <tbody>${assets.map((asset) => html`<${Row} key=${asset.asset_id} asset=${asset} />`)}</tbody>
     </table>
     ${value?.length === 0 && html`<p class="faint">${name ? `No file here has “${name}” in its name.` : "There are no files here."}</p>`}
   </section>`;

@@ -10,7 +10,7 @@ import { html, useEffect, useState } from "../ui.js";
 
 const POLL_MILLISECONDS = 1000;
 const RECENT = 6;
-const MOST_PROBLEMS = 200;
+const MOST_LISTED = 200;
 
 const isOpen = (job) => job.state === "queued" || job.state === "running";
 
@@ -34,15 +34,29 @@ function summaryOf(report) {
 const progressOf = ({ stage, files, files_done, path }) =>
   joined(stage, files && `${files_done.toLocaleString()} of ${plural(files, "file")}`, path && lastPart(path));
 
-const Problems = ({ list, noun }) =>
-  list.length > 0 &&
-  html`<details class=${noun}>
-    <summary>${plural(list.length, noun)}</summary>
+// `count` is how many there are in all, which may be more than the server has listed.
+function FileList({ kind, title, files, count = files.length }) {
+  const shown = files.slice(0, MOST_LISTED);
+  if (!shown.length) return null;
+  return html`<details class=${kind}>
+    <summary>${title ?? plural(count, kind)}</summary>
     <ul>
-      ${list.slice(0, MOST_PROBLEMS).map(({ path, reason }) => html`<li>${path}: <span class="faint">${reason}</span></li>`)}
-      ${list.length > MOST_PROBLEMS && html`<li>and ${(list.length - MOST_PROBLEMS).toLocaleString()} more</li>`}
+      ${shown.map(({ path, reason }) => html`<li>${path}${reason && html`: <span class="faint">${reason}</span>`}</li>`)}
+      ${count > shown.length && html`<li>and ${(count - shown.length).toLocaleString()} more</li>`}
     </ul>
   </details>`;
+}
+
+function Report({ report }) {
+  function changes(action, count, words) {
+    const files = (report.changes ?? []).filter((change) => change.action === action);
+    const described = files.map(({ path, old_path }) => ({ path, reason: old_path && `was ${old_path}` }));
+    return html`<${FileList} kind=${action} title=${`${plural(count, "file")} ${words}`} files=${described} count=${count} />`;
+  }
+  return html`<p class="faint">${summaryOf(report)}</p>
+    <${FileList} kind="failure" files=${report.failed} /><${FileList} kind="warning" files=${report.warnings} />
+    ${changes("remove", report.removed, "removed from the index")}${changes("move", report.moved, "moved")}${changes("offline", report.offline, "offline")}`;
+}
 
 function Job({ job, isKnown, onCancel }) {
   const { order, progress, report, error } = job;
@@ -58,9 +72,8 @@ function Job({ job, isKnown, onCancel }) {
       html`<p class="faint">${progress ? progressOf(progress) : "Starting, or waiting for another build to end"}</p>
         <progress aria-label="Progress" key=${Boolean(progress?.files)} ...${progress?.files && { value: progress.fraction }} />`}
       ${error && html`<p class="problem">${error}</p>`}
-      ${report &&
-      html`<p class="faint">${summaryOf(report)}</p>
-        <${Problems} list=${report.failed} noun="failure" /><${Problems} list=${report.warnings} noun="warning" />`}
+      ${job.message && html`<p>${job.message}</p>`}
+      ${report && html`<${Report} report=${report} />`}
     </div>
     ${isLive && html`<button onClick=${onCancel}>Cancel</button>`}
   </li>`;
@@ -71,9 +84,9 @@ function Root({ path, present, isBusy, onIndex }) {
     <${Icon} name=${present ? "folder" : "warning"} />
     <div>
       <p>${path}</p>
-      ${!present && html`<p class="problem">This folder is missing. Is its drive plugged in?</p>`}
+      ${!present && html`<p class="problem">This folder is missing, so its videos are offline. Connect its drive. Indexing it now removes nothing.</p>`}
     </div>
-    <button class="primary" disabled=${!present} aria-disabled=${isBusy} onClick=${(event) => event.detail < 2 && !isBusy && onIndex()}>Index</button>
+    <button class="primary" aria-disabled=${isBusy} onClick=${(event) => event.detail < 2 && !isBusy && onIndex()}>Index</button>
   </li>`;
 }
 

@@ -1,6 +1,7 @@
 // What is indexed, what is being indexed, and what needs attention.
 
 import { useCell } from "../cell.js";
+import { useFacets } from "../filters/facets.js";
 import { amount, bytes } from "../format.js";
 import { useTitle } from "../notice.js";
 import { searchable } from "../search/nothing.js";
@@ -10,9 +11,10 @@ import { Files } from "./files.js";
 import { Jobs } from "./jobs.js";
 
 function Totals({ index }) {
+  const facets = useFacets({}).value;
   const totals = {
     Videos: searchable(index).toLocaleString(),
-    Footage: amount(index.seconds),
+    Footage: facets && amount(facets.seconds),
     Index: index.disk_bytes && bytes(index.disk_bytes),
     Model: index.model,
   };

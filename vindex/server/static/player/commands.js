@@ -1,19 +1,25 @@
 // What the keys and buttons do to an open video, its points and the strip.
 
 import { clamp } from "./frames.js";
+import { EDGES } from "./points.js";
 import { around, indexAt, zoomed } from "./view.js";
 
-// The shot at a time. Its start is given to the millisecond, or is an estimate, so may be mid-frame.
+// The index of the shot at a time. A shot's start is rounded or estimated, so it may lie inside a frame.
 export const shotAt = (shots, frames, time) => Math.max(0, indexAt(shots, time + frames.length / 2));
 
-export function commandsFor({ deck, points, given, shots, timecode, setView, moment, onSelect, onLike, onStep }) {
+export function commandsFor({ deck, points, given, shots, setView, moment, onSelect, onLike, onStep }) {
   const { frames } = deck;
   const now = () => deck.state.get().time;
 
-  function handOver(to) {
-    const { start, end, exact, isMoved } = points.get();
-    const labels = moment.start_timecode && { start_timecode: timecode.at(start), end_timecode: timecode.at(end) };
-    to(isMoved ? { ...moment, start, end, exact, ...(exact && { said: null }), ...labels } : moment);
+  function trimmed() {
+    const { start, end, exact, moved } = points.get();
+    return moved.length ? { ...moment, start, end, exact, ...(exact && { said: null }) } : { ...moment, start: given.start, end: given.end };
+  }
+
+  // `onSelect` resolves to something true once the points are saved.
+  function select() {
+    const dropDraft = points.draftDropper();
+    onSelect(trimmed(), points.get().moved).then((isSaved) => isSaved && dropDraft());
   }
 
   return {
@@ -25,23 +31,23 @@ export function commandsFor({ deck, points, given, shots, timecode, setView, mom
     show: (edge) => deck.showEdge(edge, () => points.get()[edge]),
     mark: (edge) => deck.mark((frame) => points.mark(edge, frame)),
     reset: () => points.take(given),
-    select: onSelect && (() => deck.afterwards(() => handOver(onSelect))),
-    like: onLike && (() => deck.afterwards(() => handOver(onLike))),
-    stepMoment: onStep,
+    select: onSelect && (() => deck.afterwards(select)),
+    like: onLike && (() => deck.afterwards(() => onLike(trimmed()))),
+    stepMoment: onStep && ((by) => deck.afterwards(() => onStep(by))),
 
     // The point follows the pointer at once. `mark` then puts it on the frame that came to be shown.
     drag(edge, time) {
       const { start, end } = points.get();
       const [least, most] = edge === "start" ? [0, end - frames.length] : [start + frames.length, frames.duration];
       const at = clamp(clamp(frames.round(time), least, most), 0, frames.duration);
-      points.move({ start, end, [edge]: at });
+      points.move(edge, { start, end, [edge]: at });
       deck.seek(edge === "start" ? at : at - frames.length);
     },
 
     markShot: () =>
       deck.afterwards(() => {
         const shot = shots[shotAt(shots, frames, now())];
-        if (shot) points.take({ ...shot, exact: true, isMoved: true });
+        if (shot) points.take({ ...shot, exact: true, moved: EDGES });
       }),
 
     stepShot: (direction) =>

@@ -60,10 +60,10 @@ export function Transport({ deck, timecode, commands }) {
       <${IconButton} icon="replay" label="Replay from in to out" keys="R" disabled=${disabled} onClick=${commands.replay} />
     </div>
     <div class="settings">
-      ${tracks.length > 1 && !problem && html`<${Choice} label="Audio track" value=${track} options=${[[0, "All tracks"], ...tracks]} onChoose=${(one) => deck.chooseTrack(one)} />`}
-      <${Choice} label="Speed" value=${speed} options=${SPEEDS.map((one) => [one, `${one}×`])} onChoose=${(one) => deck.adjust({ speed: one })} />
+      ${tracks.length > 1 && !problem && html`<${Choice} label="Audio track" value=${track} options=${[[0, "All tracks"], ...tracks]} onChoose=${(number) => deck.chooseTrack(number)} />`}
+      <${Choice} label="Speed" value=${speed} options=${SPEEDS.map((rate) => [rate, `${rate}×`])} onChoose=${(rate) => deck.adjust({ speed: rate })} />
       ${tracks.length > 0 && html`<${IconButton} icon=${isMuted ? "mute" : "sound"} label=${isMuted ? "Unmute" : "Mute"} onClick=${() => deck.adjust({ isMuted: !isMuted })} />`}
-      ${document.fullscreenEnabled && html`<${IconButton} icon="whole" label="Full screen" keys="F" disabled=${disabled} onClick=${commands.fill} />`}
+      ${document.fullscreenEnabled && html`<${IconButton} icon="whole" label="Full screen" keys="F" onClick=${commands.fill} />`}
     </div>
   </div>`;
 }
@@ -79,12 +79,12 @@ export function Trim({ timecode, points, hasShots, commands }) {
     ${point("start", "In", "in")}${point("end", "Out", "out")}
     <output aria-label="Duration" title="Duration">${timecode.lasting(points.start, points.end)}</output>
     ${hasShots && html`<${IconButton} icon="shot" label="Take this whole shot" keys="X" onClick=${commands.markShot} />`}
-    <${IconButton} icon="undo" label="Reset the points" disabled=${!points.isMoved} onClick=${commands.reset} />
+    <${IconButton} icon="undo" label="Reset the points" disabled=${!points.moved.length} onClick=${commands.reset} />
   </div>`;
 }
 
 export const Actions = ({ commands, selectLabel = "Add to collection" }) =>
   html`<div class="actions">
-    ${commands.like && html`<button title="More like this (M)" onClick=${commands.like}><${Icon} name="alike" />More like this</button>`}
+    ${commands.like && html`<button aria-label="More like this" title="More like this (M)" onClick=${commands.like}><${Icon} name="alike" /><span>More like this</span></button>`}
     ${commands.select && html`<button class="primary" title="${selectLabel} (S)" onClick=${commands.select}><${Icon} name="collection" />${selectLabel}</button>`}
   </div>`;

@@ -30,15 +30,16 @@ export class Deck {
   #zero = null; // the asset's time when the element's clock reads 0; null without a source
   #reach;
   #isPursuing = false;
-  #goal; // where it should be, until that is on screen
-  #wanted = null; // the frame, when no other will do
-  #sought = null; // what the element is on its way to
+  #goal; // the time that was asked for, until it is on screen
+  #wanted = null; // the frame that was asked for, if a near one will not do
+  #sought = null; // the time that the element is seeking to
   #shown = null; // when the frame on screen begins
   #soughtAt = 0;
   #isFresh = false; // A frame was presented since the last seek began.
-  #getStop = null; // where playback is to stop, which may be found more exactly on the way
+  #getStop = null; // gives the time to stop at, which may be refined during playback
   #turn = Promise.resolve();
   #patience;
+  onEnd; // if set, it is called when playback reaches the out point
 
   constructor(asset, frames, time) {
     [this.#asset, this.frames, this.#goal] = [asset, frames, time];
@@ -64,6 +65,7 @@ export class Deck {
     video.onwaiting = () => this.#set({ isWaiting: true });
     video.oncanplay = video.onplaying = () => this.#set({ isWaiting: this.#goal !== null });
     video.onplay = () => this.#set({ isPlaying: true });
+    video.onended = () => this.#getStop && this.onEnd?.(); // The last frames may pass unreported.
     video.onpause = () => video.paused && this.#rest();
     video.onerror = () => {
       if (this.state.get().isConverted) this.#fail(new Error("This browser cannot play the preview."));
@@ -98,7 +100,7 @@ export class Deck {
     this.#set(preferences);
   }
 
-  toggleFullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : this.#video.parentNode.requestFullscreen?.())?.catch(() => {});
+  toggleFullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : this.#video.closest(".stage").requestFullscreen?.())?.catch(() => {});
 
   chooseTrack(track) {
     this.#set({ track });
@@ -115,7 +117,7 @@ export class Deck {
   skip = (seconds) => this.#inTurn(() => this.#seek(this.#place + seconds));
   pause = () => this.#inTurn(() => this.#pause());
 
-  // These take functions, which are asked only when the turn has come.
+  // These take functions, which are called only when the command's turn has come.
   goTo = (getTime) =>
     this.#inTurn(async () => {
       const time = getTime();
@@ -174,7 +176,7 @@ export class Deck {
     return this.#goal ?? this.state.get().time;
   }
 
-  // Opening must not fail for want of a list of frames: the source gives the reason.
+  // A failure to list the frames is ignored here, because attaching the source reports the cause.
   #edge = (time) => this.frames.edge(time).catch(() => time);
 
   // Resolves once no seek is under way.
@@ -188,7 +190,7 @@ export class Deck {
 
   async #presented() {
     await this.arrival();
-    if (this.#video.paused) await nextPaint().then(nextPaint); // The news of a frame may come a paint late.
+    if (this.#video.paused) await nextPaint().then(nextPaint); // The browser may report a frame one paint late.
     return this.frames.at(this.#goal ?? this.#shown);
   }
 
@@ -247,7 +249,7 @@ export class Deck {
     if (!this.#isPursuing) this.#pursue();
   }
 
-  // One seek at a time, and then the latest: so a drag shows frames, and a held key asks for little.
+  // One seek runs at a time, followed by the latest that was asked for. So a drag shows frames as it goes.
   async #pursue() {
     if (this.#zero === null) return;
     const [goal, { signal }] = [this.#goal, this.#source];
@@ -293,6 +295,7 @@ export class Deck {
     this.#getStop = null;
     this.#pause();
     this.showEdge("end", () => end);
+    this.onEnd?.();
   }
 
   #rest() {
@@ -306,7 +309,7 @@ export class Deck {
     const shown = this.#shown;
     const frame = await this.frames.at(shown).catch(() => null);
     if (!frame || this.#goal !== null || shown !== this.#shown || !this.#video.paused) return;
-    const isAstray = Math.abs(frame.start - shown) > 2 * SAME_SECONDS; // The browser times this file otherwise.
+    const isAstray = Math.abs(frame.start - shown) > 2 * SAME_SECONDS; // The browser's frame times differ from the server's.
     if (isAstray && !this.state.get().isConverted) return this.#attach(true);
     this.#set({ time: this.frames.partOf(frame, this.#clock).start });
   }

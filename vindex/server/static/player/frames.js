@@ -3,7 +3,7 @@
 import { get, url } from "../api.js";
 import { nearest, rateOf } from "./timecode.js";
 
-export const SAME_SECONDS = 0.001; // Times no further apart are one.
+export const SAME_SECONDS = 0.001; // Times this close together count as equal.
 const LIST_SECONDS = 2; // The server reads all the bytes of what it lists.
 const STILL_SECONDS = 1;
 

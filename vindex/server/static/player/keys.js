@@ -5,7 +5,8 @@ import { useLayoutEffect } from "../ui.js";
 
 const SKIP_SECONDS = 5;
 
-// What is shown for it, what it does, and each key's command. Capitals are with Shift.
+// Each row has the keys as the help shows them, their meaning, and each key's command. Capitals mean Shift.
+// MOVES repeat while the key is held.
 const MOVES = [
   ["J L", "Back and on five seconds", { j: (c) => c.skip(-SKIP_SECONDS), l: (c) => c.skip(SKIP_SECONDS) }],
   ["← →", "A frame; with Shift, a second", { arrowleft: (c) => c.step(-1), arrowright: (c) => c.step(1), ARROWLEFT: (c) => c.skip(-1), ARROWRIGHT: (c) => c.skip(1) }],
@@ -13,7 +14,7 @@ const MOVES = [
   ["Home End", "The first or last frame", { home: (c) => c.skip(-Infinity), end: (c) => c.skip(Infinity) }],
   ["+ - Z", "Zoom in, out, or to fit", { "+": (c) => c.zoom(2), "=": (c) => c.zoom(2), "-": (c) => c.zoom(1 / 2), z: (c) => c.fit() }],
 ];
-const DEEDS = [
+const ACTIONS = [
   ["Space K", "Play or pause", { " ": (c) => c.toggle(), k: (c) => c.toggle() }],
   ["I O", "Set a point; with Shift, go to it", { i: (c) => c.mark("start"), o: (c) => c.mark("end"), I: (c) => c.show("start"), O: (c) => c.show("end") }],
   ["X", "Take this whole shot", { x: (c) => c.markShot() }],
@@ -23,10 +24,10 @@ const DEEDS = [
   ["P N", "The moment before or after", { p: (c) => c.stepMoment?.(-1), n: (c) => c.stepMoment?.(1) }],
   ["F", "Full screen", { f: (c) => c.fill() }],
 ];
-export const KEYS = [...DEEDS, ...MOVES];
+export const KEYS = [...ACTIONS, ...MOVES];
 const [REPEATING, ALL] = [MOVES, KEYS].map((rows) => new Map(rows.flatMap((row) => Object.entries(row[2]))));
 
-// On the window, since focus falls to the body when the button that had it goes.
+// It listens on the window, because the focus falls to the body when the focused button is removed.
 export function useKeys(dialog, commands, only) {
   useLayoutEffect(() => {
     function handle(event) {

@@ -17,7 +17,7 @@ function multiples(view, step) {
 export function Ruler({ view, width, frames, timecode }) {
   const second = Math.max(1, Math.round(frames.rate));
   const least = (lengthOf(view) * frames.rate * LABEL_PIXELS) / width;
-  const step = [1, 2, 5, 10].filter((count) => second % count === 0).concat(STEPS.map((one) => one * second));
+  const step = [1, 2, 5, 10].filter((count) => second % count === 0).concat(STEPS.map((seconds) => seconds * second));
   const times = multiples(view, (step.find((count) => count >= least) ?? least) * frames.length);
   const labels = times.filter((time) => time >= view.start);
   return html`<div class="ruler" aria-hidden="true">

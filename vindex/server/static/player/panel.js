@@ -1,6 +1,6 @@
 // Beside the picture: the video's shots, its transcript and its facts.
 
-import { amount, clock, day, joined } from "../format.js";
+import { amount, day, joined } from "../format.js";
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
 import { shotAt } from "./commands.js";
 import { useDeck } from "./deck.js";
@@ -12,11 +12,19 @@ import { indexAt } from "./view.js";
 
 const SHOT_PIXELS = 104; // the least width
 const CAPTION_PIXELS = 26;
+const READING_MILLISECONDS = 5000;
 
-// Keeps the current item in view, but not while someone is looking through the others.
-function reveal(list, top, height) {
-  const isSeen = top >= list.scrollTop && top + height <= list.scrollTop + list.clientHeight;
-  if (!isSeen && !(list.matches(":hover") && matchMedia("(hover: hover)").matches)) list.scrollTop = top - (list.clientHeight - height) / 3;
+// Gives `reveal(top, height)`, which scrolls the list to the current item, and `handlers` for the list.
+// The list stays still for a while after the user has scrolled it, until they choose an item.
+function useFollowing(node) {
+  const scrolledAt = useRef(-Infinity);
+  const pause = () => (scrolledAt.current = performance.now());
+  function reveal(top, height) {
+    const list = node.current;
+    const isSeen = top >= list.scrollTop && top + height <= list.scrollTop + list.clientHeight;
+    if (!isSeen && performance.now() > scrolledAt.current + READING_MILLISECONDS) list.scrollTop = top - (list.clientHeight - height) / 3;
+  }
+  return { reveal, handlers: { onWheel: pause, onPointerDown: pause, onClick: () => (scrolledAt.current = -Infinity) } };
 }
 
 // Only the rows in view exist.
@@ -28,7 +36,8 @@ function Shots({ asset, deck, timecode, shots }) {
   const columns = Math.max(1, Math.floor(width / SHOT_PIXELS));
   const row = Math.round((width / columns) * (9 / 16)) + CAPTION_PIXELS;
   const topOf = (index) => Math.floor(index / columns) * row;
-  useLayoutEffect(() => width && reveal(node.current, topOf(current), row), [current, width]);
+  const { reveal, handlers } = useFollowing(node);
+  useLayoutEffect(() => void (width && reveal(topOf(current), row)), [current, width]);
   const first = Math.max(0, Math.floor(scrolled / row) - 1) * columns;
   const seen = width ? shots.slice(first, first + (Math.ceil(height / row) + 3) * columns) : [];
   const shot = ({ start, end }, at) => {
@@ -40,22 +49,24 @@ function Shots({ asset, deck, timecode, shots }) {
       <span class="caption">${timecode.at(start)}</span>
     </button>`;
   };
-  return html`<div class="sheet shots" ref=${node} onScroll=${({ target }) => setScrolled(target.scrollTop)}>
+  return html`<div class="sheet shots" ref=${node} ...${handlers} onScroll=${({ target }) => setScrolled(target.scrollTop)}>
     <div style=${{ height: `${topOf(shots.length - 1) + row}px` }}>${seen.map(shot)}</div>
   </div>`;
 }
 
-function Transcript({ deck, lines }) {
+function Transcript({ deck, lines, timecode }) {
   const node = useRef();
-  const current = useDeck(deck, ({ time }) => indexAt(lines, time + deck.frames.length), [lines]);
+  const { reveal, handlers } = useFollowing(node);
+  const latest = useDeck(deck, ({ time }) => indexAt(lines, time + deck.frames.length), [lines]);
+  const isSpoken = useDeck(deck, ({ time }) => time < lines[latest]?.end, [lines, latest]);
   const line = ({ start, text }, isCurrent) =>
-    html`<li key=${start + text}><button aria-current=${isCurrent} onClick=${() => deck.goTo(() => start)}><time>${clock(start)}</time><span dir="auto">${text}</span></button></li>`;
-  const plain = useMemo(() => lines.map((one) => line(one, false)), [lines]); // Preact passes over these.
+    html`<li key=${start + text}><button aria-current=${isCurrent} onClick=${() => deck.goTo(() => start)}><time>${timecode.at(start)}</time><span dir="auto">${text}</span></button></li>`;
+  const plain = useMemo(() => lines.map((spoken) => line(spoken, false)), [lines]); // Preact skips these when it redraws.
   useLayoutEffect(() => {
-    const item = node.current.children[current];
-    if (item) reveal(node.current, item.offsetTop, item.offsetHeight);
-  }, [current]);
-  return html`<ol class="sheet transcript" ref=${node}>${current < 0 ? plain : plain.with(current, line(lines[current], true))}</ol>`;
+    const item = node.current.children[latest];
+    if (item) reveal(item.offsetTop, item.offsetHeight);
+  }, [latest]);
+  return html`<ol class="sheet transcript" ref=${node} ...${handlers}>${isSpoken ? plain.with(latest, line(lines[latest], true)) : plain}</ol>`;
 }
 
 const Table = ({ rows }) => html`<dl class="sheet pairs">${rows.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
@@ -74,7 +85,7 @@ function Facts({ asset, deck, timecode }) {
     Sound: asset.frame_rate && (channels ? `${channels} channel${channels === 1 ? "" : "s"}` : "None"),
     Timecode: asset.frame_rate && `${timecode.at(0)} – ${timecode.at(asset.duration)}`,
     Length: amount(asset.duration),
-    Recorded: asset.recorded && `${day(`${asset.recorded}Z`)}, ${asset.recorded.slice(11, 16)} UTC`,
+    Recorded: asset.recorded_local && `${day(asset.recorded_local)}, ${asset.recorded_local.slice(11, 16)}`,
   };
   const metadata = Object.entries(asset.metadata).map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
   return html`<${Table} rows=${[...Object.entries(known).filter(([, value]) => value), ...metadata]} />`;

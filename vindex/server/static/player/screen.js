@@ -4,11 +4,7 @@ import { html, useLayoutEffect, useRef } from "../ui.js";
 import { useDeck } from "./deck.js";
 import { Picture } from "./picture.js";
 
-function reasonFor(asset, problem) {
-  if (problem.status !== 404) return problem.message;
-  if (!asset.frame_rate) return "It was imported as features, and has no footage.";
-  return asset.state === "offline" ? `Offline: ${asset.reason}.` : problem.message;
-}
+const reasonFor = (asset, problem) => (problem.status === 404 && !asset.frame_rate ? "It was imported as features, and has no footage." : problem.message);
 
 function Stored({ asset, deck }) {
   const time = useDeck(deck, (state) => state.time);
@@ -25,7 +21,7 @@ export function Screen({ asset, deck, commands, onRetry }) {
     deck.mount(video.current);
     return () => deck.unmount();
   }, [deck]);
-  // After a 404 the asset itself may be another. Otherwise the place and the points are kept.
+  // After a 404 the asset may have changed, so it is fetched again. Otherwise the position is kept.
   const retry = () => (problem.status === 404 ? onRetry() : deck.open());
   return html`<div class="screen" aria-busy=${isWaiting}>
     <video ref=${video} playsinline preload="auto" class=${hasPicture ? "" : "unready"} onClick=${commands.toggle} onDblClick=${commands.fill} />

@@ -1,11 +1,11 @@
-// Gives a video element its footage: the file itself if all of it is seen and heard, else a preview.
+// Gives a video element its footage: the file itself if the browser plays its picture and all its sound, or else a preview.
 // Each resolves to { zero, reach }: the asset's time when the element's clock reads 0, and what to
 // await before a seek.
 
 import { url } from "../api.js";
 import { attachPreview } from "./preview.js";
 
-// A browser plays only the first audio track, and takes a camera's fourth input for the bass.
+// A browser plays only the first audio track, and treats a camera's fourth channel as the subwoofer's.
 export const needsMixing = ({ audio_tracks }) => audio_tracks.length > 1 || audio_tracks[0] > 2;
 
 // Given sound that it cannot decode, a browser plays the picture and says nothing.
@@ -18,7 +18,7 @@ function hasSound(video) {
   return heard;
 }
 
-// Null if it will not do. A browser keeps the file's own clock, whose first frame need not be at 0.
+// Resolves to null if the browser cannot play the file. A browser keeps the file's own clock, whose first frame need not be at 0.
 export function attachFile(video, asset, playback, signal) {
   return new Promise((resolve) => {
     video.addEventListener("error", () => resolve(null), { signal });

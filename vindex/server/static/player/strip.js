@@ -8,6 +8,8 @@ import { Curve, Cuts, Film, Ruler } from "./layers.js";
 import { extent, lengthOf, percent, placed, zoomed } from "./view.js";
 
 const DOUBLING_PIXELS = 200; // of the wheel
+const TOUCH_SLOP_PIXELS = 10; // A finger that moves less has tapped, or waits for the second finger of a pinch.
+const [SCROLL_MILLISECONDS, SCROLL_SHARE] = [50, 0.02]; // how often, and at least how far, a drag past the edge scrolls
 const EDGES = { start: "In point", end: "Out point" };
 
 export function useSize(node) {
@@ -53,7 +55,7 @@ export function Strip({ asset, deck, timecode, shots, curve, points, view, setVi
   const drag = useRef(null);
   const timeAt = ({ clientX }) => view.start + shareOf(node.current, clientX) * lengthOf(view);
 
-  // The view follows the playhead out of it, but never from under the pointer.
+  // The view follows a playhead that leaves it, except during a drag.
   useEffect(() => {
     let last = deck.state.get().time;
     return deck.state.watch(({ time }) => {
@@ -68,21 +70,42 @@ export function Strip({ asset, deck, timecode, shots, curve, points, view, setVi
     node.current.setPointerCapture(event.pointerId);
     fingers.set(event.pointerId, shareOf(node.current, event.clientX));
     if (fingers.size > 1) return finish();
-    const { edge } = event.target.dataset;
-    drag.current = { edge, grip: edge ? timeAt(event) - points[edge] : 0, from: event.clientX };
-    if (edge) commands.show(edge);
-    else deck.seek(frames.floor(timeAt(event)));
+    const [{ edge }, { clientX }] = [event.target.dataset, event];
+    const isTouch = event.pointerType === "touch";
+    const tap = () => (edge ? commands.show(edge) : deck.seek(frames.floor(timeAt({ clientX }))));
+    const timer = setInterval(() => latestScroll.current(), SCROLL_MILLISECONDS);
+    drag.current = { edge, grip: edge ? timeAt(event) - points[edge] : 0, from: clientX, clientX, timer, onTap: isTouch && tap };
+    if (!isTouch) tap();
   }
+
+  function follow(shown) {
+    const { edge, grip, clientX } = drag.current;
+    const time = clamp(shown.start + shareOf(node.current, clientX) * lengthOf(shown) - grip, shown.start, shown.end);
+    if (edge) return commands.drag(edge, time);
+    deck.seek(frames.floor(time));
+  }
+
+  // A drag past either end scrolls the strip, faster the further out it is.
+  const latestScroll = useRef();
+  latestScroll.current = () => {
+    const share = drag.current.hasMoved ? shareOf(node.current, drag.current.clientX - (drag.current.grip * width) / lengthOf(view)) : 0;
+    const beyond = share - clamp(share, 0, 1);
+    const next = placed(frames, view.start, -Math.sign(beyond) * SCROLL_SHARE - beyond / 2, lengthOf(view));
+    if (Math.abs(beyond) * width < 1 || next.start === view.start) return;
+    setView(next);
+    follow(next);
+  };
+  useEffect(() => () => clearInterval(drag.current?.timer), []);
 
   function move(event) {
     if (!fingers.has(event.pointerId)) return;
     if (fingers.size > 1) return pinch(event);
-    if (!drag.current || (!drag.current.hasMoved && event.clientX === drag.current.from)) return;
-    const { edge, grip } = Object.assign(drag.current, { hasMoved: true });
-    const time = timeAt(event) - grip;
-    if (edge) return commands.drag(edge, time);
-    deck.pause();
-    deck.seek(frames.floor(clamp(time, view.start, view.end)));
+    if (!drag.current) return;
+    const { hasMoved, from, onTap } = drag.current;
+    if (!hasMoved && Math.abs(event.clientX - from) <= (onTap ? TOUCH_SLOP_PIXELS : 0)) return;
+    if (!hasMoved) deck.pause();
+    Object.assign(drag.current, { hasMoved: true, clientX: event.clientX });
+    follow(view);
   }
 
   function pinch(event) {
@@ -94,11 +117,13 @@ export function Strip({ asset, deck, timecode, shots, curve, points, view, setVi
 
   function finish() {
     if (drag.current?.edge && drag.current.hasMoved) commands.mark(drag.current.edge);
+    clearInterval(drag.current?.timer);
     drag.current = null;
   }
 
   function release(event) {
     fingers.delete(event.pointerId);
+    if (drag.current?.onTap && !drag.current.hasMoved) drag.current.onTap();
     finish();
   }
 

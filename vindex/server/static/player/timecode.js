@@ -1,5 +1,5 @@
-// An asset's source timecode. It changes with every frame, so it is counted here; a test holds it
-// to media/timecode.py.
+// An asset's source timecode. It changes with every frame, so it is counted here; a test compares
+// it with media/metadata/timecode.py.
 
 const two = (number) => String(number).padStart(2, "0");
 const DAY = 24 * 3600;
@@ -38,7 +38,12 @@ export function timecodeOf(asset) {
   const at = (seconds) => label(origin + nearest(seconds * rate));
 
   // What is typed replaces the end of the label at `now`. Separators may be left out.
+  // A time as the cards show it, such as 0:17.4, counts from the start of the video.
   function timeOf(typed, now) {
+    if (/^(\d+:){1,2}\d\d\.\d$/.test(typed)) {
+      const elapsed = typed.split(":").reduce((seconds, part) => 60 * seconds + Number(part), 0);
+      return elapsed < asset.duration ? elapsed : null;
+    }
     if (!/^\d+([:;. ]\d+){0,3}$/.test(typed)) return null;
     const given = /\D/.test(typed) ? fields(typed) : typed.split(/(?=(?:\d\d)+$)/).map(Number);
     const wanted = [...fields(at(now)).slice(0, 4 - given.length), ...given];

@@ -26,7 +26,7 @@ export const percent = (view, time) => `${(100 * (time - view.start)) / lengthOf
 
 export const extent = (view, { start, end }) => ({ left: percent(view, start), width: `${(100 * (end - start)) / lengthOf(view)}%` });
 
-// The last of some spans, in order of time, to have begun by then; else -1.
+// The index of the last span that has begun by `time`, or -1. The spans are sorted by time.
 export function indexAt(spans, time) {
   let [low, high] = [0, spans.length];
   while (low < high) {

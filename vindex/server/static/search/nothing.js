@@ -1,9 +1,9 @@
 // Why there is nothing to show, and what to do about it.
 
-import { Link } from "../address.js";
+import { Link, without } from "../address.js";
 import { useCell } from "../cell.js";
 import { facetsOf } from "../filters/facets.js";
-import { FILTERS, filtersOf, hasFilters, without } from "../filters/filters.js";
+import { FILTERS, filtersOf, hasFilters } from "../filters/filters.js";
 import { plural } from "../format.js";
 import { Notice } from "../notice.js";
 import { status } from "../session.js";
@@ -11,8 +11,15 @@ import { html } from "../ui.js";
 
 export const searchable = (index) => ["indexed", "partial", "offline"].reduce((sum, state) => sum + (index?.assets[state] ?? 0), 0);
 
+const Indexing = () =>
+  html`<${Notice} icon="clock" title="Indexing is under way">
+    <p>Nothing has been found yet. Videos appear here as they are indexed.</p>
+    <${Link} class="button" to=${{ view: "library" }}>See the progress<//>
+  <//>`;
+
 export function NothingIndexed() {
-  const { roots, access } = useCell(status);
+  const { roots, access, indexing } = useCell(status);
+  if (indexing) return html`<${Indexing} />`;
   if (access === "restricted")
     return html`<${Notice} icon="film" title="No videos are shared with you"><p>Your token allows none of this library.</p><//>`;
   return html`<${Notice} icon="film" title="Nothing is indexed yet">
@@ -27,7 +34,7 @@ export const NothingAllowed = ({ parameters }) =>
     <${Link} class="button" to=${without(parameters, [...FILTERS, "name"])}>Clear the filters<//>
   <//>`;
 
-// The explanation needs these, but the search has not failed without them.
+// The counts only improve the explanation, so a failure to get them is ignored.
 export const countsFor = (parameters) => facetsOf(filtersOf(parameters)).catch(() => ({}));
 
 function advice(parameters, counts) {
@@ -48,9 +55,10 @@ function advice(parameters, counts) {
 }
 
 export function NoMatch({ parameters, counts }) {
-  const { index, access } = useCell(status);
+  const { index, access, indexing } = useCell(status);
+  if (indexing) return html`<${Indexing} />`;
   if (access && !searchable(index)) return html`<${NothingIndexed} />`;
-  if (counts.seconds === 0) return html`<${NothingAllowed} parameters=${parameters} />`;
+  if (counts.seconds === 0 && hasFilters(parameters)) return html`<${NothingAllowed} parameters=${parameters} />`;
   const [title, text, option] = advice(parameters, counts);
   return html`<${Notice} icon="search" title=${title}>
     <p>${text} ${option && html`<code>${option}</code>`}</p>

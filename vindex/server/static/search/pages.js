@@ -1,30 +1,33 @@
-// The pages of one search that have been loaded: first of the sure hits, and then of the weaker ones.
+// The hits of one search that have been loaded: first the sure ones, and then the weaker ones.
 
 import { address, recall, remember } from "../address.js";
 import { useAnswer } from "../answer.js";
+import { keyOf } from "../format.js";
+import { libraryVersion, useLibraryVersion } from "../session.js";
 import { complain } from "../toast.js";
-import { useState } from "../ui.js";
+import { useEffect, useState } from "../ui.js";
 import { ask } from "./asking.js";
 import { countsFor } from "./nothing.js";
 
 const PAGE = 24;
 const MOST_HITS = 10_000; // the server's limit
 
-// One more than is shown tells whether there are more.
-async function run(parameters, page, count, signal) {
-  const { hits, guesses } = await ask(parameters, { ...page, k: Math.min(count + 1, MOST_HITS - (page.offset ?? 0)) }, signal);
-  return { moments: hits.slice(0, count), hasMore: hits.length > count, guesses };
+// The best `count` hits that are not `shown` yet. It asks for the ranking from its start, because an
+// offset would repeat or skip hits once a video has been added or removed.
+async function next(parameters, kind, shown, count, signal) {
+  const k = Math.min(shown.length + count + 1, MOST_HITS); // The extra hit tells whether there are more.
+  const { hits, guesses, read_as } = await ask(parameters, { k, ...(kind === "weaker" && { min_score: 0 }) }, signal);
+  const keys = new Set(shown.map(keyOf));
+  const unseen = hits.filter((hit) => !keys.has(keyOf(hit)));
+  return { moments: unseen.slice(0, count), hasMore: unseen.length > count, guesses, readAs: read_as };
 }
 
-// Pages are slices of one ranking, so the weaker hits begin where the sure ones end.
-const weakerAfter = (offset) => ({ offset, min_score: 0 });
-
-// As many as were loaded when this entry of the history was left.
+// Loads as many hits as this history entry had when the user left it.
 async function first(parameters, signal) {
-  const loaded = recall();
-  const sure = await run(parameters, {}, Math.max(PAGE, loaded.sure ?? 0), signal);
-  const weaker = "weaker" in loaded && !sure.hasMore && (await run(parameters, weakerAfter(sure.moments.length), loaded.weaker || PAGE, signal));
-  return { parameters, sure, weaker, counts: !sure.moments.length && (await countsFor(parameters)) };
+  const [loaded, version] = [recall(), libraryVersion()];
+  const sure = await next(parameters, "sure", [], Math.max(PAGE, loaded.sure ?? 0), signal);
+  const weaker = "weaker" in loaded && !sure.hasMore && (await next(parameters, "weaker", sure.moments, loaded.weaker || PAGE, signal));
+  return { parameters, version, sure, weaker, counts: !sure.moments.length && (await countsFor(parameters)) };
 }
 
 export function usePages({ parameters, visit }) {
@@ -33,23 +36,28 @@ export function usePages({ parameters, visit }) {
   const [isLoading, setLoading] = useState(false);
   const pages = answer.value && grown.from === answer.value ? grown.pages : answer.value;
 
+  // Hits never change under the user's hand. A search that found none is repeated when the library changes.
+  const version = useLibraryVersion();
+  const isOutdated = Boolean(pages) && !answer.isStale && pages.version !== version;
+  const isEmpty = !pages?.sure.moments.length && !pages?.weaker;
+  useEffect(() => void (isOutdated && isEmpty && answer.again()), [isOutdated, pages]);
+
   // `kind` is "sure" or "weaker".
   async function more(kind) {
     if (isLoading || answer.isStale) return;
     setLoading(true);
     const had = pages[kind]?.moments ?? [];
     try {
-      const page = kind === "sure" ? { offset: had.length } : weakerAfter(pages.sure.moments.length + had.length);
-      const next = await run(parameters, page, PAGE);
+      const page = await next(parameters, kind, kind === "sure" ? had : [...pages.sure.moments, ...had], PAGE);
       if (address.get().visit !== visit) return;
-      const moments = [...had, ...next.moments];
+      const moments = [...had, ...page.moments];
       remember({ [kind]: moments.length });
-      setGrown({ from: answer.value, pages: { ...pages, [kind]: { ...next, moments }, added: { kind, at: had.length } } });
+      setGrown({ from: answer.value, pages: { ...pages, [kind]: { ...page, moments }, added: { kind, at: had.length } } });
     } catch (error) {
       complain(error);
     } finally {
       setLoading(false);
     }
   }
-  return { ...answer, pages, more, isLoading };
+  return { ...answer, pages, more, isLoading, isOutdated: isOutdated && !isEmpty };
 }

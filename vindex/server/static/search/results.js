@@ -1,24 +1,37 @@
 // The moments that a search found. Weaker ones come only on request, below the sure ones.
 
-import { address, usePlace } from "../address.js";
+import { address, amend } from "../address.js";
 import { useCell } from "../cell.js";
 import { TargetChoice } from "../collections/target.js";
 import { WORDS } from "../filters/filters.js";
 import { Grid } from "../footage/grid.js";
-import { playAmong } from "../footage/playing.js";
-import { plural } from "../format.js";
+import { usePlaylist } from "../footage/playing.js";
+import { keyOf, plural } from "../format.js";
 import { Failure, useTitle } from "../notice.js";
+import { usePlace } from "../place.js";
+import { status } from "../session.js";
 import { html, useLayoutEffect } from "../ui.js";
 import { Hit } from "./hit.js";
 import { NoMatch } from "./nothing.js";
 import { usePages } from "./pages.js";
+import { Reading } from "./reading.js";
 
 const Waiting = () =>
   html`<div class="grid waiting" aria-busy="true">${Array.from({ length: 12 }, () => html`<span class="picture" />`)}</div>`;
 
+// It floats over the results, so that no card moves when it appears.
+function LibraryChanged({ isOutdated, again }) {
+  const { indexing } = useCell(status);
+  if (!isOutdated && !indexing) return null;
+  return html`<p class="floating" role="status">
+    ${indexing ? "Indexing is under way, so there may be more to find." : "The library has changed since this search."}
+    ${isOutdated && html`<button class="link" onClick=${again}>Show the new results</button>`}
+  </p>`;
+}
+
 export function Results() {
   const place = useCell(address);
-  const { pages, error, isStale, again, more, isLoading } = usePages(place);
+  const { pages, error, isStale, again, more, isLoading, isOutdated } = usePages(place);
   useTitle(["query", ...WORDS].map((name) => place.parameters.get(name)).find(Boolean) ?? "Search by example");
   usePlace(Boolean(pages) && !isStale);
   // The button that was pressed moves or goes, so the keyboard carries on from the first new moment.
@@ -27,29 +40,37 @@ export function Results() {
     const section = kind && document.querySelector(`main .${kind}`);
     (section?.querySelectorAll(".open")[at] ?? section)?.focus();
   }, [pages]);
-  if (error) return html`<${Failure} error=${error} again=${again} />`;
+  const weak = (pages?.weaker ? pages.weaker.moments : pages?.sure.guesses) ?? [];
+  usePlaylist([pages?.sure.moments ?? [], weak], {
+    optionsFor: (moment) => ({ query: pages.parameters.get("query") ?? undefined, isGuess: weak.includes(moment) }),
+  });
+  if (error) return html`<${Reading} parameters=${place.parameters} /><${Failure} error=${error} again=${again} />`;
   if (!pages) return html`<${Waiting} />`;
 
   const { parameters, sure, weaker, counts } = pages;
-  const weak = weaker ? weaker.moments : sure.guesses;
   const asked = ["query", ...WORDS].map((name) => parameters.get(name) ?? "").join(" ");
-  // The player never steps from a sure hit on to a weaker one, which would look the same there.
-  const open = (kind, moments, at) => playAmong(moments, at, `main .${kind} .open`, () => ({ query: parameters.get("query") ?? undefined }));
-  const hits = (kind, moments) =>
-    html`<${Grid}>${moments.map((moment, at) => html`<${Hit} moment=${moment} asked=${asked} onOpen=${() => open(kind, moments, at)} />`)}<//>`;
+  const hits = (moments) => html`<${Grid}>${moments.map((moment) => html`<${Hit} key=${keyOf(moment)} moment=${moment} asked=${asked} />`)}<//>`;
   const button = (kind, label) => html`<button class="more" aria-disabled=${isLoading} onClick=${() => more(kind)}>${label}</button>`;
-  // Words alone are either found or not.
+  // A search for spoken or shown words alone has no weaker matches.
   const mayBeWeaker = ["query", "picture", "like"].some((name) => parameters.has(name)) && sure.moments.length + weak.length > 0;
 
   return html`<div class="view" aria-busy=${isStale}>
+    <${Reading} parameters=${parameters} readAs=${sure.readAs} />
+    ${!counts && html`<${LibraryChanged} isOutdated=${isOutdated} again=${again} />`}
     ${counts
       ? html`<${NoMatch} parameters=${parameters} counts=${counts} />`
       : html`<section class="sure" tabindex="-1">
           <div class="heading">
             <h1 aria-live="polite">${sure.hasMore ? "The best " : ""}${plural(sure.moments.length, "moment")}</h1>
-            <${TargetChoice} />
+            <div class="row">
+              <label class="tick">
+                <input type="checkbox" role="switch" checked=${place.parameters.has("distinct")} onChange=${({ target }) => amend({ distinct: target.checked ? 1 : null })} />
+                Fold similar shots
+              </label>
+              <${TargetChoice} />
+            </div>
           </div>
-          ${hits("sure", sure.moments)} ${sure.hasMore && button("sure", "Show more")}
+          ${hits(sure.moments)} ${sure.hasMore && button("sure", "Show more")}
         </section>`}
     ${(weaker || weak.length > 0) &&
     html`<section class="weaker" tabindex="-1" aria-label="Weaker matches">
@@ -57,7 +78,7 @@ export function Results() {
         <h2>Weaker matches</h2>
         <p class="faint">${weak.length ? "These may not show what you asked for." : "There are none."}</p>
       </div>
-      ${hits("weaker", weak)}
+      ${hits(weak)}
     </section>`}
     ${mayBeWeaker && !sure.hasMore && (!weaker || weaker.hasMore) && button("weaker", weak.length ? "Show more weaker matches" : "Show weaker matches")}
   </div>`;

@@ -1,14 +1,15 @@
 // The frame around every view, and which view an address shows.
 
-import { Link, useParameters } from "../address.js";
+import { Link, closePlayer, useParameters } from "../address.js";
 import { connection } from "../api.js";
 import { Browse } from "../browse/browse.js";
 import { useCell } from "../cell.js";
 import { Collections } from "../collections/collections.js";
+import { UnsavedTexts } from "../fields.js";
 import { Chips, chipsOf } from "../filters/chips.js";
 import { SUBJECTS, hasFilters } from "../filters/filters.js";
 import { FilterPanel } from "../filters/panel.js";
-import { Playing, stop } from "../footage/playing.js";
+import { Playing } from "../footage/playing.js";
 import { Icon } from "../icons.js";
 import { focusSearch, isShortcut } from "../keys.js";
 import { Library } from "../library/library.js";
@@ -42,13 +43,15 @@ function toSearchBox(event) {
   if (event.key !== "/" || !isShortcut(event)) return;
   event.preventDefault();
   if (document.querySelector("dialog[open]")) setTimeout(focusSearch); // once the player has gone
-  stop();
+  closePlayer();
   focusSearch();
 }
 
 function Shell() {
   const parameters = useParameters();
   const [view, View] = viewOf(parameters);
+  const { access, error } = useCell(status);
+  const hasStatus = Boolean(access || error); // Views need to know the user and the library's version.
   const [wantsFilters, setWantsFilters] = useState(false);
   const canFilter = view === "search" || view === "browse";
   const showsFilters = canFilter && wantsFilters;
@@ -57,6 +60,10 @@ function Shell() {
     addEventListener("keydown", toSearchBox);
     return () => removeEventListener("keydown", toSearchBox);
   }, []);
+  function openFilters() {
+    setWantsFilters(true);
+    setTimeout(() => document.getElementById("filters")?.focus({ preventScroll: true }));
+  }
   function closeFilters() {
     setWantsFilters(false);
     document.getElementById("filters-button").focus();
@@ -66,17 +73,22 @@ function Shell() {
       <${Link} class="brand" to=${{}} aria-label="vindex"><img src="static/icon.svg" alt="" width="28" height="28" /><span>vindex</span><//>
       <${SearchBox}>
         ${canFilter &&
-        html`<button type="button" id="filters-button" class="quiet" aria-label=${applied ? `Filters ${applied}` : "Filters"} aria-expanded=${showsFilters} onClick=${() => setWantsFilters(!wantsFilters)}>
+        html`<button type="button" id="filters-button" class="quiet" aria-label=${applied ? `Filters ${applied}` : "Filters"} aria-expanded=${showsFilters} onClick=${wantsFilters ? closeFilters : openFilters}>
           <${Icon} name="filter" /><span>Filters</span>${applied > 0 && html`<b>${applied}</b>`}
         </button>`}
       <//>
     </header>
     <div class="frame">
       <${Navigation} view=${view} parameters=${parameters} />
-      <main><${Banner} />${canFilter && html`<${Chips} />`}<${View} /></main>
+      <main><${Banner} /><${UnsavedTexts} />${canFilter && html`<${Chips} />`}${hasStatus && html`<${View} />`}</main>
       ${showsFilters && html`<${FilterPanel} onClose=${closeFilters} />`}
     </div>
-    <${Playing} /><${DropZone} /><${Toast} />`;
+    ${hasStatus && html`<${Playing} />`}<${DropZone} /><${Toast} />`;
 }
 
-export const App = () => (useCell(connection) === "locked" ? html`<${SignIn} />` : html`<${Shell} />`);
+export function App() {
+  const state = useCell(connection);
+  useEffect(() => void (state === "changed" && location.reload()), [state]);
+  if (state === "changed") return null;
+  return state === "locked" ? html`<${SignIn} />` : html`<${Shell} />`;
+}

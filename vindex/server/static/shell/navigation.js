@@ -20,7 +20,7 @@ export function Navigation({ view, parameters }) {
   if (view === "search") lastSearch.current = parameters;
   const place = (name, icon, label, to) =>
     html`<${Link} to=${to} aria-current=${view === name ? "page" : undefined}><${Icon} name=${icon} />${label}<//>`;
-  const listed = list.filter((one, at) => at < MOST_LISTED || one.id === adding?.id);
+  const listed = list.filter(({ id }, at) => at < MOST_LISTED || id === adding?.id);
   return html`<nav class="navigation" aria-label="Views">
     ${place("search", "search", "Search", view === "search" ? {} : lastSearch.current)}
     ${place("browse", "browse", "Browse", changed(view === "search" ? only(parameters, FILTERS) : {}, { view: "browse" }))}
