@@ -118,7 +118,7 @@ def test_eqs_16_and_17_add_up():
     prediction = Prediction(spans, spans[None], torch.zeros(1, 1, 2), torch.zeros(1, 2), None)
     moment = 4 * (1 + 0.1) * math.log(2) / 2 + 10 * 0.2 + 0.5
     event = 10 * 0.1 + 0.5
-    assert losses.overall_loss(prediction, targets, PAPER) == pytest.approx(
+    assert sum(losses.named_losses(prediction, targets, PAPER).values()) == pytest.approx(
         moment + 1 * 0.2 + 3 * event
     )
 

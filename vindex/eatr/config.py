@@ -22,6 +22,7 @@ class ModelConfig:
     # The default grounder's variant. The sentence arrives as one row of evidence for each frame,
     # and each slot also points at the frames where its moment starts and ends.
     aligned: bool = False
+    content_dimension: int = 0  # of a second description of each frame, for the slots alone
 
 
 @dataclass(frozen=True)

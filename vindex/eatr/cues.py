@@ -1,6 +1,6 @@
-"""The default grounder's inputs, which say nothing of what the pictures show.
+"""The default grounder's inputs, which do not depend on any backbone's own axes.
 
-The model sees only where the cuts are, how far frames are from one another, and how well each fits
+The model sees where the cuts are, how frames lie in relation to one another, and how well each fits
 the sentence. So it learns from little data, and the same weights serve any backbone.
 
 New cues go last, so that weights which were trained without them still load.
@@ -16,7 +16,9 @@ _OFFSETS = (1, 2, 3, 6)
 _SCALES = (2, 4, 8, 16)
 _LIKENESS = (0.05, 0.15, 0.4)
 VIDEO_DIMENSION = 2 * (len(_OFFSETS) + 1 + 3 * len(_SCALES)) + 3 + 3
-TEXT_DIMENSION = 7 + len(_LIKENESS) + 4 * (1 + len(_SCALES)) + 5
+TEXT_DIMENSION = 7 + len(_LIKENESS) + 4 * (1 + len(_SCALES)) + 5 + 11
+_CONTENT_AXES = 16
+CONTENT_DIMENSION = 2 * _CONTENT_AXES
 
 
 def _steps(mask: Tensor) -> Tensor:
@@ -76,17 +78,39 @@ def video_cues(distances: Tensor, cuts: Tensor, mask: Tensor) -> Video:
     others = [first, last, 3 * usual - 1, begins_shot, ends_shot, shot_length]
     features = torch.cat([3 * edges - 1, torch.stack(others, dim=-1)], dim=-1)
     positions = ((steps[0] + 0.5) / int(mask.shape[1])).expand_as(present)
-    return Video(features, positions, mask)
+    return Video(features, positions, mask, content_cues(distances, mask))
+
+
+def content_cues(distances: Tensor, mask: Tensor) -> Tensor:
+    """(batch, frame, CONTENT_DIMENSION): what each frame shows, and how that is changing.
+
+    Backbones share no axes, so a frame's embedding is given along axes that the window supplies:
+    mixes of its own frames, weighted by cosines of rising frequency. Frames that look alike get
+    the same coordinates. They are scaled to the window's own variety, so that the small changes
+    within one take are as plain as the large ones of an edit.
+    """
+    present, count = mask.float(), int(mask.shape[1])
+    share = (present / present.sum(1, keepdim=True))[..., None]
+    from_mean = distances @ share
+    variance = (from_mean * share).sum(1, keepdim=True)
+    products = from_mean + from_mean.transpose(1, 2) - variance - distances  # of centred frames
+    phases = torch.outer(torch.arange(count) + 0.5, torch.arange(1.0, _CONTENT_AXES + 1))
+    axes = (phases * torch.pi / count).cos().to(mask.device) * share
+    content = 4 * products @ axes / (variance + 0.02) * present[..., None]
+    before, after = _runs(mask, 2)
+    return torch.cat([content, (after - before) @ content], dim=-1)
 
 
 def sentence_cues(
-    distances: Tensor, cuts: Tensor, mask: Tensor, evidence: Tensor, query: Tensor
+    distances: Tensor, cuts: Tensor, mask: Tensor, fits: Tensor, query: Tensor
 ) -> Sentence:
-    """`evidence` is (batch, frame): similarity to the sentence, in standard deviations.
+    """`fits` is (batch, frame, 3), in standard deviations: the frame's evidence for the sentence,
+    and its change along the sentence's direction over several frames, and over one.
 
-    `query` is (batch, 2): the evidence that makes a match, and 0 for a word or 1 for a sentence.
+    `query` is (batch, 5): the evidence that makes a match; 0 for a word or 1 for a sentence; and
+    whether it requires a change, names one, and names a brief action.
     """
-    present = mask.float()
+    present, evidence = mask.float(), fits[..., 0]
     share = present / present.sum(1, keepdim=True)
     mean = (evidence * share).sum(1, keepdim=True)
     centred = (evidence - mean) * present
@@ -107,10 +131,17 @@ def sentence_cues(
     of_shot = (shot @ below_best[..., None])[..., 0] / shot.sum(-1).clamp(min=1)
     others = [
         (evidence - query[:, :1]).clamp(-4, 4) / 2,
-        (2 * query[:, 1:] - 1).expand_as(evidence),
+        (2 * query[:, 1:2] - 1).expand_as(evidence),
         of_shot / 2,
         2 * of_shot.clamp(max=0).exp(),
         2 * below_best.clamp(max=0).exp(),
     ]
-    features = torch.cat([torch.stack(columns, dim=-1), edges, torch.stack(others, dim=-1)], dim=-1)
+    changes = (fits[..., 1:] / 2).clamp(-3, 3) * present[..., None]
+    earlier = torch.cat([torch.zeros_like(changes[:, :1]), changes[:, :-1]], dim=1)
+    under_best = changes - changes.amax(1, keepdim=True)
+    kinds = 2 * query[:, None, 2:].expand(-1, int(mask.shape[1]), -1)
+    of_change = [_at_both_edges(changes), earlier, under_best, kinds]
+    features = torch.cat(
+        [torch.stack(columns, dim=-1), edges, torch.stack(others, dim=-1), *of_change], dim=-1
+    )
     return Sentence(features * present[..., None], mask)

@@ -3,6 +3,7 @@
 import itertools
 import math
 import pickle
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,7 +13,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from vindex.eatr.config import LossConfig, Schedule
-from vindex.eatr.losses import Targets, overall_loss
+from vindex.eatr.losses import Targets, named_losses
 from vindex.eatr.model import EaTR, Sentence, Video
 from vindex.errors import VindexError
 from vindex.system import atomic
@@ -41,7 +42,8 @@ class _Batches(Dataset[Batch]):
 
 
 def on_device(video: Video, sentence: Sentence, device: torch.device) -> tuple[Video, Sentence]:
-    return Video(*(t.to(device) for t in video)), Sentence(*(t.to(device) for t in sentence))
+    moved = Video(*(part.to(device) for part in video if part is not None))
+    return moved, Sentence(*(part.to(device) for part in sentence))
 
 
 def fit(
@@ -52,8 +54,8 @@ def fit(
     checkpoint: Path,
     device: torch.device,
     workers: int = 0,
-) -> Iterator[tuple[int, float]]:
-    """Train in place, from `checkpoint` if it exists. Yields each epoch's number and mean loss.
+) -> Iterator[tuple[int, dict[str, float]]]:
+    """Train in place, from `checkpoint` if it exists. Yields each epoch's number and mean losses.
 
     `workers` processes make the batches, which does not change the result.
     """
@@ -79,19 +81,20 @@ def fit(
     loader = iter(DataLoader(batches, batch_size=None, sampler=remaining, num_workers=workers))
     for epoch in range(done, schedule.epochs):
         torch.manual_seed(np.random.default_rng([schedule.seed, epoch]).integers(2**62))
-        total = 0.0
+        totals = defaultdict[str, float](float)
         for step, (video, sentence, targets) in enumerate(itertools.islice(loader, steps)):
-            loss = overall_loss(model(*on_device(video, sentence, device)), targets, losses)
+            terms = named_losses(model(*on_device(video, sentence, device)), targets, losses)
             optimizer.zero_grad()
-            torch.autograd.backward(loss)
+            torch.autograd.backward(torch.stack(list(terms.values())).sum())
             torch.nn.utils.clip_grad_norm_(model.parameters(), schedule.gradient_clip)
             optimizer.param_groups[0]["lr"] = rate(epoch * steps + step)
             optimizer.step()
-            total += loss.item()
+            for name, loss in terms.items():
+                totals[name] += loss.item() / steps
         with atomic.replacing(checkpoint) as draft:
             state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
             torch.save(state | {"epochs": epoch + 1}, draft)
-        yield epoch + 1, total / steps
+        yield epoch + 1, dict(totals)
     model.cpu().eval()
 
 

@@ -94,17 +94,20 @@ def edge_loss(edges: Tensor, pairs: Match, length: int) -> Tensor:
     return -_mean(edges[pairs.example, pairs.slot, earlier + stop - 1 - first])
 
 
-def overall_loss(prediction: Prediction, targets: Targets, config: LossConfig) -> Tensor:
-    """Eq. 17, with the moment loss taken at every decoder layer."""
+def named_losses(prediction: Prediction, targets: Targets, config: LossConfig) -> dict[str, Tensor]:
+    """The weighted terms of eq. 17, with the moment loss summed over the decoder's layers."""
     device = prediction.saliency.device
     inside, outside = targets.inside.to(device), targets.outside.to(device)
-    loss = config.saliency * saliency_loss(prediction.saliency, inside, outside, config.margin)
+    saliency = saliency_loss(prediction.saliency, inside, outside, config.margin)
+    losses = {"saliency": config.saliency * saliency}
     if config.event:
         events = match(prediction.events, targets.events, config)
-        loss = loss + config.event * span_loss(prediction.events, events, config)
+        losses["event"] = config.event * span_loss(prediction.events, events, config)
+    by_layer = []
     for spans, confidence in zip(prediction.spans, prediction.confidence, strict=True):
         pairs = match(spans, targets.moments, config, confidence)
-        loss = loss + moment_loss(spans, confidence, pairs, config)
+        by_layer.append(moment_loss(spans, confidence, pairs, config))
+    losses["moment"] = torch.stack(by_layer).sum()
     if prediction.edges is not None:
-        loss = loss + config.edges * edge_loss(prediction.edges, pairs, inside.shape[1])
-    return loss
+        losses["edges"] = config.edges * edge_loss(prediction.edges, pairs, inside.shape[1])
+    return losses

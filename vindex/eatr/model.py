@@ -18,6 +18,7 @@ class Video(NamedTuple):
     features: Tensor  # (batch, frame, video_dimension)
     positions: Tensor  # (batch, frame): centres, in 0..1
     mask: Tensor
+    content: Tensor | None = None  # (batch, frame, content_dimension); only the slots read it
 
 
 class Sentence(NamedTuple):
@@ -39,6 +40,11 @@ class EaTR(nn.Module):
         self.config, width = config, config.width
         self.video_projection = projection(config.video_dimension, config)
         self.text_projection = projection(config.text_dimension, config)
+        self.content_projection = (
+            nn.Linear(config.content_dimension, width, bias=False)
+            if config.content_dimension
+            else None
+        )
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.depth))
         self.saliency = nn.Linear(width, 1)
 
@@ -72,6 +78,8 @@ class EaTR(nn.Module):
         if self.reasoner is None:
             return torch.zeros_like(slots)
         frames = self.video_projection(video.features) + self._sine(video.positions)  # eq. 1
+        if self.content_projection:
+            frames = frames + self.content_projection(video.content)
         result: Tensor = self.reasoner(slots, frames, video.mask)
         return result
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from vindex.models import estimate
 from vindex.models.grounder import WINDOW_FRAMES, files
 from vindex.models.grounder.runtime import Grounder
-from vindex.models.reference import Reference
+from vindex.models.reference import RANK, Reference
 from vindex.models.space import Models
 from vindex.records import Detail
 from vindex.store.vectors.spaces import Definition
@@ -64,8 +64,9 @@ def define(models: Models, choice: Choice, current: Plan | None, default_model: 
     is_same_backbone = was and was.backbone in (None, digest) and (was.backbone or not choice.model)
     detail = choice.detail or (was.detail if was and is_same_backbone else "adaptive")
     of_reference, of_weights = (hashlib.sha256(data).hexdigest() for data in (reference, weights))
+    changes = min(dimension, RANK)
     definition = Definition(
-        model, digest, dimension, detail, WINDOW_FRAMES, of_reference, of_weights, name
+        model, digest, dimension, detail, WINDOW_FRAMES, of_reference, of_weights, name, changes
     )
     return Plan(definition, reference, weights)
 

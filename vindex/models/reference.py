@@ -25,7 +25,7 @@ _STANDARDISED = 0.5
 # A language leaves a mark on a text's vector, which some pictures match whatever the text says.
 # A marked text also fits its own pictures less well, so past English's mark less is asked of it.
 _LANGUAGE_REMOVED, _ENGLISH_MARK, _RELIEF_PER_MARK = 0.7, 0.12, 2.5
-_RANK = 128  # axes that are kept of a covariance
+RANK = 128  # axes that are kept of a covariance
 _OWN_DEVIATION = 0.75  # how far a query's own deviation is trusted over the usual one
 _PICTURE_EVIDENCE, _PICTURE_CUT_OFF = 6.0, 3.3  # of a picture against itself; of its like
 _BLANK_DISTANCE = 0.25  # from a blank picture, where 1 lies between unrelated frames
@@ -70,6 +70,19 @@ class Texts:
 
 
 @dataclass(frozen=True)
+class ChangeQuery:
+    """A change that a query names. Its product with a frame's change is the *change evidence*."""
+
+    direction: Vectors
+    is_required: bool  # Footage in which it is not seen is at most a guess.
+
+    @property
+    def weight(self) -> float:
+        """Of the change evidence, beside that of the look."""
+        return 1.0 if self.is_required else 0.5
+
+
+@dataclass(frozen=True)
 class Query:
     """What a search looks for.
 
@@ -82,6 +95,8 @@ class Query:
     deviation: float  # of its evidence over the reference footage
     cut_off: float  # the evidence that scores 0.5
     fullness: float
+    change: ChangeQuery | None = None
+    is_brief: bool = False  # It names an action that is over in a moment, such as a jump.
 
     def own_scale(self, evidence: Vectors | np.float32) -> Vectors:
         """Evidence in this query's own deviations, as the grounder reads it."""
@@ -174,7 +189,7 @@ class Reference:
         cut_offs = texts.fullness * as_sentences + (1 - texts.fullness) * (fitted.word - unrelated)
         cut_offs -= _RELIEF_PER_MARK * (np.linalg.norm(marks, axis=1) - _ENGLISH_MARK).clip(0)
         numbers = np.stack([unrelated, deviations, cut_offs, texts.fullness], axis=1).tolist()
-        return [Query(directions[at], *own) for at, own in enumerate(numbers)]
+        return [Query(direction, *own) for direction, own in zip(directions, numbers, strict=True)]
 
     def picture_query(self, picture: Vectors) -> Query:
         centred = self.standardised(picture) - self.centre
@@ -214,4 +229,4 @@ def _standardised(pictures: Vectors, text_axes: Vectors) -> Vectors:
 def _axes(vectors: Vectors) -> Vectors:
     """The main axes of their covariance, each as long as the deviation along it."""
     variances, axes = np.linalg.eigh(np.cov(vectors.T))
-    return np.asarray((axes * np.sqrt(variances.clip(0)))[:, -_RANK:].T, np.float32)
+    return np.asarray((axes * np.sqrt(variances.clip(0)))[:, -RANK:].T, np.float32)

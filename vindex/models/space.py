@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from vindex.errors import UnavailableError
 from vindex.models import pooling
 from vindex.models.backbone.runtime import Backbone
+from vindex.models.change import text_queries
 from vindex.models.compiled import ModelFolder
 from vindex.models.grounder.runtime import Grounder
 from vindex.models.grounder.segmentation import segment
 from vindex.models.recent_texts import RecentTexts
-from vindex.models.reference import Query, Reference, Texts
+from vindex.models.reference import Query, Reference
 from vindex.store import Snapshot
 from vindex.store.vectors import spaces
 from vindex.store.vectors.spaces import StoredSpace
@@ -67,7 +68,7 @@ class Space:
 
     def embed_texts(self, texts: Sequence[str]) -> list[Query]:
         embed = self.models.recent_texts.embedder(self.backbone)
-        return self.reference.queries(Texts.of(texts, embed))
+        return text_queries(texts, self.reference, embed)
 
     def embed_picture(self, views: NDArray[np.uint8]) -> Query:
         return self.reference.picture_query(self.backbone.embed_views(views).sum(axis=0))
@@ -86,7 +87,9 @@ class Space:
         frames = dataclasses.replace(frames, features=features)
         found = segment(frames, self.grounder, reference, check_cancelled)
         looks, biases = pooling.pool(features, found.bounds, reference)
-        vectors = pooling.event_vectors(looks, biases, reference, self.stored.event_dimension)
+        changes = pooling.pool_changes(frames, found.bounds, reference)
+        dimension = self.stored.event_dimension
+        vectors = pooling.event_vectors(looks, changes, biases, reference, dimension)
         return Analysis(frames, found.slots, found.bounds, vectors)
 
 

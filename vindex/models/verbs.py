@@ -30,6 +30,7 @@ _AUXILIARIES = frozenset(
     "is are was were am be been being has have had will gets get got just then also again slowly "
     "quickly suddenly finally".split()
 )
+_LONGEST_SUBJECT = 8  # words, as in "a young man in a red baseball cap"
 _LONGEST_OBJECT = 5  # words between a verb and its particle, as in "picks the red cup up"
 
 
@@ -40,6 +41,7 @@ class Change:
     opposite: str  # the query with its verb reversed
     before: str
     after: str
+    views: tuple[str, ...]  # what its footage looks like, whichever way it is played
     is_required: bool  # False if the words may also name a state, as in "a man sits on a bench"
 
 
@@ -63,80 +65,104 @@ class _Phrase:
 
 @dataclass(frozen=True)
 class _Clause:
+    previous: str  # the word before the verb
     subject: Sequence[str]
     rest: Sequence[str]  # all after the verb, without the phrase's own words
-    phrase_words: int
+    phrase_words: int  # how much of the sentence the phrase accounts for
 
 
 def change_in(query: str) -> Change | None:
     """The first change that a query names, if any."""
-    words = _WORD.findall(query.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    words = _split(query)
     for at, word in enumerate(words):
         found = []
         for phrase, form in _phrases().get(word, ()):
-            if clause := _clause(words, at, phrase):
-                is_required = _requirement(clause, phrase, form, words[at - 1] if at else "")
-                found += [(clause, phrase, form, is_required)] * (is_required is not None)
+            clause = _clause(words, at, phrase)
+            if clause and (is_sure := _is_surely_verb(clause, phrase, form)) is not None:
+                found.append((clause, phrase, form, is_sure))
         if found:
-            clause, phrase, form, is_required = max(found, key=lambda match: match[0].phrase_words)
-            return _change(clause, phrase, form, bool(is_required))
+            clause, phrase, form, is_sure = max(found, key=lambda match: match[0].phrase_words)
+            is_required = is_sure and not phrase.may_be_state and _is_only_action(clause)
+            return _change(query, clause, phrase, form, is_required)
     return None
+
+
+def names_brief_action(query: str) -> bool:
+    """Whether it has a verb such as "jumps", "throwing" or "drives past"."""
+    words = _split(query)
+    for at, word in enumerate(words):
+        before, following = words[:at], words[at + 1 : at + 2]
+        if word in _forms_of("motion") and following in (["past"], ["by"]):
+            return True
+        if word in _forms_of("brief") and not set(before[-1:]) & (_ARTICLES | _PREPOSITIONS):
+            subject = [word for word in before if word not in _AUXILIARIES]
+            if _is_mover(subject) or word.endswith("ing") or set(following) & _DETERMINERS:
+                return True
+    return False
+
+
+def _split(query: str) -> list[str]:
+    return _WORD.findall(query.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
 
 
 def _clause(words: Sequence[str], at: int, phrase: _Phrase) -> _Clause | None:
     """The words around the verb at `at`, if the rest of the phrase follows it."""
-    after, own = list(words[at + 1 :]), [word for word in phrase.tail if word not in "_$"]
-    positions = [at for at, word in enumerate(phrase.tail) if word not in "_$"]
-    if own and [*after, ""][: max(positions) + 1] and _has_at(after, own, positions):
-        rest = after[max(positions) + 1 :]
-    elif len(own) == 1 and "_" in phrase.tail and own[0] in after[1 : _LONGEST_OBJECT + 1]:
+    after = list(words[at + 1 :])
+    ending = phrase.tail[-1] if phrase.tail[-1:] in (("_",), ("$",)) else ""
+    own = phrase.tail[: len(phrase.tail) - len(ending)]
+    if len(after) >= len(own) and all(a in ("_", b) for a, b in zip(own, after, strict=False)):
+        rest = after[len(own) :]
+    elif ending == "_" and len(own) == 1 and own[0] in after[1 : _LONGEST_OBJECT + 1]:
         # "puts a hat on" is "puts on a hat", but "puts a hat on the table" is not.
         particle = after.index(own[0], 1)
-        rest, following = after[:particle] + after[particle + 1 :], after[particle + 1 :][:1]
-        if _object(after[:particle]) != after[:particle] or _object(following):
+        if _object(after[:particle]) != after[:particle] or _object(after[particle + 1 :]):
             return None
-    elif own:
-        return None
+        rest = after[:particle] + after[particle + 1 :]
     else:
-        rest = after
-    last = phrase.tail[-1] if phrase.tail else ""
-    if (last == "_" and not _object(rest)) or (last == "$" and _object(rest)):
         return None
     subject = [word for word in words[:at] if word not in _AUXILIARIES]
-    if phrase.needs_mover and not _is_mover(subject):
+    if (ending and bool(_object(rest)) != (ending == "_")) or (
+        phrase.needs_mover and not _is_mover(subject)
+    ):
         return None
-    return _Clause(subject, rest, len(own) + (last == "_") + phrase.needs_mover)
+    size = len(own) + (ending == "_") + phrase.needs_mover
+    return _Clause(words[at - 1] if at else "", subject, rest, size)
 
 
-def _has_at(words: Sequence[str], wanted: Sequence[str], positions: Sequence[int]) -> bool:
-    return [words[at] for at in positions if at < len(words)] == list(wanted)
-
-
-def _requirement(clause: _Clause, phrase: _Phrase, form: Form, previous: str) -> bool | None:
-    """Whether the change must be seen; or None if the word is no verb of change here."""
-    if previous in _ARTICLES or previous in _PREPOSITIONS - {"to"}:
+def _is_surely_verb(clause: _Clause, phrase: _Phrase, form: Form) -> bool | None:
+    """None if the word names no change here, and False if it may or may not."""
+    subject = clause.subject
+    if clause.previous in _ARTICLES | _PREPOSITIONS - {"to"}:
         return None  # "the opening scene", "with closed eyes"
+    if phrase.may_be_state and phrase.needs_mover and form == "ing" and not phrase.tail:
+        return None  # "a man sitting"
     has_particle = any(word not in "_$" for word in phrase.tail)
-    if phrase.may_be_state:
-        is_state = form == "ing" and not has_particle and "_" not in phrase.tail  # "a man sitting"
-        return None if is_state or not (clause.subject or form == "ing") else False
-    has_object = bool(clause.rest) and clause.rest[0] in _DETERMINERS
-    if has_particle or has_object or _is_mover(clause.subject) or previous in ("being", "gets"):
+    has_object = bool(set(clause.rest[:1]) & _DETERMINERS)
+    follows_mover = _is_mover(subject) and (form == "s" or _is_mover(subject[-1:]))
+    if phrase.is_often_noun:  # "a man leaves", but not "a man rakes leaves"
+        follows_mover = _is_mover(subject[-1:]) or clause.previous == "and"
+    if has_particle or has_object or follows_mover or clause.previous in ("being", "gets"):
         return True
-    if phrase.is_often_noun:  # "the sun sets", but not "a chess set" or "the autumn leaves"
-        is_singular = clause.subject[:1] in (["a"], ["an"]) or clause.subject[-1:] == ["sun"]
-        if form == "s" and is_singular:
+    if phrase.is_often_noun:  # "a vase falls", but not "a chess set" or "the autumn leaves"
+        is_singular = subject[:1] in (["a"], ["an"]) or subject[-1:] == ["sun"]
+        if form == "s" and is_singular and len(subject) <= 3 and not _is_mover(subject[:-1]):
             return True
-        return False if form == "ing" and clause.subject else None
-    if not clause.subject:
+        return False if form == "ing" and subject else None
+    if not subject:
         return None if form in ("plain", "past") else False  # "open road", "opening ceremony"
     if form in ("s", "ing"):
         return True
-    is_plural = clause.subject[-1].endswith("s")
-    return False if "with" not in clause.subject and (form == "past" or is_plural) else None
+    is_plural = subject[-1].endswith("s")  # "the doors close", but not "with her eyes closed"
+    return False if "with" not in subject and (form == "past" or is_plural) else None
 
 
-def _change(clause: _Clause, phrase: _Phrase, form: Form, is_required: bool) -> Change:
+def _is_only_action(clause: _Clause) -> bool:
+    """Footage of "a man talks and then sits down" fits fairly well even if he never sits."""
+    others = {*clause.subject, *clause.rest} & _CLAUSE_ENDS - {".", "!", "?"}
+    return not others and len(clause.subject) <= _LONGEST_SUBJECT
+
+
+def _change(query: str, clause: _Clause, phrase: _Phrase, form: Form, is_required: bool) -> Change:
     thing, subject = _object(clause.rest), _last_clause(clause.subject)
     parts = {
         "who": " ".join(subject) or "a person",
@@ -147,8 +173,11 @@ def _change(clause: _Clause, phrase: _Phrase, form: Form, is_required: bool) -> 
         parts["what"] = "clothes"  # "gets dressed"
     verb, *particles = phrase.opposite.verb.split()
     reverse = [*clause.subject, _inflected(verb)[form][0], *particles, *clause.rest]
-    before, after = (side.state.format(**parts) for side in (phrase.opposite, phrase.side))
-    return Change(" ".join(word for word in reverse if word != "."), before, after, is_required)
+    opposite = " ".join(word for word in reverse if word != ".")
+    states = [side.state for side in (phrase.opposite, phrase.side)]
+    before, after = (state.format(**parts) for state in states)
+    views = query, opposite, *(state.format(**parts) for state in states if "{" in state)
+    return Change(opposite, before, after, views, is_required)
 
 
 def _object(words: Sequence[str]) -> list[str]:
@@ -206,6 +235,12 @@ def _said(own: dict[str, str], other: dict[str, str]) -> Iterator[tuple[str, _Ph
         verb, *tail = (word for word in way.strip("?~ \n").split() if word != "WHO")
         phrase = _Phrase(side, opposite, tuple(tail), "WHO" in way, "?" in way, "~" in way)
         yield from ((each, phrase) for each in (_words("motion") if verb == "MOVE" else [verb]))
+
+
+@functools.cache
+def _forms_of(name: str) -> frozenset[str]:
+    every = (_inflected(verb).values() for verb in _words(name))
+    return frozenset(word for forms in every for spellings in forms for word in spellings)
 
 
 @functools.cache

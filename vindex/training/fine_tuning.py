@@ -9,8 +9,8 @@ import numpy as np
 from vindex.eatr.fit import Batch
 from vindex.errors import VindexError
 from vindex.media.types import window_count
-from vindex.models.grounder.runtime import evidence_of
-from vindex.models.reference import Query, Texts
+from vindex.models.grounder.runtime import frame_cues
+from vindex.models.reference import Query
 from vindex.training.annotations import Annotation
 from vindex.training.indexed import IndexReader
 from vindex.training.windows import LabelledWindow, Span, to_batch
@@ -32,10 +32,10 @@ class _Labelled:
 class LabelledMoments:
     def __init__(self, rows: Sequence[Annotation], index: IndexReader) -> None:
         read, space = functools.lru_cache(maxsize=16)(index.frames), index.space
-        texts = Texts.of([row.query for row in rows], space.backbone.embed_texts)
+        queries = space.embed_texts([row.query for row in rows])
         size, stride = space.stored.definition.window_frames, space.stored.stride_frames
         self._reference, self._windows = space.reference, list[_Labelled]()
-        for row, query in zip(rows, space.reference.queries(texts), strict=True):
+        for row, query in zip(rows, queries, strict=True):
             row.require_windows()
             try:
                 frames = read(row.vid)
@@ -66,6 +66,6 @@ class LabelledMoments:
             is_absent = random.random() < _ABSENT_SHARE and other.video != one.video
             query, moments = (other.query, []) if is_absent else (one.query, one.moments)
             distances = self._reference.distances(packing.unpack(one.frames.features))
-            evidence = query.own_scale(evidence_of(one.frames.features, query))
-            windows.append(LabelledWindow(distances, one.frames.cuts, evidence, query, moments))
+            cues = frame_cues(one.frames, query, self._reference)
+            windows.append(LabelledWindow(distances, one.frames.cuts, cues, query, moments))
         return to_batch(windows)

@@ -3,12 +3,14 @@
 import contextlib
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import threadpoolctl
 import torch
 
+from vindex.eatr.cues import CONTENT_DIMENSION
 from vindex.eatr.fit import Examples, fit
 from vindex.eatr.model import EaTR
 from vindex.errors import VindexError
@@ -54,7 +56,7 @@ def train(
             model, _ = weights.load(index.weights)
             references = [(index.space.backbone, index.space.reference)]
     else:
-        model = EaTR(weights.with_cues(recipe.model))
+        model = EaTR(replace(weights.with_cues(recipe.model), content_dimension=CONTENT_DIMENSION))
         _claim(output, recipe)
         prepared = prepare_all(data, output, device_name, recipe.schedule.seed, say)
         examples = SimulatedWindows([one.simulator for one in prepared], data.windows)
@@ -70,8 +72,10 @@ def train(
     workers = usable_cores() - 1 if device.type == "cuda" and recipe.kind == "default" else 0
     epochs = fit(model, examples, recipe.schedule, recipe.loss, checkpoint, device, workers)
     with threadpoolctl.threadpool_limits(1, "blas"):  # NumPy's threads would only get in the way.
-        for epoch, loss in epochs:
-            say(f"Epoch {epoch} of {recipe.schedule.epochs}: loss {loss:.3f}")
+        for epoch, losses in epochs:
+            terms = ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items())
+            total = sum(losses.values())
+            say(f"Epoch {epoch} of {recipe.schedule.epochs}: loss {total:.3f} ({terms})")
     # Only `predict` needs the recipe. A grounder goes into indexes, where its paths do not belong.
     notes: dict[str, Any] = {"recipe": recipe.model_dump()}
     for backbone, reference in reversed(references):

@@ -11,13 +11,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from vindex.models.change import change_query
 from vindex.models.grounder import WINDOW_FRAMES
+from vindex.models.grounder.runtime import frame_cues
 from vindex.models.grounder.segmentation import likely_cuts
 from vindex.models.reference import Query, Reference
+from vindex.training import transitions
 from vindex.training.takes import Takes
 from vindex.training.timelines import Clip, Timeline
 from vindex.training.windows import LabelledWindow, Span
+from vindex.vectors import packing
 from vindex.vectors.floats import Vectors, unit
+from vindex.vectors.frames import Frames
 
 _KINDS = ("edit", "brief shots", "scene", "sustained", "take", "visits")
 # Features that were imported are often of single takes; the indexer's, of footage with real cuts.
@@ -25,6 +30,7 @@ _SHARES = {
     True: (0.4, 0.12, 0.22, 0.18, 0.01, 0.07),
     False: (0.24, 0.09, 0.06, 0.09, 0.43, 0.09),
 }
+_CHANGE_SHARES = {"take": 0.55, "visits": 0.4, "sustained": 0.25, "edit": 0.1}  # of sentences
 _SIMILAR_CLIPS = 8
 _WORD_SHARE, _ABSENT_SHARE = 0.3, 0.06
 _PLAIN_EVIDENCE = 4.5  # Under it, a sentence that fits a whole take is about some action in it.
@@ -65,20 +71,48 @@ class Simulator:
         if random.random() < _ABSENT_SHARE:
             among = [self._asked[int(random.integers(len(self._asked)))]]
         asked = among[random.integers(len(among))]
+        is_sentence = random.random() < asked.query.fullness
+        if is_sentence and random.random() < _CHANGE_SHARES.get(kind, 0.15):
+            return self._of_change(kind, timeline, asked, random)
         window = self._labelled(timeline, asked, random)
         if not window.moments or kind in ("take", "visits"):
-            return window
-        is_sentence = random.random() < asked.query.fullness
-        narrowed = {"scene": 1, "brief shots": 0.4, "sustained": 0.3 * is_sentence}.get(kind, 0)
+            return _called_brief(window, is_sentence * 0.15, random)
+        narrowed = {"scene": 1, "brief shots": 0.4, "sustained": 0.45 * is_sentence}.get(kind, 0)
         if random.random() < narrowed:
             return self._narrowed(window, timeline, is_sentence, random)
         is_uncut = length > 6 and not timeline.cuts[:-1].any()
         if is_sentence and is_uncut and self._indexed:
-            return _at_peaks(window, random)
+            return _at_peaks(_called_brief(window, 0.2, random), random)
         is_moving = np.diagonal(window.distances, 1).sum() > 0.01 * length
         if is_sentence and is_uncut and is_moving and window.evidence.mean() < _PLAIN_EVIDENCE:
             return self.window(random)
+        window = _called_brief(window, is_sentence * 0.1, random)
         return _without_cutaways(window, timeline, random)
+
+    def _of_change(
+        self, kind: str, timeline: Timeline, asked: Asked, random: np.random.Generator
+    ) -> LabelledWindow:
+        """The query now names a change in what it showed."""
+        shown, query = _shown(timeline, asked), asked.query
+        if kind == "visits":
+            sign = random.choice([-1, 1])
+            change = change_query(sign * query.direction, self._reference, is_required=True)
+            moments = transitions.comings_or_goings(shown, len(timeline.cuts), sign > 0)
+        else:
+            others = [self._asked[at] for at in random.integers(len(self._asked), size=2)]
+            direction = others[0].query.direction - others[1].query.direction
+            change = change_query(direction, self._reference, random.random() < 0.7)
+            other, moments = self._takes.flicker(random), shown
+            if kind == "take":
+                timeline = transitions.timed_loosely(timeline, shown, change, other, random)
+            elif shown and (change.is_required or not timeline.cuts[:-1].any()):
+                host = _shots_in(timeline, shown[random.integers(len(shown))])
+                timeline, moments = transitions.timed_tightly(
+                    timeline, host[random.integers(len(host))], change, other, random
+                )
+        changing = replace(asked, query=replace(query, change=change))
+        window = replace(self._labelled(timeline, changing, random), moments=moments)
+        return _called_brief(window, 0.1, random)
 
     def timeline(self, kind: str, length: int, random: np.random.Generator) -> Timeline:
         if kind in ("take", "visits"):
@@ -127,11 +161,9 @@ class Simulator:
             cuts = np.where(timeline.cuts, chance > 0.05, (chance < 0.03) & (steps > 0.1))
         else:
             cuts = likely_cuts(np.diagonal(distances, 1))
-        evidence = reference.standardised(timeline.frames) @ query.direction - query.unrelated
-        shown = np.zeros(len(cuts), bool)
-        for clip, first, stop in timeline.appearances:
-            shown[first:stop] |= clip in asked.clips
-        return LabelledWindow(distances, cuts, query.own_scale(evidence), query, _runs(shown))
+        features = packing.pack(reference.standardised(timeline.frames))
+        cues = frame_cues(Frames(features, np.arange(len(cuts) + 1.0), cuts), query, reference)
+        return LabelledWindow(distances, cuts, cues, query, _shown(timeline, asked))
 
     def _narrowed(
         self,
@@ -141,10 +173,7 @@ class Simulator:
         random: np.random.Generator,
     ) -> LabelledWindow:
         """The query now names one shot of a moment, a few, or an action within one."""
-        first, stop = window.moments[random.integers(len(window.moments))]
-        shots = [
-            (max(a, first), min(b, stop)) for a, b in timeline.shots() if a < stop and b > first
-        ]
+        shots = _shots_in(timeline, window.moments[random.integers(len(window.moments))])
         at = int(random.integers(len(shots)))
         first, stop = shots[at][0], shots[at:][: random.choice(3, p=(0.8, 0.12, 0.08)) + 1][-1][1]
         gain = random.uniform(1.5, 6)
@@ -154,7 +183,8 @@ class Simulator:
             starts = np.arange(first, stop - length + 1)
             steps = window.distances[starts, (starts - 1).clip(first)] + 0.02
             first = int(random.choice(starts, p=steps / steps.sum()))
-            stop, gain = first + length, random.uniform(0.7, 3)
+            stop, gain = first + length, random.uniform(0.7, 4)
+            window = _called_brief(window, 0.55, random)
         inside = np.zeros(len(window.cuts), np.float32)
         inside[first:stop] = 1
         # Frames that share a vector share its evidence, and ones that look alike get some of it.
@@ -170,13 +200,34 @@ class Simulator:
             (a, b) for a, b in timeline.shots() if away[a:b].mean() < 0.05
         ]  # The shot returns.
         moments = [(first, stop), *((a, b) for a, b in again if b < first or a > stop)]
-        return replace(window, evidence=evidence.astype(np.float32), moments=moments)
+        cues = np.column_stack([evidence, window.cues[:, 1:]]).astype(np.float32)
+        return replace(window, cues=cues, moments=moments)
+
+
+def _shown(timeline: Timeline, asked: Asked) -> list[Span]:
+    shown = np.zeros(len(timeline.cuts), bool)
+    for clip, first, stop in timeline.appearances:
+        shown[first:stop] |= clip in asked.clips
+    return _runs(shown)
+
+
+def _shots_in(timeline: Timeline, span: Span) -> list[Span]:
+    first, stop = span
+    return [(max(a, first), min(b, stop)) for a, b in timeline.shots() if a < stop and b > first]
+
+
+def _called_brief(
+    window: LabelledWindow, chance: float, random: np.random.Generator
+) -> LabelledWindow:
+    """A verb such as "jumps" makes a short moment likelier, but does not prove it."""
+    return replace(window, query=replace(window.query, is_brief=random.random() < chance))
 
 
 def _at_peaks(window: LabelledWindow, random: np.random.Generator) -> LabelledWindow:
     """In a single take, a sentence that fits a few frames far better than most is about those."""
     peak, usual = float(window.evidence.max()), float(np.median(window.evidence))
-    if peak - usual < random.lognormal(np.log(0.2 + 0.12 * max(usual, 2)), 0.35):
+    least_rise = (0.2 + 0.12 * max(usual, 2)) * (0.4 if window.query.is_brief else 1)
+    if peak - usual < random.lognormal(np.log(least_rise), 0.35):
         return window
     return replace(window, moments=_runs(window.evidence > peak - 0.4 * (peak - usual)))
 

@@ -114,6 +114,10 @@ class Takes:
             frames += self._drift(length, 0.7, random) * random.uniform(0, 0.15)
         return Timeline(unit(frames), np.zeros(length, bool), appearances)
 
+    def flicker(self, random: np.random.Generator) -> Vectors:
+        """One direction in which real shots change."""
+        return np.asarray(self._flicker[random.integers(len(self._flicker))])
+
     def _motion(self, length: int, random: np.random.Generator) -> Vectors:
         """Real shots lend theirs. They are shorter than a take, so each fades into another."""
         motion = np.zeros((length + 24, len(self._mean)), np.float32)

@@ -1,7 +1,8 @@
 """Labelled windows, the examples that the default grounder and its fine-tuned copies learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,18 +25,23 @@ Span = tuple[int, int]  # a first frame, and the frame after the last
 class LabelledWindow:
     distances: Vectors  # between at most WINDOW_FRAMES frames
     cuts: NDArray[np.bool_]
-    evidence: Vectors  # on the query's own scale
+    cues: Vectors  # `frame_cues`
     query: Query
     moments: list[Span]  # none if the query is absent
 
+    @property
+    def evidence(self) -> Vectors:
+        return self.cues[:, 0]
+
 
 def to_batch(windows: Sequence[LabelledWindow]) -> Batch:
-    distances, cuts, mask, evidence = (
-        torch.from_numpy(np.stack([padded(part, WINDOW_FRAMES) for part in parts]))
-        for parts in zip(
-            *((w.distances, w.cuts, np.ones_like(w.cuts), w.evidence) for w in windows), strict=True
-        )
-    )
+    def batched(parts: Iterable[NDArray[Any]], axes: int = 1) -> torch.Tensor:
+        return torch.from_numpy(np.stack([padded(part, WINDOW_FRAMES, axes) for part in parts]))
+
+    distances = batched((window.distances for window in windows), axes=2)
+    cuts = batched(window.cuts for window in windows)
+    mask = batched(np.ones_like(window.cuts) for window in windows)
+    fits = batched(window.cues for window in windows)
     inside, moments, events = np.zeros(mask.shape, bool), [], []
     for row, window in enumerate(windows):
         for first, stop in window.moments:
@@ -47,6 +53,6 @@ def to_batch(windows: Sequence[LabelledWindow]) -> Batch:
     queries = torch.from_numpy(np.stack([query_cues(window.query) for window in windows]))
     return (
         cues.video_cues(distances, cuts, mask),
-        cues.sentence_cues(distances, cuts, mask, evidence, queries),
+        cues.sentence_cues(distances, cuts, mask, fits, queries),
         Targets(stacked(moments), stacked(events), within, mask & ~within),
     )

@@ -33,8 +33,8 @@ def compile_into(name: str, folder: Path) -> None:
         "cuts": flags[0, :1],
         "mask": flags[1, :1],
         "slots": torch.rand(1, model.config.slots, model.config.width),
-        "evidence": torch.rand(1, size),
-        "query": torch.rand(1, 2),
+        "evidence": torch.rand(1, size, 3),
+        "query": torch.rand(1, 5),
         "spread": torch.tensor(0.5),
     }
     for part, graph, inputs in (

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.models import compiled
+from vindex.models.change import REACH_FRAMES, frame_changes
 from vindex.models.grounder import WINDOW_FRAMES
-from vindex.models.reference import Query
+from vindex.models.reference import Query, Reference
 from vindex.vectors import packing
 from vindex.vectors.floats import Vectors
-from vindex.vectors.frames import Window
+from vindex.vectors.frames import Frames, Window
 from vindex.vectors.packing import Packed
 
 Flags = NDArray[np.bool_]
+_GRAPHS = "grounder-2"  # Rename it when the graphs' inputs change, so that they are compiled anew.
 
 # The first frames and the stops of all spans in a window, in the order of their probabilities.
 SPAN_EDGES = np.array(np.triu_indices(WINDOW_FRAMES + 1, 1))
@@ -33,8 +35,25 @@ def evidence_of(features: Packed, query: Query) -> Vectors:
     return np.asarray(products - query.unrelated, np.float32)
 
 
+def frame_cues(frames: Frames, query: Query, reference: Reference) -> Vectors:
+    """(frame, 3): the evidence of look and change together, on the query's own scale; that of the
+    change alone; and that of the change between a frame's two neighbours."""
+    cues = np.zeros((len(frames), 3), np.float32)
+    cues[:, 0] = evidence_of(frames.features, query)
+    if change := query.change:
+        vectors = packing.unpack(frames.features)
+        for column, reach in ((1, REACH_FRAMES), (2, 1)):
+            changes = frame_changes(vectors, frames.cuts, reference, reach)
+            cues[:, column] = np.vecdot(changes, change.direction)
+        cues[:, 0] += change.weight * cues[:, 1]
+    cues[:, 0] = query.own_scale(cues[:, 0])
+    return cues
+
+
 def query_cues(query: Query) -> Vectors:
-    return np.array([query.own_scale(np.float32(query.cut_off)), query.fullness], np.float32)
+    cut_off, change = query.own_scale(np.float32(query.cut_off)), query.change
+    kinds = bool(change and change.is_required), bool(change), query.is_brief
+    return np.array([cut_off, query.fullness, *kinds], np.float32)
 
 
 class Grounder:
@@ -42,8 +61,8 @@ class Grounder:
 
     def __init__(self, weights: bytes, models: compiled.ModelFolder) -> None:
         notice = "Preparing the grounder for this machine, once."
-        folder = models.compiled("vindex.models.grounder.compile", "grounder", notice, weights)
-        self._graph = functools.cache(
+        folder = models.compiled("vindex.models.grounder.compile", _GRAPHS, notice, weights)
+        self._graph = compiled.loaded_once(
             lambda name: compiled.session(folder / f"{name}.onnx", threads=1)
         )
 
@@ -55,15 +74,15 @@ class Grounder:
         return slots, spans
 
     def span_probabilities(
-        self, window: Window, evidence: Vectors, query: Query, spread: float
+        self, window: Window, cues: Vectors, query: Query, spread: float
     ) -> Vectors:
-        """For each of SPAN_EDGES: how likely it is to be one of the moments."""
+        """For each of SPAN_EDGES: how likely it is to be a moment. `cues` are `frame_cues`."""
         graph, features = self._graph("moments"), window.frames.features
         by_frame = {
             "stored": features["values"],
             "cuts": window.frames.cuts,
             "mask": np.ones(len(features), bool),
-            "evidence": evidence,
+            "evidence": cues,
         }
         inputs = {name: padded(one, WINDOW_FRAMES, axes=1)[None] for name, one in by_frame.items()}
         inputs["slots"] = window.slots.reshape(self._slots_shape)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.media.types import window_count
+from vindex.models.change import REACH_FRAMES
 from vindex.models.grounder import WINDOW_FRAMES
 from vindex.models.grounder.runtime import Flags, Grounder
 from vindex.models.reference import Reference
@@ -18,11 +19,28 @@ from vindex.vectors.packing import Packed
 
 _BATCH_WINDOWS = 32
 _STRIDE = WINDOW_FRAMES // 2
-# Distances, where 1 lies between unrelated frames.
-_SAME, _ALIKE, _CUT = 0.03, 0.2, 0.45
-_SUDDEN, _SUDDEN_RATIO = 0.04, 4  # In quiet footage, a small step is a boundary too.
-_LEAST_CUT, _CUT_RATIO, _SURE_CUT = 0.25, 3, 0.7
-_LONGEST_ALIKE_FRAMES, _LONGEST_FRAMES = 12, 600  # A longer event is of one unchanging picture.
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Distances are between embeddings, where 1 lies between unrelated frames."""
+
+    # Neighbouring pieces are one event if they are this alike, up to so many frames.
+    alike: float = 0.1
+    longest_alike: int = 6
+    # If they are the same picture they are one event for longer, even across a cut or a jump.
+    same: float = 0.03
+    longest: int = 600
+    # A step from one frame to the next is a jump if it is so many times the window's mean step.
+    jump_ratio: float = 4
+    jump_range: tuple[float, float] = (0.04, 0.45)
+    # Imported features come with no cuts. A step is taken for one if it is so many times those
+    # beside it.
+    cut_ratio: float = 3
+    cut_range: tuple[float, float] = (0.25, 0.7)
+
+
+PARAMETERS = Parameters()
 
 
 @dataclass(frozen=True)
@@ -36,7 +54,7 @@ def likely_cuts(steps: Vectors) -> Flags:
     around = np.pad(steps, 1)
     calmer = np.minimum(around[:-2], around[2:])
     is_cut = steps > np.clip(
-        _CUT_RATIO * (calmer + around[:-2] + around[2:]) / 3, _LEAST_CUT, _SURE_CUT
+        PARAMETERS.cut_ratio * (calmer + around[:-2] + around[2:]) / 3, *PARAMETERS.cut_range
     )
     return np.append(is_cut, False)
 
@@ -82,7 +100,22 @@ def segment(
         pieces = itertools.pairwise([*starts.tolist(), len(own)])
         for total, (start, stop) in zip(np.add.reduceat(vectors[own], starts), pieces, strict=True):
             joiner.add(total, stop - start, sudden[start])
-    return Segmentation(np.concatenate(slots), np.array(joiner.bounds))
+    bounds = _with_ends_apart(np.array(joiner.bounds), frames, reference.spread)
+    return Segmentation(np.concatenate(slots), bounds)
+
+
+def _with_ends_apart(bounds: NDArray[np.int64], frames: Frames, spread: float) -> NDArray[np.int64]:
+    """Where a take jumps from one long event to another, their ends become events of their own.
+
+    If a cat comes into an empty room and stays, its arrival is at the start of a long event, whose
+    mean change is nil. The first two frames of that event hold both the cat and the change.
+    """
+    inner, lengths = bounds[1:-1], np.diff(bounds)
+    steps = steps_between(frames.features, spread)
+    is_jump = ~frames.cuts[inner - 1] & (steps[inner - 1] > PARAMETERS.jump_range[0])
+    is_long, end = lengths > 2 * REACH_FRAMES, REACH_FRAMES // 2
+    ends = inner[is_jump & is_long[:-1]] - end, inner[is_jump & is_long[1:]] + end
+    return np.union1d(bounds, np.concatenate(ends))
 
 
 def _boundaries(distances: Vectors, mask: Flags, spans: Vectors) -> tuple[Flags, Flags]:
@@ -90,7 +123,7 @@ def _boundaries(distances: Vectors, mask: Flags, spans: Vectors) -> tuple[Flags,
     steps = np.pad(np.diagonal(distances, 1, 1, 2), ((0, 0), (1, 0))) * mask
     rows = np.arange(len(steps))[:, None]
     usual = steps.sum(axis=1, keepdims=True) / mask.sum(axis=1, keepdims=True)
-    sudden = steps > np.clip(_SUDDEN_RATIO * usual, _SUDDEN, _CUT)
+    sudden = steps > np.clip(PARAMETERS.jump_ratio * usual, *PARAMETERS.jump_range)
     # A slot's edge moves to the largest step beside it.
     edges = np.rint(spans).astype(int).reshape(len(steps), -1, 1)
     near = (edges + np.array([0, -1, 1])).clip(0, WINDOW_FRAMES - 1)
@@ -110,9 +143,10 @@ class _Joiner:
 
     def add(self, total: Vectors, length: int, is_sudden: bool) -> None:
         stop, last = self.bounds[-1] + length, self._total
-        if last is not None and (joined := stop - self.bounds[-2]) <= _LONGEST_FRAMES:
+        if last is not None and (joined := stop - self.bounds[-2]) <= PARAMETERS.longest:
             cosine = float(last @ total) / float(last @ last * (total @ total)) ** 0.5
-            most = _SAME if is_sudden or joined > _LONGEST_ALIKE_FRAMES else _ALIKE
+            may_differ = not is_sudden and joined <= PARAMETERS.longest_alike
+            most = PARAMETERS.alike if may_differ else PARAMETERS.same
             if (1 - cosine) / self._spread < most:
                 self._total, self.bounds[-1] = last + total, stop
                 return

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vindex.media.types import window_count
-from vindex.models.grounder.runtime import SPAN_EDGES, Flags, evidence_of
+from vindex.models.grounder.runtime import SPAN_EDGES, Flags, frame_cues
 from vindex.models.pooling import EventQuery
 from vindex.models.reference import Query
 from vindex.models.space import Space
@@ -94,7 +94,7 @@ class _Decoder:
 
     def moment(self, video: Embedding, event: _Span, room: _Span) -> tuple[_Span, float]:
         """The moment at an event or, if it fits better, near it; and how likely there is one."""
-        scene = self._scene(video, event, room)
+        scene = None if self._for_events.required else self._scene(video, event, room)
         decoded = self._around(video, (event.first + event.stop) // 2)
         seen, event = decoded.span, event & decoded.span
         anchors = np.zeros(len(seen), bool)
@@ -192,8 +192,7 @@ class _Decoder:
     def _decode(self, video: Embedding, number: int) -> _Decoded:
         space, query = self._space, self._query
         window = self._window(video, number)
-        evidence = query.own_scale(evidence_of(window.frames.features, query))
-        found = space.grounder.span_probabilities(window, evidence, query, space.reference.spread)
-        return _Decoded(
-            window, _Span(window.first_frame, window.first_frame + len(evidence)), evidence, found
-        )
+        cues = frame_cues(window.frames, query, space.reference)
+        found = space.grounder.span_probabilities(window, cues, query, space.reference.spread)
+        span = _Span(window.first_frame, window.first_frame + len(cues))
+        return _Decoded(window, span, cues[:, 0], found)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from vindex.models.grounder.runtime import evidence_of
+from vindex.models.grounder.runtime import frame_cues
 from vindex.models.reference import Query
 from vindex.models.space import Space
 from vindex.store import Snapshot
@@ -19,7 +19,7 @@ def peak(
     times = start, math.nextafter(end, 0)
     first, last = (frames.frame_at(snapshot, space.stored, video.id, time) for time in times)
     shown = frames.read(snapshot, space.stored, video.id, first, max(first, last) + 1)
-    evidence = evidence_of(shown.features, query)
+    evidence = frame_cues(shown, query, space.reference)[:, 0]
     best = int(evidence.argmax())
     stop = best + int(np.append(evidence[best:] < evidence[best], True).argmax())
     return float(shown.edges[[best, stop]].clip(start, end).mean())

@@ -6,7 +6,7 @@ An event's score is worked out here, and nowhere else.
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -55,12 +55,12 @@ def shortlist(
     for_events = _for_events(space, query)
     search, breadth = _search(snapshot, space, nearest, for_events, allowed, places, tuning)
     spans = functools.cache(lambda video: _frames_of(snapshot, space, video, places))
-    for ids, products in _best_first(search, breadth):
+    for ids, logits in _by_logit(snapshot, space, for_events, _best_first(search, breadth)):
         owners = events.embedding_of(ids)
         found = embeddings.with_ids(snapshot, np.unique(owners).tolist())
         videos = {video.id: video for video in found}
         holders = assets.holding(snapshot, [video.content for video in found], allowed)
-        scores = (1 + np.tanh(for_events.logits(products).astype(np.float64) / 2)) / 2
+        scores = (1 + np.tanh(logits.astype(np.float64) / 2)) / 2
         columns = (column.tolist() for column in (owners, *events.frames_of(ids), scores))
         for owner, first, stop, score in zip(*columns, strict=True):
             if (video := videos.get(owner)) and video.content in holders:  # noqa: SIM102
@@ -81,13 +81,39 @@ def best_events(
     for_events = _for_events(space, query)
     search, breadth = _search(snapshot, space, nearest, for_events, allowed, None, tuning)
     found = search(count, breadth)
-    return found.ids, for_events.logits(found.products)
+    logits = _logits(snapshot, space, for_events, found.ids, found.products)
+    order = np.argsort(-logits, kind="stable")
+    return found.ids[order], logits[order]
 
 
 def logits_of(space: Space, query: Query, vectors: NDArray[np.int8]) -> Vectors:
     """For stored event vectors. A logit of 0 is a score of 0.5."""
     for_events = _for_events(space, query)
-    return for_events.logits(packing.products(vectors, for_events.vector))
+    bounds = for_events.bounds(packing.products(vectors, for_events.vector))
+    return for_events.lowered(bounds, vectors)
+
+
+def _by_logit(
+    snapshot: Snapshot, space: Space, query: EventQuery, by_product: Iterable[Scored]
+) -> Iterator[Scored]:
+    """An event whose logit is under its bound waits until no unread one could come before it."""
+    ids, logits = np.empty(0, np.int64), np.empty(0, np.float32)
+    for new, products in by_product:
+        ids = np.append(ids, new)
+        logits = np.append(logits, _logits(snapshot, space, query, new, products))
+        order = np.argsort(-logits, kind="stable")
+        ready, waiting = np.split(order, [(logits >= query.bounds(products)[-1]).sum()])
+        yield ids[ready], logits[ready]
+        ids, logits = ids[waiting], logits[waiting]
+    yield ids, logits
+
+
+def _logits(
+    snapshot: Snapshot, space: Space, query: EventQuery, ids: NDArray[np.int64], products: Vectors
+) -> Vectors:
+    if not query.required:
+        return query.bounds(products)
+    return query.lowered(query.bounds(products), events.vectors_of(snapshot, space.stored, ids))
 
 
 def _for_events(space: Space, query: Query) -> EventQuery:

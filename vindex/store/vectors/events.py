@@ -84,6 +84,15 @@ def read_touching(
     return Events(ids, np.concatenate([part.vectors for part in parts])[kept])
 
 
+def vectors_of(snapshot: Snapshot, space: StoredSpace, ids: NDArray[np.int64]) -> NDArray[np.int8]:
+    """In the order given. An event whose video has been removed gets zeros."""
+    places = zip(embedding_of(ids).tolist(), *(f.tolist() for f in frames_of(ids)), strict=True)
+    found = read_touching(snapshot, space, places)
+    vectors, is_held = np.zeros((len(ids), space.event_dimension), np.int8), np.isin(ids, found.ids)
+    vectors[is_held] = found.vectors[np.searchsorted(found.ids, ids[is_held])]
+    return vectors
+
+
 def read_between(
     snapshot: Snapshot, space: StoredSpace, after: int, last: int, pages: int = 256
 ) -> Iterator[Events]:

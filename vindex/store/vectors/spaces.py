@@ -30,11 +30,12 @@ class Definition:
     reference: str
     grounder: str
     grounder_name: str = dataclasses.field(compare=False)  # "default", or where it came from
+    change_dimension: int = 0  # 0: the second format's events held only their look
 
     @property
     def is_searchable(self) -> bool:
         """An older format's space must first have its events found again, from its features."""
-        return self.backbone is not None
+        return self.change_dimension > 0
 
     def shares_features_with(self, other: "Definition") -> bool:
         return self.detail == other.detail and self.backbone in (None, other.backbone)
@@ -65,8 +66,9 @@ class StoredSpace:
 
     @property
     def event_dimension(self) -> int:
-        """A look, and then biases. With FAISS's one more place, it suits vector instructions."""
-        return (-(-self.definition.dimension // 16) + 1) * 16 - 1
+        """A look, a change and biases. With FAISS's one more place it suits vector instructions."""
+        used = self.definition.dimension + self.definition.change_dimension
+        return (-(-used // 16) + 1) * 16 - 1
 
 
 def at_stage(snapshot: Snapshot, stage: Stage) -> list[StoredSpace]:
