@@ -20,8 +20,7 @@ from vindex.indexer.reconcile.explicit_add import Claim, ClaimRecorder
 from vindex.indexer.reconcile.observe import Differences, Snapshots, observe
 from vindex.indexer.reconcile.plan import Move, Offline, Update, Vacate, change_of, plan
 from vindex.indexer.scan import walk
-from vindex.indexer.spaces.old_facts import complete_facts
-from vindex.indexer.spaces.old_pictures import complete_pictures
+from vindex.indexer.spaces import older_formats
 from vindex.indexer.spaces.opening import free_retired
 from vindex.indexer.text.recognition import recognise
 from vindex.indexer.text.subtitle_files import read_subtitles, unused_warnings
@@ -46,7 +45,7 @@ class _Scan:
 
 
 def build(writer: Writer, roots: Sequence[str], options: Options, report: Report) -> None:
-    scan = _scan(writer.snapshot, roots, options, report, writer.observer)
+    scan = _scan(writer.snapshot, roots, options, report, writer.reporter)
     recorder = AssetRecorder(writer.access, report, scan.files.values(), writer.last_edit)
     writer.access.each(((file.path, file.inode) for file in scan.renumbered), locations.renumber)
     unknown = _reconcile(writer, recorder, recorder, scan.differences)
@@ -95,10 +94,10 @@ def add(
     scanner, files = walk.Scanner(confine=options.confine), dict[str, File]()
     results = dict[str, str | VindexError]()
     for claim in claims:
-        writer.observer.report(Progress("scanning"))
+        writer.reporter.report(Progress("scanning"))
         try:
             file = scanner.named(claim.path)
-            files[claim.path] = _downloaded(file, writer.observer) if file.is_placeholder else file
+            files[claim.path] = _downloaded(file, writer.reporter) if file.is_placeholder else file
         except VindexError as error:
             results[claim.path] = error
     with writer.snapshot() as snapshot:
@@ -217,7 +216,7 @@ def _reconcile(
     writer: Writer, recorder: AssetRecorder, receiver: Recorder, differences: Differences
 ) -> list[File]:
     """Does all that needs no decoding, and returns the files that do need it."""
-    observation = observe(writer.snapshot, differences, writer.observer)
+    observation = observe(writer.snapshot, differences, writer.reporter)
     planned = plan(observation.known, observation.seen)
     log.info("The plan has %d actions", len(planned.actions))
     left = recorder.apply(planned)
@@ -247,11 +246,11 @@ def _finish(writer: Writer, report: Report, paths: Sequence[str], options: Optio
         tombstones.expire(transaction, time.time())
         volumes.remove_empty(transaction)
     editing.reclaim(writer.access)
-    complete_facts(writer, set(paths))
+    older_formats.reread_facts(writer, set(paths))
     free_retired(writer)
     fill(writer, report, options, set(paths))
     writer.compact()
-    complete_pictures(writer, set(paths))
+    older_formats.make_thumbnails(writer, set(paths))
     recognise(writer, report, paths, options)
 
 

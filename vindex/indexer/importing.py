@@ -37,7 +37,7 @@ def feature_files(folder: Path) -> list[Path]:
 def import_features(writer: Writer, folder: Path, files: list[Path], fps: float) -> Report:
     report = Report()
     for done, path in enumerate(files):
-        writer.observer.report(
+        writer.reporter.report(
             Progress("indexing", done, len(files), done / len(files), report.seconds, str(path))
         )
         asset_id = path.relative_to(folder).with_suffix("").as_posix()
@@ -61,7 +61,7 @@ def import_features(writer: Writer, folder: Path, files: list[Path], fps: float)
         edges = np.append(np.arange(len(features), dtype=np.float64), duration)
         cuts = likely_cuts(steps_between(features, writer.space.reference.spread))
         analysis = writer.space.analyse(
-            Frames(features, edges, cuts), writer.observer.check_cancelled
+            Frames(features, edges, cuts), writer.reporter.check_cancelled
         )
         with writer.transaction() as transaction:
             content = contents.find(transaction, digest)

@@ -49,8 +49,12 @@ class Writer:
     access: WriteAccess
     folder: Path
     space: Space
-    observer: ProgressReporter
+    reporter: ProgressReporter
     last_edit: int = 0  # Users' edits after this one are later than the work, and win over it.
+
+    @property
+    def observer(self) -> ProgressReporter:
+        return self.reporter
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         return self.access.snapshot()
@@ -83,7 +87,7 @@ class Writer:
 
     def compact(self, busy: bool = False) -> None:
         def check_cancelled() -> None:
-            self.observer.report(Progress("optimising"))
+            self.reporter.report(Progress("optimising"))
 
         compaction.compact_if_due(
             self.access, self.folder, self.space.stored, check_cancelled, busy

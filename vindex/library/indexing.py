@@ -51,7 +51,7 @@ class Indexer(Catalogue):
             had = opening.plan_of(snapshot, spaces.current(snapshot))
         plan = define(self._models, _choice({"model": model}), had, DEFAULT_MODEL)
         self._models.backbone(plan.definition.model)
-        for wanted in filter(None, (plan, had if had and had.definition.backbone else None)):
+        for wanted in filter(None, (plan, had if had and had.definition.is_searchable else None)):
             wanted.prepare(self._models)
         if whisper := options_of({"speech": speech}).speech:
             transcription.whisper_folder(self._models.folder, whisper)

@@ -95,7 +95,7 @@ class Pipeline:
                 time.sleep(0.2)  # A cluster has no workers just now.
             for future in wait(self._running, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 self._running.pop(future)(future)
-            self._writer.observer.report(self._progress)
+            self._writer.reporter.report(self._progress)
 
     def _submit(self) -> None:
         while len(self._running) < self._extractor.capacity:
@@ -176,7 +176,7 @@ class Pipeline:
         writer, survey = self._writer, video.survey
         parts = [video.checkpoints[segment.number] for segment in survey.segments]
         frames = Frames.joined([checkpoint.frames for checkpoint in parts])
-        analysis = writer.space.analyse(frames, writer.observer.check_cancelled)
+        analysis = writer.space.analyse(frames, writer.reporter.check_cancelled)
         footage = dataclasses.replace(survey.footage, duration=round(survey.footage.duration, 3))
         damaged = [
             checkpoint.damaged_at for checkpoint in parts if checkpoint.damaged_at is not None

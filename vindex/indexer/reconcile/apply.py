@@ -211,7 +211,8 @@ class AssetRecorder:
             speech.remove_subtitle_files(transaction, number)
             columns = dict.fromkeys(("subtitle_stamp", "subtitle_problem"))
             columns |= {"failure": None} if asset.video else {}
-            self._locate(transaction, number, file, file_seen=asset.file_seen, **columns)
+            file_seen = asset.file_seen if move.is_rename else self._now
+            self._locate(transaction, number, file, file_seen=file_seen, **columns)
             assets.set_content(transaction, number, asset.video)
         self._report.moved += 1
         return True

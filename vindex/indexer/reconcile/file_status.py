@@ -3,7 +3,7 @@
 import enum
 from collections import defaultdict
 
-from vindex.indexer.reconcile.state import Known, Seen, Sighting
+from vindex.indexer.reconcile.state import Known, Seen, Sighting, VolumeState
 from vindex.store.assets.locations import AssetLocation
 from vindex.system import names, stamps
 from vindex.system.disk import File
@@ -52,56 +52,61 @@ def statuses_of(known: Known, seen: Seen) -> dict[AssetLocation, FileStatus]:
 def rewritten(asset: AssetLocation, seen: Seen) -> Sighting | None:
     """The file at the asset's path, if that holds other bytes than the asset's."""
     sighting = None if asset.vacated else seen.sightings.get(asset.path)
-    if not sighting or sighting.file.stamp == asset.stamp:
-        return None
+    return sighting if sighting and not _has_its_bytes(asset, sighting) else None
+
+
+def _has_its_bytes(asset: AssetLocation, sighting: Sighting) -> bool:
     # A file that does not decode has no hash in the index, so its size and date have to do.
     is_same = sighting.video == asset.video and (asset.video or has_same_date(asset, sighting.file))
-    return None if is_same else sighting
+    return bool(is_same) or sighting.file.stamp == asset.stamp
 
 
 def has_same_date(asset: AssetLocation, file: File) -> bool:
     return stamps.size_and_date(asset.stamp) == stamps.size_and_date(file.stamp)
 
 
-def _plugged_in(known: Known, seen: Seen) -> set[int | None]:
-    """The volumes that show any sign of being there. A missing file of these was deleted."""
-    present: set[int | None] = {
-        number for number, volume in seen.volumes.items() if volume.has_witness
-    }
+def _plugged_in(known: Known, seen: Seen) -> set[int]:
+    """The volumes that show a sign of being there. A missing file of these was deleted."""
+    present = {number for number, volume in seen.volumes.items() if volume.has_witness}
+    witnessed = {seen.volumes[number].path for number in present}
+    members = defaultdict[int, list[AssetLocation]](list)
+    for asset in known.assets:
+        if asset.volume:
+            members[asset.volume].append(asset)
+            sighting = seen.sightings.get(asset.path)
+            is_back = sighting and not asset.gone and _has_its_bytes(asset, sighting)
+            if is_back and seen.volumes[asset.volume].path not in witnessed:
+                present.add(asset.volume)
+    taken_places = {seen.volumes[number].path for number in present}
     occupants = {asset.path: asset for asset in known.assets if not asset.vacated}
     arrivals = {
         (sighting.video, sighting.file.anchor)
         for path, sighting in seen.sightings.items()
         if sighting.video and (path not in occupants or rewritten(occupants[path], seen))
     }
-    members = defaultdict[int, list[AssetLocation]](list)
-    for asset in known.assets:
-        if not asset.volume:
-            continue
-        is_touched = not asset.vacated and asset.path in seen.sightings
-        has_moved_within = (asset.video, seen.volumes[asset.volume].path) in arrivals
-        if has_moved_within or (is_touched and not rewritten(asset, seen)):
-            present.add(asset.volume)
-        if not asset.vacated:
-            members[asset.volume].append(asset)
-    return present | {
-        number
-        for number, assets in members.items()
-        if number not in present and _was_edited_throughout(number, assets, seen)
-    }
+    for number in members.keys() - present:
+        volume, assets = seen.volumes[number], members[number]
+        # While another card has its place, its bytes there are only a copy on that card.
+        is_free = volume.path not in taken_places
+        has_moved_within = any((asset.video, volume.path) in arrivals for asset in assets)
+        if (is_free and has_moved_within) or _was_edited_throughout(volume, assets, seen, is_free):
+            present.add(number)
+    return present
 
 
-def _was_edited_throughout(number: int, assets: list[AssetLocation], seen: Seen) -> bool:
+def _was_edited_throughout(
+    volume: VolumeState, members: list[AssetLocation], seen: Seen, is_free: bool
+) -> bool:
     """No file of the volume is as it was. Were they all edited, or is this another card?
 
     A camera gives every card the same file names, and a dash cam gives every clip the same
     length, so only the footage can tell. A folder's only file may be replaced by anything.
     """
-    volume = seen.volumes[number]
-    if not volume.is_same_folder or any(
-        asset.missed or seen.found[asset.path] is None for asset in assets
+    assets = [asset for asset in members if not asset.gone]
+    if not (assets and volume.is_same_folder) or any(
+        asset.vacated or asset.missed or seen.found[asset.path] is None for asset in assets
     ):
         return False
     sightings = [seen.sightings.get(asset.path) for asset in assets]
     has_other_footage = any(found and found.is_same_footage is False for found in sightings)
-    return not has_other_footage or (len(assets) == 1 and not volume.is_mount_point)
+    return not has_other_footage or (len(assets) == 1 and is_free and not volume.is_mount_point)

@@ -7,7 +7,7 @@ disk.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from vindex.indexer.reconcile.file_status import IN_PLACE, FileStatus, has_same_date
@@ -35,6 +35,7 @@ class Target:
     video: int | None
     occupant: AssetLocation | None  # the asset that has its path
     is_copy: bool  # The occupant has these very bytes. Otherwise the build has just found them.
+    is_back: bool = False  # a copy that was offline until this build
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,13 @@ class Matching:
     warnings: Sequence[Problem]
 
 
-def match(statuses: Mapping[AssetLocation, FileStatus], targets: Sequence[Target]) -> Matching:
-    matcher = _Matcher(statuses, targets)
+def match(
+    statuses: Mapping[AssetLocation, FileStatus],
+    targets: Sequence[Target],
+    missing: Set[AssetLocation],
+) -> Matching:
+    """`missing` are the assets whose own roots were scanned for them."""
+    matcher = _Matcher(statuses, targets, missing)
     for tie_breaker in _TIE_BREAKERS:
         matcher.pair_by(tie_breaker)
     matcher.pair_the_rest()
@@ -73,9 +79,12 @@ def _shared_words(asset: AssetLocation, file: File) -> int:
 
 class _Matcher:
     def __init__(
-        self, statuses: Mapping[AssetLocation, FileStatus], targets: Sequence[Target]
+        self,
+        statuses: Mapping[AssetLocation, FileStatus],
+        targets: Sequence[Target],
+        missing: Set[AssetLocation],
     ) -> None:
-        self._statuses, self._targets = statuses, targets
+        self._statuses, self._targets, self._missing = statuses, targets, missing
         self._lost = list[AssetLocation]()
         self._living = defaultdict[int | None, list[AssetLocation]](list)  # by their videos
         for asset in sorted(statuses, key=lambda asset: (asset.file_seen, asset.path)):
@@ -188,7 +197,8 @@ class _Matcher:
             if not is_raw or os.path.basename(asset.path) != os.path.basename(file.path):
                 return False
         if status is FileStatus.DELETED:
-            return True
+            # Until its own root is scanned, it may yet be found there under another name.
+            return not target.is_copy or asset in self._missing or (asset.gone and target.is_back)
         # An editing tool keeps the old file by adding to its name: x.mp4_original, x.mp4.bak.
         if target.is_copy or file.path.startswith(asset.path):
             return False

@@ -68,7 +68,7 @@ def observe(
         for number in changed_volumes:
             assets += [] if states[number].has_witness else locations.on_volume(snapshot, number)
         assets = list(dict.fromkeys([*assets, *_twins(snapshot, assets, sightings.values())]))
-        volume_states = {asset.volume: states[asset.volume] for asset in assets if asset.volume}
+        volume_states = states.with_rivals({asset.volume for asset in assets if asset.volume})
     found = {
         path: sightings[path].file if path in sightings else _look(path)
         for path in (asset.path for asset in assets if not asset.vacated)
@@ -101,6 +101,12 @@ class _VolumeStates(dict[int, VolumeState]):
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._volumes = snapshot, volumes.read(snapshot)
+
+    def with_rivals(self, numbers: Collection[int]) -> dict[int, VolumeState]:
+        """These volumes. For one that seems to be away, also the others that have had its place."""
+        places = {self[number].path for number in numbers if not self[number].has_witness}
+        rivals = [volume.number for volume in self._volumes.values() if volume.path in places]
+        return {number: self[number] for number in (*numbers, *rivals)}
 
     def __missing__(self, number: int) -> VolumeState:
         volume = self._volumes[number]

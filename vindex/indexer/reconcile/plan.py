@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vindex.indexer.reconcile.file_status import IN_PLACE, FileStatus, rewritten, statuses_of
-from vindex.indexer.reconcile.moves import Target, is_older, match
+from vindex.indexer.reconcile.moves import Target, is_older, is_same_file, match
 from vindex.indexer.reconcile.state import Known, Seen, Sighting
 from vindex.records import Change, Problem
 from vindex.store.assets.locations import AssetLocation
@@ -40,6 +40,10 @@ class Move:
     asset: AssetLocation
     file: File
     replaces: AssetLocation | None = None  # an asset at that path, whose id ends
+
+    @property
+    def is_rename(self) -> bool:
+        return is_same_file(self.asset, self.file)
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class _Planner:
         self._holders: dict[int | None, list[AssetLocation]] = {}
         for asset in known.assets:
             self._holders.setdefault(asset.video, []).append(asset)
-        matching = match(self._statuses, list(self._targets()))
+        matching = match(self._statuses, list(self._targets()), known.missing)
         self._moves: Mapping[AssetLocation, Target] = matching.moves
         self._takers = {target.file.path: asset for asset, target in self._moves.items()}
         self._warnings = list(matching.warnings)
@@ -133,7 +137,7 @@ class _Planner:
             file, is_broken = self._seen.found[path], occupant.failed and occupant.video
             if self._statuses[occupant] is FileStatus.THERE and not is_broken:
                 assert isinstance(file, File)
-                yield Target(file, occupant.video, occupant, is_copy=True)
+                yield Target(file, occupant.video, occupant, True, is_back=occupant.offline)
 
     def _is_blank(self, asset: AssetLocation) -> bool:
         """It never was a video, as a half-written file is, so it has no identity to protect."""

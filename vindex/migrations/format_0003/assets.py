@@ -26,6 +26,7 @@ def upgrade() -> None:
     for kind in ("id ", "path "):
         rows = f"SELECT CAST('{kind}' || name AS BLOB), :now FROM removals"
         run(sa.text(f"INSERT INTO edits (subject, time) {rows}"), now)
+    op.drop_table("removals")
 
     op.create_table(
         "jobs",

@@ -1,16 +1,14 @@
-"""What a client may have indexed, and how an order is carried out."""
+"""What a client may ask a job to index."""
 
 import contextlib
 import os
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import pydantic
 from starlette.exceptions import HTTPException
 
 from vindex.errors import NotFoundError
-from vindex.library import Library
-from vindex.records import Item, Problem, Report
 from vindex.server.http.strict import Strict
 from vindex.system import disk, names
 
@@ -35,6 +33,7 @@ class JobRequest(Description):
     text: bool = False
     redo: bool = False
     retry_failed: bool = False
+    download: bool = False
 
     @pydantic.model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -44,6 +43,16 @@ class JobRequest(Description):
 
     def description(self) -> dict[str, Any]:
         return self.model_dump(include=set(Description.model_fields), exclude_none=True)
+
+    def as_items(self) -> list[dict[str, Any]]:
+        """What `add_many` would take. Empty for an order to build a path."""
+        if description := self.description():
+            return [{"path": self.path, **description}]
+        return [vars(item) for item in self.items or ()]
+
+    def options(self) -> dict[str, Any]:
+        """The keywords for `build`. `add_many` always retries and downloads."""
+        return self.model_dump(exclude={"path", "items", *Description.model_fields})
 
 
 def require_under_roots(path: str, roots: tuple[str, ...]) -> None:
@@ -78,23 +87,3 @@ def check(order: JobRequest, roots: tuple[str, ...]) -> None:
         path = names.on_disk(os.path.normpath(order.path))
         if not (path in roots or disk.exists(path)):
             raise NotFoundError(f"There is no file or folder at {order.path}.")
-
-
-def carry_out(
-    library: Library, order: JobRequest, since: float, **options: Any
-) -> tuple[Report, list[str]]:
-    """With the ids that it was given, or those made `since` it first began, before any restart."""
-    options |= order.model_dump(
-        exclude={"path", "items", "retry_failed", *Description.model_fields}
-    )
-    if order.path is None:
-        report = library.add_many([cast(Item, vars(one)) for one in order.items or ()], **options)
-        return report, [one.asset_id for one in report.items if one.asset_id]
-    if description := order.description():
-        asset = library.add(order.path, **description, **options)
-        report = Report(indexed=1, seconds=asset.duration or 0)
-        if asset.state == "partial":
-            report.warnings.append(Problem(order.path, f"indexed in part: {asset.reason}"))
-        return report, [asset.asset_id]
-    report = library.build(order.path, retry_failed=order.retry_failed, **options)
-    return report, library.added_since(since, folder=order.path)

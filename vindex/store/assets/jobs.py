@@ -34,9 +34,9 @@ def find(snapshot: Snapshot, job_id: str) -> StoredJob | None:
     return StoredJob(*row) if row else None
 
 
-def first_open(snapshot: Snapshot) -> str | None:
-    found: str | None = snapshot.sql.scalar(select(func.min(jobs.c.id)).where(IS_OPEN))
-    return found
+def first_open(snapshot: Snapshot) -> StoredJob | None:
+    job_id = snapshot.sql.scalar(select(func.min(jobs.c.id)).where(IS_OPEN))
+    return find(snapshot, job_id) if job_id else None
 
 
 def any_open(snapshot: Snapshot) -> bool:
@@ -50,9 +50,9 @@ def summaries(snapshot: Snapshot, state: str | None, limit: int | None) -> Itera
 
 
 def waiting_with(snapshot: Snapshot, text: str) -> list[str]:
-    """The ids of the queued jobs whose summaries contain this text."""
+    """The summaries of the queued jobs that contain this text."""
     tests = jobs.c.state == "queued", func.instr(jobs.c.summary, text) > 0
-    return list(snapshot.sql.scalars(select(jobs.c.id).where(*tests)))
+    return list(snapshot.sql.scalars(select(jobs.c.summary).where(*tests)))
 
 
 def newest(snapshot: Snapshot) -> str | None:

@@ -94,7 +94,7 @@ def without_video(snapshot: Snapshot) -> list[AssetLocation]:
 
 
 def on_volume(snapshot: Snapshot, volume: int) -> list[AssetLocation]:
-    return _select(snapshot, assets.c.volume == volume, ~assets.c.vacated)
+    return _select(snapshot, assets.c.volume == volume, ~assets.c.gone)
 
 
 def holding(snapshot: Snapshot, videos: Sequence[int]) -> list[AssetLocation]:
