@@ -24,6 +24,7 @@ from vindex.server.routes import (
     browsing,
     collections,
     export,
+    jobs,
     media,
     search,
     thumbnails,
@@ -68,6 +69,7 @@ def create_app(service: Service) -> FastAPI:
         collections,
         export,
         admin,
+        jobs,
     ):
         app.include_router(routes.router)
     app.include_router(admin.metrics_router)

@@ -50,7 +50,7 @@ def with_estimated_cuts(stored: Frames, reference: Reference) -> Frames:
 def reread_facts(writer: Writer, paths: Collection[str]) -> None:
     """For the videos at these paths. `fill` must follow, to embed any that were misread."""
     due = _due(writer, contents.incomplete, paths)
-    pool = WorkerPool(1, check_cancelled=writer.observer.check_cancelled)
+    pool = WorkerPool(1, check_cancelled=writer.reporter.check_cancelled)
     with contextlib.closing(pool):
         for done, (content, entry) in enumerate(due.items()):
             _report(writer, entry, done, len(due))
@@ -112,7 +112,7 @@ def _albums(
         edges += np.linspace(start, end, count + 1)[1:].tolist()
     albums = {}
     for first in range(0, len(edges) - 1, _THUMBNAILS_PER_ALBUM):
-        writer.observer.check_cancelled()
+        writer.reporter.check_cancelled()
         path, spans = entry.file_as_indexed(), edges[first : first + _THUMBNAILS_PER_ALBUM + 1]
         try:
             albums[spans[0]] = pool.call(tasks.thumbnails.of_spans, path, landmarks, spans)
@@ -138,4 +138,4 @@ def _due(
 
 
 def _report(writer: Writer, entry: StoredAsset, done: int, total: int) -> None:
-    writer.observer.report(Progress("scanning", done, total, done / total, path=entry.file))
+    writer.reporter.report(Progress("scanning", done, total, done / total, path=entry.file))

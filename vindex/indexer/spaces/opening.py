@@ -116,13 +116,13 @@ def copy_features(writer: Writer, source: StoredSpace) -> None:
         ]
     log.info("Finding the events of %d videos again, from their stored features", len(due))
     for done, video in enumerate(due):
-        writer.observer.report(Progress("optimising", done, len(due), done / len(due)))
+        writer.reporter.report(Progress("optimising", done, len(due), done / len(due)))
         with contextlib.suppress(DamagedError):
             with writer.snapshot() as snapshot:
                 stored = frames.read(snapshot, source, video.id, 0, video.frame_count)
             if older_formats.is_format_0001(source):
                 stored = older_formats.with_estimated_cuts(stored, writer.space.reference)
-            analysis = writer.space.analyse(stored, writer.observer.check_cancelled)
+            analysis = writer.space.analyse(stored, writer.reporter.check_cancelled)
             with writer.transaction() as transaction:
                 require_live(transaction, writer.space.stored)
                 if contents.exists(transaction, video.content):

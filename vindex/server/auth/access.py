@@ -6,7 +6,6 @@ gets the whole service, and never runs for a restricted token.
 """
 
 import contextlib
-from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from fastapi import Depends, Request
@@ -14,7 +13,6 @@ from fastapi import Depends, Request
 from vindex.errors import ForbiddenError, NotFoundError
 from vindex.records import Asset
 from vindex.server.auth.tokens import Grant
-from vindex.server.jobs.queue import Job
 from vindex.server.service import Service
 
 
@@ -40,15 +38,6 @@ class Access:
             if (asset := self.library.asset(asset_id)).asset_id == asset_id:
                 return asset
         raise NotFoundError(f"The index has no asset {asset_id!r}.")
-
-    def jobs(self) -> Iterable[Job]:
-        """A job names files before anyone has said who may see them."""
-        return self._service.jobs.all() if self.is_operator else []
-
-    def job(self, job_id: str) -> Job:
-        if job := self.is_operator and self._service.jobs.find(job_id):
-            return job
-        raise NotFoundError(f"There is no job {job_id!r}.")
 
 
 async def _access(request: Request) -> Access:

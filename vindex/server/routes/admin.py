@@ -1,13 +1,13 @@
-"""The server itself: health, status, tokens, signing in, and indexing jobs."""
+"""The server itself: health, status, tokens, and signing in."""
 
 import contextlib
 import time
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import prometheus_client
 import pydantic
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from vindex import __version__
 from vindex.errors import ForbiddenError, NotFoundError, VindexError
@@ -15,8 +15,6 @@ from vindex.records import Filters, Status
 from vindex.server.auth.access import CallerAccess, Operator
 from vindex.server.http import filters
 from vindex.server.http.responses import Json, failure, returns, returns_file
-from vindex.server.jobs.queue import Job, JobState
-from vindex.server.jobs.requests import JobRequest
 from vindex.server.service import Service
 
 router = APIRouter(prefix="/api", tags=["service"])
@@ -141,30 +139,3 @@ def _with_cookie(request: Request, value: str, seconds: int) -> Response:
             name, value, seconds, httponly=True, samesite="strict", secure=is_secure
         )
     return response
-
-
-@router.post("/jobs", status_code=202, responses=returns(Job, 202))
-def submit_job(service: Operator, order: JobRequest) -> Json:
-    """Index a file or folder, or many files with their own ids, under the server's roots."""
-    return Json(service.jobs.submit(order), 202)
-
-
-@router.get("/jobs", responses=returns(list[Job]))
-def list_jobs(
-    access: CallerAccess,
-    state: JobState | None = None,
-    limit: Annotated[int | None, Query(ge=0)] = None,
-) -> Json:
-    """Newest first, each with at most 100 of its items and ids."""
-    return Json([job for job in access.jobs() if state in (None, job.state)][:limit])
-
-
-@router.get("/jobs/{job_id}", responses=returns(Job))
-def get_job(access: CallerAccess, job_id: str) -> Json:
-    return Json(access.job(job_id))
-
-
-@router.delete("/jobs/{job_id}", responses=returns(Job))
-def cancel_job(service: Operator, access: CallerAccess, job_id: str) -> Json:
-    """What it has indexed stays."""
-    return Json(service.jobs.cancel(access.job(job_id).id))

@@ -1,6 +1,5 @@
 """What `/metrics` tells Prometheus."""
 
-import collections
 import contextlib
 from collections.abc import Iterator
 from typing import get_args
@@ -13,7 +12,8 @@ from vindex.errors import VindexError
 from vindex.library import Library
 from vindex.records import STATES
 from vindex.server.http.limits import Load
-from vindex.server.jobs.queue import Jobs, JobState
+from vindex.server.jobs.job import JobState
+from vindex.server.jobs.queue import Jobs
 
 
 class Metrics(Collector):
@@ -41,9 +41,9 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield GaugeMetricFamily("vindex_searches", "Running or waiting", self._load.searches)
-        jobs = collections.Counter[str](job.state for job in self._jobs.all())
-        yield _by_state("vindex_jobs", {state: jobs[state] for state in get_args(JobState)})
         with contextlib.suppress(VindexError):  # A broken index must not hide the other metrics.
+            jobs = dict.fromkeys(get_args(JobState), 0) | self._jobs.counts()
+            yield _by_state("vindex_jobs", jobs)
             status = self._library.status()
             yield _by_state("vindex_assets", {name: status.assets.get(name, 0) for name in STATES})
             yield GaugeMetricFamily("vindex_footage_seconds", "Footage indexed", status.seconds)
