@@ -42,7 +42,7 @@ def recognise(writer: Writer, report: Report, paths: Sequence[str], options: Opt
         report.transcribed += _run(transcriber, writer, report, paths, options)
     if options.text:
         report.read += _run(TextReader(), writer, report, paths, options)
-        ocr.merge_if_due(writer.access, writer.observer.check_cancelled)
+        ocr.merge_if_due(writer.access, writer.reporter.check_cancelled)
 
 
 def _run(
@@ -68,9 +68,9 @@ def _run(
                 return finished
             video, stretch, result = started.popleft()
             counts = finished + failed, len(videos), seconds / total, seconds
-            writer.observer.report(Progress(recogniser.stage, *counts, stretch.path))
+            writer.reporter.report(Progress(recogniser.stage, *counts, stretch.path))
             while not wait([result], timeout=0.1).done:
-                writer.observer.check_cancelled()
+                writer.reporter.check_cancelled()
             if video.is_given_up:
                 continue
             try:

@@ -24,7 +24,7 @@ def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
     """For each of these videos whose subtitle files have changed, been added or been deleted."""
     with contextlib.closing(WorkerPool(1)) as reader:
         for file in files:
-            writer.observer.check_cancelled()
+            writer.reporter.check_cancelled()
             with writer.snapshot() as snapshot:
                 entry = assets.at_path(snapshot, file.path)
             if entry and entry.content and entry.subtitle_stamp != file.subtitle_stamp:

@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import sys
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,7 +110,7 @@ def _words(pipeline: Any, samples: Samples, language: str | None) -> Iterator[li
         for (first, stop), segments in decoded:
             # CTranslate2 stops at half of the context, less the few tokens of the prompt.
             is_cut_off = sum(len(s.tokens) for s in segments) >= pipeline.model.max_length // 2 - 4
-            is_repetitive = any(s.compression_ratio > _MAX_COMPRESSION for s in segments)
+            is_repetitive = _compression("".join(s.text for s in segments)) > _MAX_COMPRESSION
             is_short = stop - first <= _SHORTEST_CHUNK_SECONDS * SPEECH_RATE
             if (is_cut_off or is_repetitive) and not is_short:
                 quarter = (stop - first) // 4
@@ -141,6 +142,12 @@ def _decode(
     )
     by_chunk = (list(own) for _, own in itertools.groupby(segments, lambda segment: segment.seek))
     return zip(chunks, by_chunk, strict=True), info.language
+
+
+def _compression(text: str) -> float:
+    """With one byte for each letter. Whisper uses UTF-8, in which any Tamil seems repetitive."""
+    letters = bytes(ord(letter) % 256 for letter in text)
+    return len(letters) / len(zlib.compress(letters))
 
 
 def _is_speech(segment: Any) -> bool:
