@@ -17,6 +17,7 @@ from vindex.models.reference import ChangeQuery, Embed, Query, Reference, Texts
 from vindex.vectors.floats import Vectors, unit
 
 REACH_FRAMES = 4  # on each side
+CHANGE_WEIGHT = 0.5  # of the change evidence, beside that of the look
 # A change is divided by its own size plus this, where unrelated frames are 1.4 apart. So a small,
 # clean change in a still scene counts for nearly as much as a large one, and a fast pan for less.
 _SOFTENING = 0.25

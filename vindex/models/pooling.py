@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.models.change import REACH_FRAMES, frame_changes
+from vindex.models.change import CHANGE_WEIGHT, REACH_FRAMES, frame_changes
 from vindex.models.reference import Query, Reference
 from vindex.vectors import packing
 from vindex.vectors.floats import Vectors, unit
@@ -27,7 +27,7 @@ _VARIETY_FRAMES = 8
 # For a word, a look is less often a fluke if it lasts, or if it breaks a calm. A sentence may well
 # name a brief action.
 _PER_LOG_SUPPORT, _FULL_SUPPORT, _CALM = 0.35, 12, 0.05
-_CHANGE_CUT_OFF, _LEAST_CHANGE, _MOST_CHANGE, _GUESS_LOGIT = 0.7, 1.0, 3.0, 0.25
+_CHANGE_CUT_OFF, _LEAST_CHANGE, _MOST_CHANGE, _GUESS_LOGIT = 0.0, 0.5, 1.75, 0.25
 _BATCH_FRAMES = 128
 _BIAS_STEP, _PLACES = 0.1, 7  # in evidence; for each of the two biases
 _RANGE_DEVIATIONS = 14  # of an average dimension; backbones have a few that vary far more
@@ -123,7 +123,7 @@ class EventQuery:
         change, size = query.change, len(reference.centre)
         for_changes = np.zeros(len(reference.text_axes), np.float32)
         if change:
-            for_changes = change.weight * np.vecdot(unit(reference.text_axes), change.direction)
+            for_changes = CHANGE_WEIGHT * np.vecdot(unit(reference.text_axes), change.direction)
         for_biases = np.repeat(bias_weights(query) * _BIAS_STEP / _PLACES, _PLACES)
         for_pictures = np.append(query.direction, for_changes) * _look_step(reference)
         vector = np.append(for_pictures, for_biases)

@@ -76,11 +76,6 @@ class ChangeQuery:
     direction: Vectors
     is_required: bool  # Footage in which it is not seen is at most a guess.
 
-    @property
-    def weight(self) -> float:
-        """Of the change evidence, beside that of the look."""
-        return 1.0 if self.is_required else 0.5
-
 
 @dataclass(frozen=True)
 class Query:

@@ -30,6 +30,7 @@ _AUXILIARIES = frozenset(
     "is are was were am be been being has have had will gets get got just then also again slowly "
     "quickly suddenly finally".split()
 )
+_PLURALS = frozenset("people men women children they we you i".split())
 _LONGEST_SUBJECT = 8  # words, as in "a young man in a red baseball cap"
 _LONGEST_OBJECT = 5  # words between a verb and its particle, as in "picks the red cup up"
 
@@ -41,7 +42,7 @@ class Change:
     opposite: str  # the query with its verb reversed
     before: str
     after: str
-    views: tuple[str, ...]  # what its footage looks like, whichever way it is played
+    views: tuple[str, ...]  # what its footage looks like
     is_required: bool  # False if the words may also name a state, as in "a man sits on a bench"
 
 
@@ -96,7 +97,8 @@ def names_brief_action(query: str) -> bool:
             return True
         if word in _forms_of("brief") and not set(before[-1:]) & (_ARTICLES | _PREPOSITIONS):
             subject = [word for word in before if word not in _AUXILIARIES]
-            if _is_mover(subject) or word.endswith("ing") or set(following) & _DETERMINERS:
+            has_object = set(following) & (_DETERMINERS | _PREPOSITIONS - {"of", "in", "on"})
+            if _is_mover(subject) or word.endswith("ing") or (subject and has_object):
                 return True
     return False
 
@@ -139,8 +141,9 @@ def _is_surely_verb(clause: _Clause, phrase: _Phrase, form: Form) -> bool | None
     has_particle = any(word not in "_$" for word in phrase.tail)
     has_object = bool(set(clause.rest[:1]) & _DETERMINERS)
     follows_mover = _is_mover(subject) and (form == "s" or _is_mover(subject[-1:]))
-    if phrase.is_often_noun:  # "a man leaves", but not "a man rakes leaves"
-        follows_mover = _is_mover(subject[-1:]) or clause.previous == "and"
+    if phrase.is_often_noun:  # "a man leaves", but not "a man rakes leaves" or "a bus stop"
+        agrees = form != "plain" or _is_plural(clause.previous)
+        follows_mover = (_is_mover(subject[-1:]) or clause.previous == "and") and agrees
     if has_particle or has_object or follows_mover or clause.previous in ("being", "gets"):
         return True
     if phrase.is_often_noun:  # "a vase falls", but not "a chess set" or "the autumn leaves"
@@ -152,8 +155,12 @@ def _is_surely_verb(clause: _Clause, phrase: _Phrase, form: Form) -> bool | None
         return None if form in ("plain", "past") else False  # "open road", "opening ceremony"
     if form in ("s", "ing"):
         return True
-    is_plural = subject[-1].endswith("s")  # "the doors close", but not "with her eyes closed"
-    return False if "with" not in subject and (form == "past" or is_plural) else None
+    agrees = form == "past" or _is_plural(subject[-1])
+    return False if agrees and "with" not in subject else None  # not "with her eyes closed"
+
+
+def _is_plural(word: str) -> bool:
+    return word in _PLURALS or (word.endswith("s") and not word.endswith(("ss", "us")))
 
 
 def _is_only_action(clause: _Clause) -> bool:
@@ -174,9 +181,9 @@ def _change(query: str, clause: _Clause, phrase: _Phrase, form: Form, is_require
     verb, *particles = phrase.opposite.verb.split()
     reverse = [*clause.subject, _inflected(verb)[form][0], *particles, *clause.rest]
     opposite = " ".join(word for word in reverse if word != ".")
-    states = [side.state for side in (phrase.opposite, phrase.side)]
-    before, after = (state.format(**parts) for state in states)
-    views = query, opposite, *(state.format(**parts) for state in states if "{" in state)
+    before, after = (side.state.format(**parts) for side in (phrase.opposite, phrase.side))
+    shows_subject = "{" in phrase.side.state  # "an empty scene" does not
+    views = (query, opposite, after) if shows_subject else (query, opposite, before)
     return Change(opposite, before, after, views, is_required)
 
 

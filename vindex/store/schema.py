@@ -233,9 +233,6 @@ selects = Table(
     sqlite_autoincrement=True,
 )
 
-# Paths and digests that users have removed since the last build began.
-removals = Table("removals", metadata, Column("name", Name, primary_key=True))
-
 # What users changed or removed lately, in order, so that work ordered earlier does not undo it.
 edits = Table(
     "edits",

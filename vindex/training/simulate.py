@@ -5,6 +5,7 @@ all do. Captions describe whole clips, so a query about one shot or one action i
 raising a caption's evidence where that shot's or action's look appears.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -24,11 +25,11 @@ from vindex.vectors import packing
 from vindex.vectors.floats import Vectors, unit
 from vindex.vectors.frames import Frames
 
-_KINDS = ("edit", "brief shots", "scene", "sustained", "take", "visits")
+_KINDS = ("edit", "brief shots", "scene", "sustained", "take", "visits", "actions")
 # Features that were imported are often of single takes; the indexer's, of footage with real cuts.
 _SHARES = {
-    True: (0.4, 0.12, 0.22, 0.18, 0.01, 0.07),
-    False: (0.24, 0.09, 0.06, 0.09, 0.43, 0.09),
+    True: (0.35, 0.11, 0.19, 0.16, 0.01, 0.06, 0.12),
+    False: (0.22, 0.08, 0.05, 0.08, 0.47, 0.08, 0.02),
 }
 _CHANGE_SHARES = {"take": 0.55, "visits": 0.4, "sustained": 0.25, "edit": 0.1}  # of sentences
 _SIMILAR_CLIPS = 8
@@ -66,7 +67,9 @@ class Simulator:
         timeline = self.timeline(kind, length, random)
         shown = [clip for clip, _, _ in timeline.appearances]
         words, sentences = self._about[random.choice(shown)]
-        word_share = {"sustained": 0.3, "scene": 0.1, "take": 0.05}.get(kind, _WORD_SHARE)
+        word_share = {"sustained": 0.3, "scene": 0.1, "take": 0.05, "actions": 0}.get(
+            kind, _WORD_SHARE
+        )
         among = (words if random.random() < word_share else sentences) or sentences or words
         if random.random() < _ABSENT_SHARE:
             among = [self._asked[int(random.integers(len(self._asked)))]]
@@ -77,16 +80,18 @@ class Simulator:
         window = self._labelled(timeline, asked, random)
         if not window.moments or kind in ("take", "visits"):
             return _called_brief(window, is_sentence * 0.15, random)
+        if kind == "actions":
+            return _with_actions(window, random)
         narrowed = {"scene": 1, "brief shots": 0.4, "sustained": 0.45 * is_sentence}.get(kind, 0)
         if random.random() < narrowed:
             return self._narrowed(window, timeline, is_sentence, random)
         is_uncut = length > 6 and not timeline.cuts[:-1].any()
         if is_sentence and is_uncut and self._indexed:
-            return _at_peaks(_called_brief(window, 0.2, random), random)
+            return _at_peaks(_called_brief(window, 0.1, random), random)
         is_moving = np.diagonal(window.distances, 1).sum() > 0.01 * length
         if is_sentence and is_uncut and is_moving and window.evidence.mean() < _PLAIN_EVIDENCE:
             return self.window(random)
-        window = _called_brief(window, is_sentence * 0.1, random)
+        window = _called_brief(window, is_sentence * 0.06, random)
         return _without_cutaways(window, timeline, random)
 
     def _of_change(
@@ -99,8 +104,7 @@ class Simulator:
             change = change_query(sign * query.direction, self._reference, is_required=True)
             moments = transitions.comings_or_goings(shown, len(timeline.cuts), sign > 0)
         else:
-            others = [self._asked[at] for at in random.integers(len(self._asked), size=2)]
-            direction = others[0].query.direction - others[1].query.direction
+            direction = self._asked[int(random.integers(len(self._asked)))].query.direction
             change = change_query(direction, self._reference, random.random() < 0.7)
             other, moments = self._takes.flicker(random), shown
             if kind == "take":
@@ -123,7 +127,9 @@ class Simulator:
         on_topic = random.random() < {"scene": 0.8, "brief shots": 0.5}.get(kind, 0.1)
         returns, stills = random.random() < 0.3, random.random() < 0.08
         order, parts = list[int](), list[Timeline]()
-        if kind == "sustained" and random.random() < 0.5:  # The whole video is one take.
+        if kind == "actions" or (
+            kind == "sustained" and random.random() < 0.5
+        ):  # The whole video is one take.
             shot = self._clips[topic].shot(length, random)
             return Clip(topic, shot.frames, np.zeros_like(shot.cuts)).played(length, random)
         while sum(len(part.cuts) for part in parts) < skipped + length:
@@ -221,6 +227,25 @@ def _called_brief(
 ) -> LabelledWindow:
     """A verb such as "jumps" makes a short moment likelier, but does not prove it."""
     return replace(window, query=replace(window.query, is_brief=random.random() < chance))
+
+
+def _with_actions(window: LabelledWindow, random: np.random.Generator) -> LabelledWindow:
+    """A take whose setting fits the sentence throughout, and whose action happens once or more."""
+    cues, moments = window.cues.copy(), list[Span]()
+    level, gain = cues[:, 0].mean(), random.lognormal(np.log(1.6), 0.55)
+    cues[:, 0] = level + random.uniform(-1, 1.5) + (cues[:, 0] - level) * random.uniform(0.3, 1)
+    count = min(int(random.choice([1, 1, 1, 2, 2, 3, 4])), max(1, len(cues) // 5))
+    times = np.arange(len(cues))
+    for earliest, latest in itertools.pairwise(np.linspace(0, len(cues), count + 1).astype(int)):
+        length = min(latest - earliest, int(random.lognormal(np.log(2), 0.55)) + 1)
+        first = int(random.integers(earliest, latest - length + 1))
+        away = np.maximum(first - times, times - (first + length - 1)).clip(0)
+        # The moments before and after an action look a little like it.
+        near = random.uniform(0, 0.7) * (away <= random.integers(5))
+        shape = np.where(away, near, random.uniform(0.8, 1.1, len(cues)))
+        cues[:, 0] += gain * random.uniform(0.75, 1.15) * shape
+        moments.append((first, int(first + length)))
+    return _called_brief(replace(window, cues=cues, moments=moments), 0.75, random)
 
 
 def _at_peaks(window: LabelledWindow, random: np.random.Generator) -> LabelledWindow:

@@ -53,7 +53,7 @@ def timed_loosely(
         if random.random() < 0.5:
             undone = middle + random.choice([-1, 1, 1]) * random.uniform(3, 14)
             state -= _ramp(len(state), undone, random.uniform(1, 5))
-    strength = random.lognormal(np.log(1.2 if change.is_required else 0.7), 0.7)
+    strength = random.lognormal(np.log(0.45 if change.is_required else 0.3), 0.9)
     return _shifted(timeline, state, strength, change, other, random)
 
 

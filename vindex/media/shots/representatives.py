@@ -20,15 +20,14 @@ MOST = 32  # frames that are weighed together
 
 @dataclass(frozen=True)
 class Parameters:
-    """A distance is the root mean square difference of two frames, over their contrast."""
+    """A distance is the difference between two frames' colours, over their contrast."""
 
     grid: int = 28  # Frames are compared as so many blocks each way, in which noise averages out.
     longest_run: int = 8
-    # One more picture is embedded if it shortens the frames' distances to their pictures by this
-    # many usual steps from frame to frame. So a passer-by earns one in a still scene, and a
-    # handheld camera does not get one for every shake.
-    price_in_steps: float = 2
-    price_range: tuple[float, float] = (0.1, 0.8)
+    # One more picture is embedded if it shortens the frames' distances to their pictures by more
+    # than the usual step from frame to frame, kept within this range. So a passer-by earns one in
+    # a still scene, and a handheld camera does not get one for every shake.
+    price_range: tuple[float, float] = (0.2, 1.4)
     end_weight: float = 3  # A shot's first and last frames count this many times over.
     least_contrast: float = 8  # levels of 255, added so that noise in a flat picture is no change
     # A picture reuses the last one's vector unless more than so many blocks differ by more than so
@@ -74,7 +73,7 @@ def best_runs(distances: Floats, weights: Floats) -> list[tuple[slice, int]]:
     """
     count = len(distances)
     usual_step = np.median(np.diagonal(distances, 1)) if count > 1 else 0
-    price = np.clip(PARAMETERS.price_in_steps * usual_step, *PARAMETERS.price_range)
+    price = np.clip(usual_step, *PARAMETERS.price_range)
     # For each frame as the chosen one: its distances to all frames before some point, summed.
     sums = np.pad((distances * weights).cumsum(axis=1), ((0, 0), (1, 0)))
     costs, choices = np.zeros(count + 1), [(0, 0)]
@@ -103,12 +102,11 @@ def _grid(views: Views) -> Floats:
 
 
 def _distances(grids: Floats) -> Floats:
-    flat = (grids - grids.mean(axis=0)).reshape(len(grids), -1)
-    products = flat @ flat.T / flat.shape[1]
-    lengths = np.diagonal(products)
-    differences = np.sqrt((lengths + lengths[:, None] - 2 * products).clip(0))
+    # The fourth power lets a small subject, such as a distant car, outweigh faint changes all over.
+    flat = grids.reshape(len(grids), -1)
+    powers = np.stack([np.square(np.square(flat - grid)).mean(axis=1) for grid in flat])
     contrast = np.abs(grids - grids.mean(axis=1, keepdims=True)).mean()
-    return np.asarray(differences / (contrast + PARAMETERS.least_contrast), np.float32)
+    return np.asarray(powers**0.25 / (contrast + PARAMETERS.least_contrast), np.float32)
 
 
 def _look_alike(grid: Floats, other: Floats) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.models import compiled
-from vindex.models.change import REACH_FRAMES, frame_changes
+from vindex.models.change import CHANGE_WEIGHT, REACH_FRAMES, frame_changes
 from vindex.models.grounder import WINDOW_FRAMES
 from vindex.models.reference import Query, Reference
 from vindex.vectors import packing
@@ -45,7 +45,7 @@ def frame_cues(frames: Frames, query: Query, reference: Reference) -> Vectors:
         for column, reach in ((1, REACH_FRAMES), (2, 1)):
             changes = frame_changes(vectors, frames.cuts, reference, reach)
             cues[:, column] = np.vecdot(changes, change.direction)
-        cues[:, 0] += change.weight * cues[:, 1]
+        cues[:, 0] += CHANGE_WEIGHT * cues[:, 1]
     cues[:, 0] = query.own_scale(cues[:, 0])
     return cues
 
