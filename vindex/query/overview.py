@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from vindex.errors import NotFoundError
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.devices import best_guess
 from vindex.models.grounder import files
@@ -68,15 +67,7 @@ def _about_spaces(snapshot: Snapshot, current: StoredSpace, folder: Path) -> Ite
 
 
 def faults(snapshot: Snapshot, folder: Path) -> list[str]:
-    found = check.database_faults(snapshot)
-    try:
-        found = itertools.chain(
-            found, check.vector_faults(snapshot, spaces.current(snapshot), folder)
-        )
-    except NotFoundError:
-        if not assets.counts(snapshot):
-            raise
-        found = itertools.chain(found, ["Its record of its models is missing. Restore a copy."])
+    found = itertools.chain(check.database_faults(snapshot), check.space_faults(snapshot, folder))
     return list(itertools.islice(found, _MOST_FAULTS))
 
 

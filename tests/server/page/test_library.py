@@ -71,7 +71,7 @@ def test_a_search_during_the_first_indexing_says_so_and_then_finds(page, serve, 
                 client.post("/api/jobs", json={"path": str(path)})
             page.goto(f"{client.base_url}?view=library")
             page.get_by_role("button", name="Cancel").first.click()
-            expect(page.locator(".job").first).to_contain_text("again")
+            expect(page.locator(".job").first).to_contain_text("nothing was changed")
             page.goto(f"{client.base_url}?query=a+cat")
             expect(page.locator("h1")).to_have_text("Indexing is under way")
         expect(page.locator(".sure .card")).to_have_text([re.compile("cat.mp4")], timeout=60_000)

@@ -49,7 +49,7 @@ function FileList({ kind, title, files, count = files.length }) {
 
 function Report({ report }) {
   function changes(action, count, words) {
-    const files = (report.changes ?? []).filter((change) => change.action === action);
+    const files = report.changes.filter((change) => change.action === action);
     const described = files.map(({ path, old_path }) => ({ path, reason: old_path && `was ${old_path}` }));
     return html`<${FileList} kind=${action} title=${`${plural(count, "file")} ${words}`} files=${described} count=${count} />`;
   }
