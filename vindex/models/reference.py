@@ -27,7 +27,6 @@ _STANDARDISED = 0.5
 _LANGUAGE_REMOVED, _ENGLISH_MARK, _RELIEF_PER_MARK = 0.7, 0.12, 2.5
 RANK = 128  # axes that are kept of a covariance
 _OWN_DEVIATION = 0.75  # how far a query's own deviation is trusted over the usual one
-_PICTURE_EVIDENCE, _PICTURE_CUT_OFF = 6.0, 3.3  # of a picture against itself; of its like
 _BLANK_DISTANCE = 0.25  # from a blank picture, where 1 lies between unrelated frames
 _PROMPT = "a photo of {}"  # A word or two are read alone and in this, as captions use them.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u9fff]+")
@@ -185,11 +184,6 @@ class Reference:
         cut_offs -= _RELIEF_PER_MARK * (np.linalg.norm(marks, axis=1) - _ENGLISH_MARK).clip(0)
         numbers = np.stack([unrelated, deviations, cut_offs, texts.fullness], axis=1).tolist()
         return [Query(direction, *own) for direction, own in zip(directions, numbers, strict=True)]
-
-    def picture_query(self, picture: Vectors) -> Query:
-        centred = self.standardised(picture) - self.centre
-        direction = np.asarray(_PICTURE_EVIDENCE * centred / (centred @ centred), np.float32)
-        return Query(direction, float(direction @ self.centre), 1, _PICTURE_CUT_OFF, 0)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Reference":

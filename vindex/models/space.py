@@ -70,9 +70,6 @@ class Space:
         embed = self.models.recent_texts.embedder(self.backbone)
         return text_queries(texts, self.reference, embed)
 
-    def embed_picture(self, views: NDArray[np.uint8]) -> Query:
-        return self.reference.picture_query(self.backbone.embed_views(views).sum(axis=0))
-
     @one_blas_thread()
     def analyse(
         self, frames: Frames, check_cancelled: Callable[[], None] = lambda: None
