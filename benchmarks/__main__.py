@@ -23,6 +23,7 @@ SECTIONS = (
     "text",
     "words",
     "cluster",
+    "cuts",
     "quality",
     "ablation",
     "gpu",

@@ -133,7 +133,10 @@ def _fill(index, root, count, files):
             recorded = f"{day}T12:00:00" if number % 10 else None
             digest = chance.randbytes(16).hex()
             metadata = {"half": number % 2, "project": number % 100, "title": f"Take {number}"}
-            rows["contents"].append(facts | {"id": number, "digest": digest, "recorded": recorded})
+            rows["contents"].append(
+                facts
+                | {"id": number, "digest": digest, "recorded": recorded, "recorded_local": recorded}
+            )
             rows["embeddings"].append(empty | {"content": number})
             rows["assets"].append(
                 {"number": number, "asset_id": f"v{number}", "own_id": True, "content": number}

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from vindex.media.metadata.timecode import Timecode
 
-# A keyframe that reading can start from. `ordinal` counts the video's packets in file order,
-# `time` is when a player shows it, and `pts` and `position` recognise it after a seek. Pictures
-# that are decoded from it are `whole` from that time on or, with intra refresh, from a later one.
+# A *landmark* is a keyframe that reading can start from. `ordinal` is its number among the video's
+# packets, `time` is when a player shows it, and `pts` and `position` recognise it after a seek.
+# Decoding from it gives right frames from the time `whole` on. That is later than `time` with intra
+# refresh, or where time stamps are in decoding order.
 LANDMARK = np.dtype(
     [("ordinal", "<i8"), ("time", "<f8"), ("whole", "<f8"), ("pts", "<i8"), ("position", "<i8")]
 )
 Landmarks = NDArray[np.void]
 REORDERED_FRAMES = 8  # A frame is stored at most this many places from where it is shown.
-SAME_SECONDS = 1e-3  # Times no further apart are one: many files, and JSON, keep milliseconds.
+SAME_SECONDS = 1e-3  # Closer times count as equal, since many files keep only milliseconds.
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class VideoInfo:
     recorded_local: str | None = None  # on the camera's clock; UTC if the file names no time zone
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)  # A large subtitle file has a million.
 class Cue:
     """Words, and when they are said."""
 
@@ -61,7 +62,7 @@ def recording_time(when: datetime.datetime) -> str:
 
 
 def second_count(duration: float) -> int:
-    """A last sliver of a second gets no sample of its own."""
+    """How many samples a video has. A last quarter of a second or less gets none."""
     return max(1, math.ceil(duration - 0.25))
 
 
@@ -71,23 +72,27 @@ def window_count(frame_count: int, stride_frames: int) -> int:
 
 @dataclass(frozen=True)
 class Segment:
-    """A stretch, sampled once a second, that can be decoded without the rest of the file."""
+    """A stretch of video that can be decoded without the rest of the file.
+
+    A *sample* is the one frame of each second that is always looked at. Sample i stands for the
+    time from `edges[i]` to `edges[i + 1]`, unless a cut moves those.
+    """
 
     number: int
-    edges: NDArray[
-        np.float64
-    ]  # Sample i stands for edges[i] to edges[i + 1], unless a cut moves it.
+    edges: NDArray[np.float64]
     landmark: Landmarks  # where to start reading; one row
-    packet_times: NDArray[np.float64]  # of every packet from the landmark on
-    packet_costs: NDArray[np.float32]  # as Packets.costs gives them
+    # For each packet, from the landmark on:
+    packet_times: NDArray[np.float64]
+    packet_costs: NDArray[np.float32]  # as `Packets.costs` gives them
+    needed: NDArray[np.bool_]  # It goes to the decoder.
+    inspected: NDArray[np.bool_]  # It is decoded even if no other frame refers to it.
     # For each sample, and then for the next segment's first, to see a cut between the two:
-    wanted: NDArray[np.int64]  # its packet, counted from the landmark
+    wanted: NDArray[np.int64]  # its packet
     keyframes: NDArray[np.int64]  # the packet that decoding must start from
     dispensable: NDArray[np.bool_]  # In calm footage the sample before may stand in for it.
-    decodes_all: bool  # The frames between samples are cheap, so cuts are found to the frame.
-    # Cuts are expected to be costly. Where all frames are keyframes, they may be all of one size.
-    shows_cuts: bool
-    in_decoding_order: bool = False  # as `Packets.in_decoding_order`
+    decodes_all: bool  # The video is small, so every reference frame is decoded.
+    is_all_intra: bool
+    in_decoding_order: bool  # as `Packets.in_decoding_order`
     had_errors: bool = False  # The survey could not read all of the file.
 
 
@@ -106,7 +111,7 @@ class Survey:
 class Run:
     """Consecutive frames of one shot, and the one picture that stands for them all."""
 
-    views: NDArray[np.uint8] | None  # (view, height, width, rgb); None: the last run's serve
+    views: NDArray[np.uint8] | None  # (view, height, width, rgb); None if as in the run before
     ends: tuple[float, ...]  # the second at which each frame gives way to the next
     ends_at_cut: bool
     damaged_at: float | None = None
@@ -114,6 +119,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Specs:
+    """The technical details that only a timeline needs."""
+
     stored_size: tuple[int, int]  # in pixels, before they are stretched and turned
     pixel_aspect: Fraction = Fraction(1)
     rotation: int = 0  # degrees clockwise that bring it upright

@@ -21,7 +21,15 @@ PHOTOGRAPHS = [
 ]
 TINTS = [np.asarray(PHOTOGRAPHS[2])[..., order] for order in itertools.permutations(range(3))]
 PANORAMA = np.concatenate(TINTS * 2, axis=1)
-CAMERA = {"g": "30", "sc_threshold": "0", "bf": "0", "qp": "28", "threads": "1"}
+CAMERA = {
+    "g": "30",
+    "sc_threshold": "0",
+    "bf": "0",
+    "qp": "28",
+    "preset": "veryfast",
+    "threads": "1",
+}
+B_FRAMES = CAMERA | {"bf": "3", "b_strategy": "0"}
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +37,9 @@ def as_high_definition(monkeypatch):
     monkeypatch.setattr(sampling, "_CHEAP_PIXEL_RATE", 0)
 
 
-def film(path, pictures, rate=RATE):
+def film(path, pictures, rate=RATE, options=CAMERA):
     with av.open(str(path), "w") as output:
-        stream = output.add_stream("libx264", rate, CAMERA)
+        stream = output.add_stream("libx264", rate, dict(options))
         (stream.width, stream.height), stream.pix_fmt = SIZE, "yuv420p"
         for picture in pictures:
             output.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
@@ -47,13 +55,16 @@ def pan(frames, start=0):
         yield (view + random.normal(0, 6, view.shape)).clip(0, 255).astype(np.uint8)
 
 
-def test_a_quick_pan_is_one_shot(tmp_path):
-    assert sampled(film(tmp_path / "pan.mp4", pan(6 * RATE))).cuts == []
+@pytest.mark.parametrize("options", [CAMERA, B_FRAMES, CAMERA | {"g": "1"}], ids=["P", "B", "I"])
+def test_a_quick_pan_is_one_shot(tmp_path, options):
+    assert sampled(film(tmp_path / "pan.mp4", pan(6 * RATE), options=options)).cuts == []
 
 
-@pytest.mark.parametrize("frame", [67, 75, 84])
-def test_a_cut_between_quick_pans_is_found_to_the_frame(tmp_path, frame):
-    path = film(tmp_path / "cut.mp4", [*pan(frame), *pan(3 * RATE, start=1500)])
+@pytest.mark.parametrize(
+    ("frame", "options"), [(67, CAMERA), (75, CAMERA), (84, CAMERA), (67, B_FRAMES)]
+)
+def test_a_cut_between_quick_pans_is_found_to_the_frame(tmp_path, frame, options):
+    path = film(tmp_path / "cut.mp4", [*pan(frame), *pan(3 * RATE, start=1500)], options=options)
     assert sampled(path).cuts == pytest.approx([frame / RATE])
 
 

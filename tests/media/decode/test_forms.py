@@ -12,7 +12,7 @@ from tests.support.sampled import sampled
 from vindex.media.container.survey import survey
 from vindex.media.decode import seek
 from vindex.media.decode.convert import PictureConverter
-from vindex.media.shots import sampling
+from vindex.media.shots import exact, sampling
 
 SIZE = (96, 96)
 
@@ -49,16 +49,19 @@ def test_scenes_are_sampled_at_their_times(studio, scene_of, monkeypatch, name):
     shown = [scene for scene in SCENES if scene[2] > hidden]
     assert (list(dict.fromkeys(seen)), found.damaged) == ([scene for scene, _, _ in shown], [])
     assert found.cuts == [found.edges[seen.index(scene)] for scene, _, _ in shown[1:]]
-    is_exact = surveyed.segments[0].decodes_all and not name.endswith((".avi", ".h264"))
     starts = [start - hidden for _, start, _ in shown[1:]]
-    assert found.cuts == pytest.approx(starts, abs=0.045 if is_exact else 0.95)
+    assert found.cuts == pytest.approx(
+        starts, abs=0.002 if surveyed.footage.frame_rate == 25 else 0.03
+    )
 
 
-@pytest.mark.parametrize("name", ["short_gop.mp4", "long_gop.mp4", "xdcam.mxf", "vp9.webm"])
+@pytest.mark.parametrize(
+    "name", ["short_gop.mp4", "long_gop.mp4", "xdcam.mxf", "vp9.webm", "h264.avi"]
+)
 def test_cuts_are_found_in_footage_too_large_to_decode_whole(studio, monkeypatch, name):
     monkeypatch.setattr(sampling, "_CHEAP_PIXEL_RATE", 0)
     starts = [start for _, start, _ in SCENES[1:]]
-    assert sampled(studio[name]).cuts == pytest.approx(starts, abs=0.2)
+    assert sampled(studio[name]).cuts == pytest.approx(starts, abs=0.002)
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -66,7 +69,7 @@ def test_an_exact_boundary_lands_on_the_frame_of_its_cut(studio, name):
     [surveyed] = result(survey(str(studio[name])))
     cuts = [start - FORMS[name].hidden for _, start, _ in SCENES[2:]]
     guesses = [cuts[0] - 0.7, cuts[1] + 0.6]
-    [moved] = result(seek.exact_times(str(studio[name]), surveyed.landmarks, guesses, 12))
+    [moved] = result(exact.exact_times(str(studio[name]), surveyed.landmarks, guesses, 12))
     assert moved == pytest.approx(cuts, abs=0.002 if surveyed.footage.frame_rate == 25 else 0.03)
 
 

@@ -7,8 +7,7 @@ from PIL import Image
 
 from tests.support.sampled import sampled
 from vindex.media import STILLS
-from vindex.media.decode import samples as decode
-from vindex.media.shots import sampling
+from vindex.media.shots import sampling, split
 
 RATE, SIZE, SECONDS = 10, (320, 180), 16
 ROOM, CAT = (
@@ -37,10 +36,14 @@ def film(path, codec, picture_at):
 @pytest.fixture(autouse=True)
 def skipped(monkeypatch):
     monkeypatch.setattr(sampling, "_CHEAP_PIXEL_RATE", 0)
-    samples, stand_in = [], decode._Decoder._stand_in
-    monkeypatch.setattr(
-        decode._Decoder, "_stand_in", lambda self, at: samples.append(at) or stand_in(self, at)
-    )
+    samples, spans = [], split.spans
+
+    def watched(marked, *others):
+        marked = list(marked)
+        samples.extend(picture.sample for picture, _ in marked if picture.is_stand_in)
+        return spans(marked, *others)
+
+    monkeypatch.setattr(split, "spans", watched)
     return samples
 
 
@@ -59,4 +62,4 @@ def test_at_most_every_other_sample_is_skipped_and_none_in_full_detail(tmp_path,
 def test_a_cutaway_is_found_where_it_would_be_without_skipping(tmp_path, codec, start):
     path = film(tmp_path / "cut.mov", codec, lambda at: CAT if start <= at < start + 2 else ROOM)
     assert sampled(path, detail="adaptive").cuts == sampled(path).cuts
-    assert sampled(path).cuts == pytest.approx([start, start + 2], abs=0.5)
+    assert sampled(path).cuts == pytest.approx([start, start + 2])

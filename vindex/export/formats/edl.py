@@ -54,7 +54,7 @@ def render(clips: Sequence[Clip], title: str) -> str:
 
 
 def _rate(clips: Sequence[Clip]) -> Fraction:
-    """At the highest, every source's labels are valid. But one fast clip must not set it."""
+    """The highest rate keeps every source's timecode valid, but one 60p clip must not set it."""
     usual = {clip.nominal_rate for clip in clips} & {rate for rate in rates.STANDARD if rate <= 30}
     return max({timeline_rate(clips), *usual})
 
@@ -69,7 +69,7 @@ _ALL_DAY = 0.0, float("inf")
 
 
 def reels(clips: Sequence[Clip]) -> dict[str | None, str]:
-    """For each path. Files from one card share its reel, unless their timecodes overlap."""
+    """Each path's reel name. Files from one card share its reel unless their timecodes overlap."""
     named, used = dict[str | None, str](), {name: [_ALL_DAY] for name in _RESERVED}
     for clip in sorted(clips, key=lambda clip: not clip.specs.reel):
         if clip.asset.path in named:
@@ -93,7 +93,7 @@ def _word(text: str) -> str:
 
 
 def _seconds(clip: Clip) -> tuple[float, float]:
-    """A little short, since one take may begin on the frame at which another ends."""
+    """The file's timecode range, a little short, since the next take may begin as it ends."""
     start = float(clip.timecode.frame / clip.timecode.rate)
     return start, start + max(0.001, clip.footage.duration - 0.05)
 

@@ -33,7 +33,7 @@ def render(clips: Sequence[Clip], title: str, for_resolve: bool = False) -> str:
     spine = child(sequence, "spine")
     for placed in edit:
         clip, own, origin = placed.clip, placed.clip.nominal_rate, placed.clip.timecode
-        if for_resolve:  # It matches a file by its label, and Final Cut by its time.
+        if for_resolve:  # Resolve matches a file by its timecode label, and Final Cut by seconds.
             origin = origin.at(own)
         elif clip.specs.is_timecode_private:  # Final Cut cannot see it.
             origin = Timecode(0, own)
@@ -64,7 +64,7 @@ def differs_in_resolve(clips: Sequence[Clip]) -> str | None:
 
 
 class _Resources:
-    """Each is described once, and referred to by its id."""
+    """Each format and asset is described once, and referred to by its id."""
 
     def __init__(self, parent: Element) -> None:
         self._parent = parent

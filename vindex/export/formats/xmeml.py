@@ -82,7 +82,7 @@ def differs_in_resolve(clips: Sequence[Clip]) -> str | None:
 
 
 def _lanes(clip: Clip, for_resolve: bool) -> list[_Lane]:
-    """One for each channel. Resolve takes a whole stream from a single item."""
+    """A lane for each channel, except that Resolve takes a whole stream from a single item."""
     lanes: list[_Lane] = []
     for channels in clip.specs.sound:
         if channels == 2 and not for_resolve:
@@ -103,7 +103,7 @@ def _premieres_marks(lane: _Lane) -> dict[str, object]:
 
 
 def _link(item: Element, kind: str, number: int, track: Element) -> dict[str, object]:
-    """To the last item of a track."""
+    """A link to the last item of a track."""
     place = {"mediatype": kind, "trackindex": number, "clipindex": len(track)}
     return {"linkclipref": item.get("id"), **place}
 
@@ -171,7 +171,7 @@ _LIMITS = {"scale": (0, 1000), "rotation": (-8640, 8640)}
 
 
 def pixel_shape(specs: Specs) -> dict[str, str]:
-    """Nothing where the format has no name for it, so that nothing false is said."""
+    """The fields that name the pixels' shape. A shape that the format cannot name is left out."""
     nearest = min(_PIXELS, key=lambda ratio: abs(specs.pixel_aspect / ratio - 1))
     if abs(specs.pixel_aspect / nearest - 1) > _SAME_SHAPE:
         return {}
@@ -182,7 +182,7 @@ def pixel_shape(specs: Specs) -> dict[str, str]:
 
 
 def motion(clip: Clip, frame: tuple[int, int]) -> dict[str, float]:
-    """What shows all of a clip, upright. Premiere does neither unless it is told to."""
+    """The scale and rotation that show all of a clip upright. Premiere must be told both."""
     scale = 100 * min(outer / inner for outer, inner in zip(frame, clip.size, strict=True))
     changes = {"scale": round(scale, 4)} if abs(scale - 100) > 0.2 else {}
     turn = clip.specs.rotation
@@ -190,7 +190,7 @@ def motion(clip: Clip, frame: tuple[int, int]) -> dict[str, float]:
 
 
 def add_motion(item: Element, clip: Clip, frame: tuple[int, int]) -> None:
-    """It must come straight after the item's file, or Premiere ignores it."""
+    """The effect must come straight after the item's file, or Premiere ignores it."""
     if not (changes := motion(clip, frame)):
         return
     effect = fields(

@@ -29,12 +29,12 @@ class Clip:
     said: str | None
     landmarks: Landmarks
     footage: VideoInfo
-    is_unverified: bool = False  # Its ends should have moved onto their cuts, and could not.
-    frame_edges: tuple[float, ...] = ()  # those of its ends that lie between two uneven frames
-    note: str | None = None  # what a person wrote of it
+    is_unverified: bool = False  # The footage could not be read to check its cuts.
+    frame_edges: tuple[float, ...] = ()  # its ends that are frame edges of variable-rate footage
+    note: str | None = None  # the user's note
 
     def with_footage(self, footage: VideoInfo) -> "Clip":
-        """With facts that were read again. A timecode that the host gave stays."""
+        """With properties that were read again. A timecode that the user set is kept."""
         timecode = self._masters_timecode or footage.timecode
         asset = dataclasses.replace(self.asset, timecode=timecode)
         return dataclasses.replace(self, asset=asset, footage=footage)
@@ -53,7 +53,7 @@ class Clip:
 
     @functools.cached_property
     def nominal_rate(self) -> Fraction:
-        """What a timeline calls its rate. A phone's uneven average is none that it can count."""
+        """The rate that a timeline declares. A phone's 29.87 has no timecode and becomes 29.97."""
         if rates.is_countable(self.rate):
             return self.rate
         counted = self.timecode.rate
@@ -61,7 +61,7 @@ class Clip:
 
     @property
     def size(self) -> tuple[int, int]:
-        """As it is shown: upright, in square pixels."""
+        """Width and height as shown: upright, in square pixels."""
         return self.footage.width or 0, self.footage.height or 0
 
     @functools.cached_property
@@ -75,7 +75,7 @@ class Clip:
 
     @property
     def timecode(self) -> Timecode:
-        """Of the file's first frame, as its own track counts."""
+        """The timecode of the file's first frame, at the rate of its timecode track."""
         return self.specs.timecode or Timecode.parse(
             self.asset.timecode or "00:00:00:00", self.rate
         )
@@ -88,7 +88,7 @@ class Clip:
         return max(1, round(self.footage.duration * rate))
 
     def frames(self, rate: Fraction) -> range:
-        """At another rate than its own, only those that lie wholly inside it."""
+        """Its frame numbers at a rate. At a foreign rate, only frames wholly inside it count."""
         first, stop = round(self.start * rate), round(self.end * rate)
         if not math.isclose(rate, self.rate, rel_tol=1e-5):  # 2997/100 is NTSC's rate.
             first, stop = (
@@ -121,7 +121,7 @@ class Clip:
 
 
 def _first_from(time: float, rate: Fraction) -> int:
-    """A timeline's frame shows what is on screen as it begins."""
+    """The first frame that begins at or after this time."""
     return math.ceil((time - SAME_SECONDS) * rate)
 
 
@@ -133,13 +133,13 @@ class Placed:
 
 
 def timeline_rate(clips: Sequence[Clip]) -> Fraction:
-    """The commonest. Between equals, the first that is no more than 30."""
+    """The commonest rate among the clips. A tie goes to the first that is no more than 30."""
     counts = Counter(rates.standard(clip.nominal_rate) for clip in clips)
     return max(counts, key=lambda rate: (counts[rate], rate <= 30))
 
 
 def timeline_size(clips: Sequence[Clip]) -> tuple[int, int]:
-    """Of those that lie the way most clips do, the commonest, and then the largest."""
+    """The commonest size, or else the largest, among clips in the commonest orientation."""
     is_tall = sum(clip.size[0] < clip.size[1] for clip in clips) > len(clips) / 2
     counts = Counter(clip.size for clip in clips if (clip.size[0] < clip.size[1]) == is_tall)
     width, height = max(counts, key=lambda size: (counts[size], size))
@@ -165,7 +165,7 @@ def record_start(clips: Sequence[Clip], rate: Fraction) -> Timecode:
 
 
 def plain(text: str) -> str:
-    """Without what would end a line or break an XML file."""
+    """Replaces the characters that would end a line or break an XML file."""
     return _NOT_TEXT.sub("_", text)
 
 

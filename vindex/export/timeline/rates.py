@@ -16,7 +16,7 @@ STANDARD = (
 
 
 def standard(rate: Fraction) -> Fraction:
-    """The one whose frames stay most nearly in step: 25 for 12.5, 60 for 120, 29.97 for 29.87."""
+    """The standard rate most nearly in step: 25 for 12.5, 60 for 120, 29.97 for 29.87."""
 
     def misfit(offered: Fraction) -> tuple[Fraction, Fraction]:
         ratio = max(offered / rate, rate / offered)

@@ -1,4 +1,4 @@
-"""Points in variable-rate footage, which the nearest frame of a steady count would miss."""
+"""Keeps in and out points of variable-rate footage from being rounded onto the wrong frame."""
 
 import contextlib
 import dataclasses
@@ -12,7 +12,7 @@ from vindex.system.workers import WorkerPool
 
 
 def with_frame_edges(workers: WorkerPool, clip: Clip) -> Clip:
-    """The file is read only for a point that lies off the count."""
+    """Notes which ends lie on a real frame's edge but between two frames of the steady rate."""
     if clip.footage.frame_rate is None or clip.asset.path is None:
         return clip
     edges = []

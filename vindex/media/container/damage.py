@@ -10,17 +10,17 @@ from vindex.media.container.source import Source
 from vindex.system import limits
 
 _SHORTFALL_SECONDS = 1.0
-# A whole file may have this much between its packets, or after its last picture. A step is a
-# second or, where pictures are rarer, a picture: a broadcast pads the time between them.
+# An intact file may have this many unread bytes between packets, or after its last picture. A step
+# is the bytes of one second, or of one picture where pictures are rarer, since broadcasts pad.
 _SPARE_STEPS, _SPARE_BYTES = 2, 1 << 16
 
 
 class Losses:
-    """Sees a file's packets in order: the video's, or with `needs_all` those of every stream."""
+    """Give it the video's packets in order or, if `needs_all`, those of every stream."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        # The others declare their video's own length, and list their packets or hold nothing else.
+        # These formats state the video stream's own length, so the other streams tell nothing more.
         self.needs_all = not source.container.format.name.startswith(
             ("mov", "mxf", "avi", "mpegvideo")
         )

@@ -87,7 +87,7 @@ def _frame_of(first: av.Packet[Any], second: av.Packet[Any]) -> av.Packet[Any]:
 
 
 def _units(data: memoryview, length_bytes: int) -> Iterator[memoryview]:
-    """Each runs on to the end of the data, since only its header is read."""
+    """The NAL units. Each runs on to the end of the data, since only its header is read."""
     if not length_bytes:
         yield from (data[code.end() :] for code in _START_CODE.finditer(data))
     while length_bytes and data:

@@ -14,7 +14,7 @@ _VIDEO = CAMERA_RAW | set(
 # Also used for TypeScript, Go modules, music trackers and sound.
 _AMBIGUOUS = {"ts", "mts", "mod", "dat", "bin", "ogg"}
 SUBTITLES = set("ass dfxp itt jss mcc sami sbv scc smi srt ssa stl sub sup ttml vtt".split())
-# Unknown to `mimetypes`. Some photographs use a video container; the rest only waste a look.
+# Not video, and unknown to `mimetypes`. Some photographs use a video container, and would open.
 _OTHER = SUBTITLES | set(
     "aae arw avif bdm bim bup cpi cr2 cr3 crdownload db dng download dpx exr faiss flac heic "
     "hif ifo m4a mpl nef npy npz orf part partial prproj psd raf rw2 sqlite sqlite-shm sqlite-wal "

@@ -1,12 +1,12 @@
-"""One pass over a file: its hash, its facts, its text tracks and the plan for sampling it."""
+"""One pass over a file: its hash, properties and text tracks, and the plan for sampling it."""
 
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import time
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, BinaryIO, Literal
 
 import av
@@ -29,7 +29,7 @@ _BLOCK_BYTES = 1 << 20
 
 
 def survey(path: str) -> Iterator[Survey | Literal[False] | None]:
-    """Worker task. Yields the survey, or False for a file that is no video."""
+    """Worker task. Yields None as a sign of life, then the survey, or False if it is no video."""
     try:
         with Source(path) as source, open_bytes(path) as file:
             yield from _Pass(source, file).run()
@@ -43,11 +43,11 @@ class _Pass:
         self._hash = xxhash.xxh3_128()
         self._clock = Clock(source)
         self._times = array("d")
-        self._facts = array("q")  # size, pts, position, keyframe, discard: five for each packet
+        self._columns = array("q")  # size, pts, position, keyframe, discard: five for each packet
         self._first_frame: av.VideoFrame | None = None
         self._first_keyframe = b""
         self._origin = 0.0
-        self._least_keyframe: av.Packet[Any] | None = None
+        self._smallest_keyframe: av.Packet[Any] | None = None
         self._text = TextTracks(source.container)
         self._losses = Losses(source)
 
@@ -80,14 +80,18 @@ class _Pass:
         position = self._source.position(packet)
         if position is None or packet.pts is None:
             position = -1
-        self._facts.extend(
+        self._columns.extend(
             (packet.size, packet.pts or 0, position, packet.is_keyframe, packet.is_discard)
         )
         if packet.is_keyframe and not self._first_keyframe:
             self._first_keyframe = bytes(packet)
-        least = self._least_keyframe
-        if packet.is_keyframe and len(self._times) > 1 and (not least or packet.size < least.size):
-            self._least_keyframe = packet
+        smallest = self._smallest_keyframe
+        if (
+            packet.is_keyframe
+            and len(self._times) > 1
+            and (not smallest or packet.size < smallest.size)
+        ):
+            self._smallest_keyframe = packet
         if self._first_frame is None and len(self._times) <= probe.PACKETS_TO_FIRST_FRAME:
             packet.pts = len(self._times) - 1
             self._look_for_first_frame(packet)
@@ -100,13 +104,16 @@ class _Pass:
                     self._first_frame, self._origin = frame, self._times[frame.pts or 0]
 
     def _refreshes_gradually(self) -> bool:
-        """H.264 also calls the start of an intra refresh a keyframe. Those are the small ones."""
+        """Whether the video uses intra refresh, whose starts H.264 also marks as keyframes.
+
+        They are smaller than true keyframes, so the smallest keyframe is decoded to find out.
+        """
         codec = self._source.decoder
-        if codec.name != "h264" or self._least_keyframe is None:
+        if codec.name != "h264" or self._smallest_keyframe is None:
             return False
         codec.flush_buffers()
         with contextlib.suppress(av.FFmpegError):
-            frames = codec.decode(self._least_keyframe) + codec.decode(None)
+            frames = codec.decode(self._smallest_keyframe) + codec.decode(None)
             return not any(frame.pict_type == PictureType.I for frame in frames)
         return True
 
@@ -125,7 +132,7 @@ class _Pass:
             )
         times = np.frombuffer(self._times) - self._origin
         sizes, pts, positions, keyframe, discard = (
-            np.frombuffer(self._facts, np.int64).reshape(-1, 5).T
+            np.frombuffer(self._columns, np.int64).reshape(-1, 5).T
         )
         shown = (discard == 0) & (times >= 0)
         has_b_frames = source.decoder.has_b_frames
@@ -135,5 +142,5 @@ class _Pass:
         footage = probe.describe(source, frame, self._first_keyframe, duration, damage)
         cues = self._text.tracks(self._origin, self._clock.end)
         had_errors = bool(source.read_errors)
-        segments = tuple(dataclasses.replace(one, had_errors=had_errors) for one in plan.segments)
+        segments = tuple(replace(segment, had_errors=had_errors) for segment in plan.segments)
         return Survey(self._hash.hexdigest(), footage, plan.landmarks, segments, cues)

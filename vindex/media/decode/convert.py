@@ -19,7 +19,7 @@ _WIDEST_VIEW = 2.0
 _MOST_VIEWS = 4
 _MOST_PIXELS_TO_DOWNLOAD = 2048 * 1152  # Up to here, shrinking on a GPU costs more than it saves.
 _BLACK = 16
-_THINNEST_BAR = 0.04
+_THINNEST_BAR = 0.04  # a share of the picture
 _THICKEST_BAR = 0.38
 # Colour matrices, as ITU-T H.273 numbers them. The scaler refuses all but the first set.
 _KNOWN_MATRICES, _WIDE_GAMUT_MATRICES = {0, 1, 4, 5, 6, 7, 9}, {10, 14}
@@ -41,7 +41,7 @@ class PictureConverter:
         self._mirrored: bool | None = None
 
     def size(self, frame: av.VideoFrame) -> tuple[float, float]:
-        """Width and height, as shown."""
+        """Width and height as shown: upright, in square pixels."""
         stored = frame.width * self._pixel_aspect, frame.height
         return stored[::-1] if _turns(frame) % 2 else stored
 
@@ -121,7 +121,7 @@ class PictureConverter:
         return self.divided(frame, self.rgb(frame, width, height))
 
     def divided(self, frame: av.VideoFrame, whole: Pixels) -> Pixels:
-        """The views of a frame that has been squeezed whole into the size of one."""
+        """The same as `views`, given the whole frame already scaled to the size of one view."""
         height, width, _ = whole.shape
         bar_y, bar_x = _bar(whole), _bar(whole.swapaxes(0, 1))
         aspect = np.divide(*self.size(frame)) * (1 - 2 * bar_x) / (1 - 2 * bar_y)
@@ -173,7 +173,7 @@ def _is_mirrored(frame: av.VideoFrame, scaled: av.VideoFrame) -> bool:
 
 
 def _stand_in_matrix(frame: av.VideoFrame) -> Colorspace | None:
-    """For a frame that names none, or one that the scaler lacks: what a player would assume."""
+    """The colour matrix that a player would assume, if the frame's is missing or unsupported."""
     if frame.colorspace in _KNOWN_MATRICES:
         return None
     if frame.colorspace in _WIDE_GAMUT_MATRICES:
@@ -182,7 +182,7 @@ def _stand_in_matrix(frame: av.VideoFrame) -> Colorspace | None:
 
 
 def _bar(pixels: Pixels) -> float:
-    """The share of the rows that a black bar takes at the top, with its twin at the bottom."""
+    """The height of the black bars at the top and bottom, each as a share of the picture."""
     if pixels[[0, -1]].max() > _BLACK:
         return 0.0
     lit = (pixels.max(axis=2) > _BLACK).mean(axis=1)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import itertools
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import av
 import numpy as np
-from numpy.typing import NDArray
 
 from vindex.errors import UnreachableError
 from vindex.media.container.source import Source
@@ -19,15 +18,14 @@ from vindex.media.types import Segment
 
 # Deblocking is invisible once a picture of this height is scaled down.
 _UNFILTERED_FROM_HEIGHT = 720
-_NEAR_SECONDS = 0.5
-_SUSPECT_COST = 0.9  # about as large as the largest packet near it
+_NEAR_SECONDS = 0.5  # A sample with no decoded frame this near is damaged.
 
 
 @dataclass(frozen=True)
 class Decoded:
     time: float
     frame: av.VideoFrame | None  # None if nothing has decoded yet
-    sample: int | None = None  # which of the segment's it is, if any
+    sample: int | None = None  # which of the segment's samples it is, if any
     damaged: bool = False
     is_stand_in: bool = False  # The frame is an earlier one.
 
@@ -35,24 +33,28 @@ class Decoded:
 def decoded(
     source: Source, segment: Segment, is_calm: Callable[[], bool] = lambda: False
 ) -> Iterator[Decoded]:
-    """In display order, and at least one for each second of work. A frame may come again.
+    """Frames in display order. One comes for each second of work, even if it is a repeat.
 
     While `is_calm`, every other sample is left undecoded if it is dispensable.
     """
+    configure_decoder(source)
     packets, latest = source.packets_from(segment.landmark), -np.inf
-    for one in _Decoder(source, segment).frames(packets, is_calm):
-        if source.disk_error and not segment.had_errors:  # So the file is not to blame.
-            raise UnreachableError(str(source.disk_error.strerror).lower())
-        latest = max(latest, one.time)  # AVI and ASF stamp frames in file order.
-        yield Decoded(latest, one.frame, one.sample, one.damaged)
+    for picture in _Decoder(source, segment).frames(packets, is_calm):
+        check_disk(source, segment)
+        latest = max(latest, picture.time)  # A damaged file may give frames out of order.
+        yield replace(picture, time=latest)
 
 
-def _may_hold_cuts(segment: Segment) -> NDArray[np.bool_]:
-    """A frame that is coded ahead of its time is costly if a cut lies among those it passes."""
-    times = segment.packet_times
-    is_ahead = times >= np.maximum.accumulate(times)
-    costs = np.maximum.reduceat(segment.packet_costs, np.flatnonzero(is_ahead))
-    return np.asarray(costs[is_ahead.cumsum() - 1] >= _SUSPECT_COST)
+def configure_decoder(source: Source) -> None:
+    source.decoder.thread_count = 1  # Segments are decoded in parallel instead.
+    if source.stream.height >= _UNFILTERED_FROM_HEIGHT:
+        source.decoder.options = {"skip_loop_filter": "all"}
+
+
+def check_disk(source: Source, segment: Segment) -> None:
+    """The survey read this file without an error, so an error now is the disk's."""
+    if source.disk_error and not segment.had_errors:
+        raise UnreachableError(str(source.disk_error.strerror).lower())
 
 
 class _Decoder:
@@ -60,29 +62,20 @@ class _Decoder:
         self._segment = segment
         self._source, self._codec = source, source.decoder
         self._order = DisplayOrder(segment.packet_times)
-        self._codec.thread_count = 1
-        if self._codec.height >= _UNFILTERED_FROM_HEIGHT:
-            self._codec.options = {"skip_loop_filter": "all"}
         self._next = 0  # the first sample that has no picture yet
         self._previous: av.VideoFrame | None = None
         self._failed = False
-        self._skipped = -1  # the last sample that was
+        self._skipped = -1  # the last sample that was skipped
 
     def frames(
         self, packets: Iterator[av.Packet[Any]], is_calm: Callable[[], bool]
     ) -> Iterator[Decoded]:
         segment, reported = self._segment, time.monotonic()
-        needed = np.zeros(len(segment.packet_times), bool)
-        needed[segment.keyframes.min() :] = segment.decodes_all
-        for keyframe, packet in zip(segment.keyframes, segment.wanted, strict=True):
-            needed[keyframe : packet + 1] = True
-        # Of the rest, a decoder skips those that no other frame refers to.
-        shown = segment.decodes_all & _may_hold_cuts(segment) | segment.in_decoding_order
-        shown[segment.wanted] = True
+        needed = segment.needed.copy()
         for ordinal, packet in enumerate(itertools.islice(packets, len(needed))):
             if needed[ordinal]:
                 packet.pts = ordinal  # It comes back on the frame, which names the frame's packet.
-                self._codec.skip_frame = "DEFAULT" if shown[ordinal] else "NONREF"
+                self._codec.skip_frame = "DEFAULT" if segment.inspected[ordinal] else "NONREF"
                 yield from self._feed(packet)
                 if ordinal + 1 == len(needed) or not needed[ordinal + 1]:
                     yield from self._drain(ordinal)
@@ -97,7 +90,9 @@ class _Decoder:
         yield from self._settle(np.inf, None)
 
     def _may_skip(self, ordinal: int) -> bool:
-        """The next sample, but never two in a row, so that a sight of two seconds is seen."""
+        """Whether the next sample may be skipped. Never two in a row, so that anything that is on
+        screen for two seconds is seen.
+        """
         segment, sample = self._segment, self._next
         is_between = self._skipped + 1 < sample < len(segment.wanted) - 1
         return is_between and segment.dispensable[sample] and segment.wanted[sample] > ordinal

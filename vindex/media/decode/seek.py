@@ -1,4 +1,4 @@
-"""Every frame of a short stretch of video: for exact cuts, thumbnails and clips."""
+"""Seeks to a time and decodes every frame from there: for exact cuts, thumbnails and clips."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import av
-import numpy as np
 
 from vindex.errors import UnreadableError
 from vindex.media.audio.sound import INTERLEAVE_SECONDS
@@ -22,8 +21,6 @@ from vindex.system.cores import usable_cores
 
 _MOST_WAITING_PACKETS = 600
 _MOST_THREADS = 8  # Each holds frames of its own.
-_CUT_REACH = 1.1  # seconds either side: an indexed boundary is off by less than one
-_CUT_LEVELS, _CUT_RATIO = 3.0, 3.0
 
 Timed = tuple[float, av.VideoFrame]
 
@@ -37,7 +34,7 @@ def frames_from(
 ) -> Iterator[Timed]:
     """In display order, beginning with the frame that is on screen at `start`.
 
-    Packets of `others` go to `on_other`, with what to add to their stamps to get a time.
+    Packets of the streams in `others` go to `on_other`, with the seconds to add to their stamps.
     """
     # Sound may lie well ahead of its pictures in the file.
     landmark = landmark_before(landmarks, start - INTERLEAVE_SECONDS * bool(others) + SAME_SECONDS)
@@ -119,44 +116,6 @@ def frame_times(path: str, landmarks: Landmarks, start: float, end: float) -> It
     ordered = sorted(times)
     first = max(0, bisect.bisect(ordered, start + SAME_SECONDS) - 1)
     yield ordered[first : bisect.bisect(ordered, end) + 1]
-
-
-def exact_times(
-    path: str, landmarks: Landmarks, times: list[float], duration: float
-) -> Iterator[list[float]]:
-    """Worker task. Moves each time onto the cut beside it or, with none, the nearest frame."""
-    yield [
-        _nearest_cut(path, landmarks, time) if 0 < time < duration - SAME_SECONDS else time
-        for time in times
-    ]
-
-
-def _nearest_cut(path: str, landmarks: Landmarks, time: float) -> float:
-    starts, pictures = [], []
-    with Source(path) as source:
-        converter = PictureConverter()
-        for shown, frame in frames_from(source, landmarks, max(0, time - _CUT_REACH)):
-            starts.append(shown)
-            pictures.append(converter.rgb(frame, 48, 32).astype(np.int16))
-            if shown > time + _CUT_REACH:
-                break
-    if len(starts) < 2:
-        return time
-    changes = np.abs(np.diff(pictures, axis=0)).mean(axis=(1, 2, 3))
-    away = np.abs(np.array(starts[1:]) - time)
-    # Motion changes every frame; a cut changes one far more than its neighbours. A flash, two.
-    beside = np.maximum(np.append(changes[1:], 0), np.append(0, changes[:-1]))
-    is_sparse = len(starts) < 8  # At a few frames a second, motion alone changes a lot.
-    strength = np.where(
-        (changes > _CUT_LEVELS)
-        & (changes > (1.2 if is_sparse else _CUT_RATIO) * beside)
-        & (away <= _CUT_REACH),
-        changes,
-        0,
-    )
-    if strength.any():
-        return starts[1 + int(np.where(strength >= strength.max() / 2, away, np.inf).argmin())]
-    return starts[1 + int(away.argmin())] if away.min() < 0.5 else time
 
 
 def thumbnail(path: str, landmarks: Landmarks, time: float, longest_side: int) -> Iterator[bytes]:

@@ -25,7 +25,7 @@ _REEL_TAGS = ("reel_name", "com.apple.proapps.reel", "com.arri.camera.reelname")
 
 
 def reread(path: str, known: VideoInfo) -> Iterator[VideoInfo]:
-    """Worker task. The facts of a video that was indexed when fewer of them were kept."""
+    """Worker task. Reads the header of a video that an older version indexed."""
     with Source(path) as source:
         codec, keyframe = source.stream.codec_context, b""
         packets = itertools.islice(source.demux(source.stream), PACKETS_TO_FIRST_FRAME)

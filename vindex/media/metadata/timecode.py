@@ -36,7 +36,7 @@ class Timecode:
 
     @classmethod
     def counted(cls, frame: int, rate: Fraction, drop_frame: bool) -> "Timecode":
-        """Dropping is a way to number 30 frames a second, true or NTSC. At 24 the flag is stray."""
+        """Drop-frame numbering exists only at multiples of 30, so at 24 the flag is ignored."""
         zero = cls(0, rate, drop_frame and max(1, round(rate)) % 30 == 0)
         return zero + frame % zero._at_second(_DAY).frame
 

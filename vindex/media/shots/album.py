@@ -1,20 +1,20 @@
-"""The small pictures that stand for a stretch of video, packed as they are stored."""
+"""An *album* is the thumbnails of one segment, packed into a single blob."""
 
 import numpy as np
 
-# How many there are, a row for each, and then their WebP files.
+# The layout: a count, a row for each thumbnail, and then their WebP files.
 _COUNT, _ROW = np.dtype("<u4"), np.dtype([("start", "<f8"), ("stop", "<u4")])
 
 
 def pack(pictures: dict[float, bytes]) -> bytes:
-    """By the second from which each stands for the video, in order."""
+    """`pictures` has each WebP file under the second at which it starts, in order."""
     rows = np.empty(len(pictures), _ROW)
-    rows["start"], rows["stop"] = list(pictures), np.cumsum([len(one) for one in pictures.values()])
+    rows["start"], rows["stop"] = list(pictures), np.cumsum(list(map(len, pictures.values())))
     return b"".join([np.array(len(rows), _COUNT).tobytes(), rows.tobytes(), *pictures.values()])
 
 
 def picture_at(album: bytes, second: float) -> bytes | None:
-    """None if it is empty."""
+    """The thumbnail for this second, or None if the album is empty."""
     if not (count := int(np.frombuffer(album, _COUNT, 1)[0])):
         return None
     rows = np.frombuffer(album, _ROW, count, _COUNT.itemsize)

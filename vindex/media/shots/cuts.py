@@ -1,114 +1,103 @@
-"""Finds hard cuts among whichever frames were decoded, be they all of them or one a second."""
+"""Finds hard cuts among whichever frames were decoded, be they all of them or one a second.
 
+A cut changes the picture far more than the motion on either side of it does.
+"""
+
+import enum
+import math
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-SIGNATURE_SIZE = 64, 36
-SHORTEST_SHOT_SECONDS = 0.25  # Anything briefer is a flash.
-_BLOCK = 4
-_LEAST_LAG_SECONDS = 0.12  # spans the repeated frames of animation and of converted footage
-_FLAT_CONTRAST = 12.0  # levels; it keeps noise in a blank picture from counting as change
-# A cut changes the picture by this much more than the motion on either side of it does.
-_RATIO, _LEAST_MOTION = 2.0, 0.05
-_SMOOTH_RATIO = 3.0  # across a long gap whose packets show no cut, as in a quick pan
-_UNRELATED = 0.62  # Across any other, pictures this different are two shots whatever the motion.
-_LONG_GAP_SECONDS = 0.3
-_HELD_SECONDS = 2.0  # No samples are further apart, so the picture stood still, as a screen's does.
-# What each level of Y, U and V adds to a pixel's bin. Nearly all chroma lies close to grey.
-_CHROMA_BINS = (np.arange(256).clip(100, 155) - 100) >> 3
-_BIN_PARTS = (np.arange(256) >> 5) * 49, _CHROMA_BINS * 7, _CHROMA_BINS
+from vindex.media.shots.signature import FrameSignature
+from vindex.media.shots.tuning import TUNING
+
+SHORTEST_SHOT_SECONDS = TUNING.shortest_shot_seconds
 
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
-class FrameSignature:
-    """Just enough of a frame to tell whether the picture has changed."""
+class Gap(enum.Enum):
+    """What is known of the frames that were not decoded, between a frame and the one before."""
 
-    time: float
-    layout: NDArray[np.float32]  # the mean colours of a coarse grid
-    contrast: float
-    colours: NDArray[np.float32]  # the roots of a histogram's shares
-    is_smooth: bool  # No packet since the last glimpse looks like a cut.
-
-    @classmethod
-    def of(
-        cls, time: float, pixels: NDArray[np.uint8], is_smooth: bool = False
-    ) -> "FrameSignature":
-        """`pixels` is (YUV, height, width), of SIGNATURE_SIZE."""
-        _, height, width = pixels.shape
-        strips = pixels.reshape(3, -1, _BLOCK, width).sum(axis=2, dtype=np.float32)
-        layout = strips.reshape(-1, _BLOCK) @ np.full(_BLOCK, _BLOCK**-2, np.float32)
-        planes = layout.reshape(3, -1)
-        blocks = planes.shape[1]
-        contrast = np.abs(planes - planes.sum(axis=1, keepdims=True) / blocks).sum() / blocks
-        luma, blue, red = map(np.take, _BIN_PARTS, pixels)
-        bins = luma + blue + red
-        shares = np.bincount(bins.ravel(), minlength=8 * 49) / (height * width)
-        return cls(time, layout, float(contrast), np.sqrt(shares, dtype=np.float32), is_smooth)
-
-    def change(self, other: "FrameSignature") -> float:
-        """0 for the same picture, and about 1 for an unrelated one.
-
-        Motion moves the layout and a change of light moves the colours. A cut moves both.
-        """
-        moved = 3 * float(np.abs(self.layout - other.layout).sum()) / self.layout.size
-        moved /= (self.contrast + other.contrast) / 2 + _FLAT_CONTRAST
-        recoloured = max(0.0, 1 - float(self.colours @ other.colours)) ** 0.5
-        return float((min(moved, 2) * 1.4 * recoloured) ** 0.5)
+    UNKNOWN = enum.auto()
+    NO_COSTLY_PACKET = enum.auto()  # so a change is more likely a quick pan than a cut
+    NO_CUT = enum.auto()  # They were searched by bisection.
 
 
-def mark_cuts(frames: Iterable[tuple[FrameSignature, Item]]) -> Iterator[tuple[Item, bool]]:
-    """Each frame, and whether a cut lies between it and the one before. It reads a little ahead."""
-    past, ahead, source = (
-        deque[FrameSignature](maxlen=256),
-        deque[tuple[FrameSignature, Item]](),
-        iter(frames),
-    )
-    last_cut = -np.inf
+def mark_cuts(frames: Iterable[tuple[FrameSignature, Gap, Item]]) -> Iterator[tuple[Item, bool]]:
+    """Each item, and whether a cut lies between its frame and the one before.
 
-    def look_ahead(until: float) -> None:
-        while (not ahead or ahead[-1][0].time < until) and (frame := next(source, None)):
+    It reads a little ahead of what it has yielded.
+    """
+    source = iter(frames)
+    past = deque[FrameSignature](maxlen=256)
+    ahead = deque[tuple[FrameSignature, Gap, Item]]()
+    last_cut = last_jump = -math.inf
+
+    def read_until(time: float) -> None:
+        while (not ahead or ahead[-1][0].time < time) and (frame := next(source, None)):
             ahead.append(frame)
 
-    look_ahead(-np.inf)
+    read_until(-math.inf)
     while ahead:
-        now, item = ahead.popleft()
-        lag = max(_LEAST_LAG_SECONDS, 0.7 * (now.time - past[-1].time) if past else 0)
-        look_ahead(now.time + min(lag, 1))
-        is_cut = (
-            bool(past)
-            and now.time - last_cut >= SHORTEST_SHOT_SECONDS
-            and _is_cut(past, now, [glimpse for glimpse, _ in ahead], lag)
-        )
+        now, gap, item = ahead.popleft()
+        # Motion is measured over about as long as the step that it is compared with.
+        lag = max(TUNING.motion_seconds, 0.7 * (now.time - past[-1].time) if past else 0)
+        read_until(now.time + min(lag, 1))
+        is_cut = False
+        if past and _is_jump(past, now, [signature for signature, _, _ in ahead], gap, lag):
+            is_faint = past[-1].change(now) < TUNING.unrelated
+            is_animation = is_faint and now.time - last_jump < TUNING.settling_seconds
+            is_cut = not is_animation and now.time - last_cut >= TUNING.shortest_shot_seconds
+            last_jump = now.time
         last_cut = now.time if is_cut else last_cut
         past.append(now)
         yield item, is_cut
 
 
-def _is_cut(
-    past: deque[FrameSignature], now: FrameSignature, ahead: list[FrameSignature], lag: float
+def stands_out(change: float, motion: float) -> bool:
+    return change > TUNING.ratio * (motion + TUNING.noise)
+
+
+def _is_jump(
+    past: Sequence[FrameSignature],
+    now: FrameSignature,
+    ahead: Sequence[FrameSignature],
+    gap: Gap,
+    lag: float,
 ) -> bool:
+    """Whether the picture changes abruptly between the last of `past` and `now`."""
     last = past[-1]
-    if (change := last.change(now)) < _RATIO * _LEAST_MOTION:
+    if gap is Gap.NO_CUT or not stands_out(change := last.change(now), 0) or _is_relit(last, now):
         return False
-    earlier = next((one for one in reversed(past) if one.time <= last.time - lag), past[0])
-    later = next((one for one in ahead if one.time >= now.time + lag), ahead[-1] if ahead else now)
-    later = now if later.time - now.time > _HELD_SECONDS else later
-    ratio = _RATIO
-    if now.time - last.time < _LONG_GAP_SECONDS:  # After a flash, the same picture comes back.
-        change = min(change, last.change(later), earlier.change(now), earlier.change(later))
-    elif now.is_smooth:
-        ratio = _SMOOTH_RATIO
-    elif change > _UNRELATED:
+    earlier = next((frame for frame in reversed(past) if frame.time <= last.time - lag), past[0])
+    later = next((f for f in ahead if f.time >= now.time + lag), ahead[-1] if ahead else now)
+    is_long_gap = now.time - last.time >= TUNING.long_gap_seconds
+    if not is_long_gap:
+        after = later if later.time - now.time <= 3 * lag else now
+        across = min(last.change(after), earlier.change(now), earlier.change(after))
+        if across < TUNING.lasting_share * change:  # After a flash, the picture comes back.
+            return False
+    elif gap is Gap.UNKNOWN and change > TUNING.unrelated:
         return True
-    sides = [a.change(b) for a, b in ((earlier, last), (now, later)) if a is not b]
+    sides = [(a, b) for a, b in ((earlier, last), (now, later)) if a is not b]
+    if not is_long_gap:  # At an end of the video, a short side may hold only a repeated frame.
+        sides = [(a, b) for a, b in sides if b.time - a.time >= lag / 2] or sides
     if not sides:
-        return change > _UNRELATED
-    # The calmer side counts more, since the other may hold another cut.
-    return change > ratio * ((2 * min(sides) + max(sides)) / 3 + _LEAST_MOTION)
+        return change > TUNING.unrelated
+    # A whole fade may lie between frames that are far apart, and its ends are not motion.
+    motions = [0 if is_long_gap and _is_relit(a, b) else a.change(b) for a, b in sides]
+    # Motion over a much longer time is too high a bar. And one side may hold another cut.
+    is_far = max(b.time - a.time for a, b in sides) > 3 * lag
+    motion = min(motions) if is_far else (2 * min(motions) + max(motions)) / 3
+    return stands_out(change, motion)
+
+
+def _is_relit(before: FrameSignature, after: FrameSignature) -> bool:
+    """The same scene, brighter or darker all over: a lamp was switched on, say."""
+    lighter = after.layout[0] - before.layout[0]
+    is_one_way = abs(np.median(lighter)) > np.abs(lighter).mean() / 2
+    return bool(is_one_way) and before.correlation(after) > TUNING.same_scene

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.media.container.packets import KEYFRAME_COST, Packets
+from vindex.media.container.packets import CUT_COST, KEYFRAME_COST, Packets
 from vindex.media.types import LANDMARK, REORDERED_FRAMES, Landmarks, Segment, second_count
 
 # A short video has shorter segments, so that it too can be spread over many cores.
@@ -14,7 +14,7 @@ _SEGMENT_SAMPLES, _LEAST_SEGMENT_SAMPLES, _SEGMENTS = 96, 32, 24
 _LANDMARK_SECONDS = 2.0
 _REFRESH_KEYFRAMES = 2  # A refresh may end a few frames after the next has begun.
 _EPSILON = 1e-3  # Matroska rounds times to milliseconds.
-_WORST_EDGE_ERROR = 0.95
+_WORST_EDGE_ERROR = 0.95  # seconds
 # Pixels a second. Up to standard definition, decoding every frame costs little beside embedding.
 _CHEAP_PIXEL_RATE = 12_000_000
 
@@ -26,7 +26,9 @@ class Plan:
 
 
 def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
-    """`gradual`: a keyframe only begins to renew the picture, so decoding must start earlier."""
+    """`pixels` is the size of a frame. `gradual` means intra refresh, in which a keyframe only
+    begins to renew the picture, so that decoding must start earlier.
+    """
     lag = _REFRESH_KEYFRAMES * gradual
     shown = np.flatnonzero(packets.shown)
     shown = shown[np.argsort(packets.times[shown], kind="stable")]
@@ -38,9 +40,10 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     wanted = shown[ranks]
     # In an open group of pictures, a frame that follows its keyframe in the file but is shown
     # before it depends on the group before.
-    by_time = np.searchsorted(key_times, packets.times[wanted] + _EPSILON, side="right")
-    by_order = np.searchsorted(keys, wanted, side="right")
-    keyframes = keys[(np.minimum(by_time, by_order) - 1 - lag).clip(0)]
+    by_time = np.searchsorted(key_times, packets.times + _EPSILON, side="right")
+    by_order = np.searchsorted(keys, np.arange(len(packets.times)), side="right")
+    starts = keys[(np.minimum(by_time, by_order) - 1 - lag).clip(0)]  # for decoding each packet
+    keyframes = starts[wanted]
 
     whole = np.append(key_times, [np.inf] * lag)[lag:]
     if packets.in_decoding_order:  # A keyframe may be shown several frames after its time stamp.
@@ -49,9 +52,9 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     costs = packets.costs()
     edges = _edges(packets.times[shown], costs[shown], ranks, targets, packets.duration)
     is_cheap = pixels * len(shown) <= _CHEAP_PIXEL_RATE * packets.duration
-    all_keyframes = packets.keyframe.all()
-    decodes_all = is_cheap and not all_keyframes
-
+    decodes_all = is_cheap and not packets.is_all_intra
+    inspected = _around_likely_cuts(packets, costs)
+    inspected[wanted] = True
     dispensable = packets.dispensable(wanted, keyframes) & (not decodes_all)
 
     segments = []
@@ -59,8 +62,13 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
         own = slice(first, stop + 1)
         at = np.searchsorted(landmarks["ordinal"], keyframes[own].min(), side="right") - 1
         base = landmarks["ordinal"][at]
-        is_read_out = decodes_all and stop == len(wanted)
-        read = slice(base, None if is_read_out else wanted[own].max() + 1)
+        read = slice(base, len(starts) if stop == len(wanted) else wanted[own].max() + 1)
+        needed = np.zeros(read.stop - base, bool)
+        first_needed = keyframes[own].min()
+        needed[first_needed - base :] = decodes_all
+        is_own = packets.times[read] >= packets.times[wanted[first]]
+        for packet in base + np.flatnonzero(inspected[read] & is_own & ~needed):
+            needed[max(starts[packet], first_needed) - base : packet + 1 - base] = True
         segments.append(
             Segment(
                 number=number,
@@ -68,19 +76,35 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
                 landmark=landmarks[at : at + 1],
                 packet_times=packets.times[read],
                 packet_costs=costs[read],
+                needed=needed,
+                inspected=inspected[read] | packets.in_decoding_order,
                 wanted=wanted[own] - base,
                 keyframes=keyframes[own] - base,
                 dispensable=dispensable[own],
                 decodes_all=decodes_all,
-                shows_cuts=not all_keyframes,
+                is_all_intra=packets.is_all_intra,
                 in_decoding_order=packets.in_decoding_order,
             )
         )
     return Plan(tuple(segments), landmarks)
 
 
+def _around_likely_cuts(packets: Packets, costs: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """The packets to decode so that cuts are found to the frame.
+
+    A frame that is coded ahead of some B-frames is costly if a cut lies anywhere among them, and
+    only decoding them tells where. Without B-frames, the costly packet itself is the cut.
+    """
+    is_ahead = packets.times >= np.maximum.accumulate(packets.times)
+    group = is_ahead.cumsum() - 1
+    is_costly = np.maximum.reduceat(costs, np.flatnonzero(is_ahead)) >= CUT_COST
+    return np.asarray((is_costly & (np.bincount(group) > 1))[group])
+
+
 def _targets(key_times: NDArray[np.float64], duration: float) -> NDArray[np.float64]:
-    """For each second: its first keyframe, else a whole number of seconds after the last one."""
+    """The time to sample in each second: its first keyframe, which is cheapest to decode, or else
+    a whole number of seconds after the last keyframe.
+    """
     seconds = np.arange(second_count(duration), dtype=np.float64)
     following = np.searchsorted(key_times, seconds - _EPSILON)
     next_key = np.append(key_times, np.inf)[following]

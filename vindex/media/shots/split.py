@@ -1,6 +1,7 @@
-"""Divides a segment into frames that begin and end on its cuts, and chooses which to embed.
+"""Turns a segment into shots, and into the pictures of each shot that are to be embedded.
 
-There is a frame for each sample, and one more for each shot that is too brief to hold a sample.
+The steps are: decode (`samples` or `all_intra`), find hard cuts (`cuts`), divide into spans of
+about a second (`spans`), end shots at dissolves (`dissolves`), and choose (`representatives`).
 """
 
 from __future__ import annotations
@@ -9,61 +10,60 @@ import functools
 import time
 from bisect import bisect
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, VideoReformatter
 
 from vindex.media.container.packets import CUT_COST, KEYFRAME_COST, NEIGHBOURS
 from vindex.media.container.source import Source
 from vindex.media.decode.convert import PictureConverter, Pixels
 from vindex.media.decode.samples import Decoded, decoded
-from vindex.media.shots import representatives, thumbnails
-from vindex.media.shots.cuts import SIGNATURE_SIZE, FrameSignature, mark_cuts
-from vindex.media.shots.spans import spans
+from vindex.media.shots import all_intra, representatives, thumbnails
+from vindex.media.shots.cuts import Gap, mark_cuts, stands_out
+from vindex.media.shots.dissolves import DissolveFinder, split_at_dissolves
+from vindex.media.shots.exact import sharpest_change
+from vindex.media.shots.signature import FrameSignature, SignatureMaker
+from vindex.media.shots.spans import Span, spans
 from vindex.media.shots.thumbnails import Thumbnail
 from vindex.media.types import Run, Segment
 from vindex.records import Detail
 
-_CALM_CHANGE = 0.1
-_SECONDS_BETWEEN_PICTURES = 6  # within a shot
+_SECONDS_BETWEEN_THUMBNAILS = 6  # within a shot
+_MOST_PACKETS_TO_PLACE_A_CUT = 128
 
 
 @dataclass(frozen=True)
-class _Painting:
+class _Picture:
+    """A span's picture in RGB. It leaves the decoded frame behind, which may be very large."""
+
     views: Pixels
     whole: Pixels
-    small_size: tuple[int, int]
-
-
-@dataclass(frozen=True)
-class _Frame:
-    painting: _Painting
+    thumbnail_size: tuple[int, int]
     end: float
-    ends_at_cut: bool = False
-    damaged_at: float | None = None
-    ends_shot: bool = False  # at a cut, or at the end of the video
+    ends_at_cut: bool
+    ends_shot: bool  # at a cut, or at the end of the video
+    damaged_at: float | None
 
 
 def runs(
     path: str, segment: Segment, size: tuple[int, int], detail: Detail, gpu: int | None = None
 ) -> Iterator[Run | bytes | None]:
-    """Worker task. Yields runs that tile the segment, and then its album of pictures.
+    """Worker task. Yields runs that tile the segment, and then its album of thumbnails.
 
-    `size` is the tower's width and height.
+    `size` is the width and height that the image tower takes. None is a sign of life.
     """
     kept, start, is_new_shot = list[Thumbnail](), float(segment.edges[0]), True
     chooser, reported = representatives.Chooser(detail), time.monotonic()
     with Source(path, gpu) as source:
-        painter = PictureConverter(source.stream.sample_aspect_ratio)
-        marked = mark_cuts(_glimpsed(source, segment, detail))
-        for frames in _grouped(_frames(marked, segment, painter, size)):
-            for run, shown in _chosen(chooser, frames) if frames else ():
-                is_due = bool(kept) and start >= kept[-1].start + _SECONDS_BETWEEN_PICTURES
+        converter = PictureConverter(source.stream.sample_aspect_ratio)
+        found = shot_spans(source, segment, may_skip=detail != "full")
+        for group in _grouped(span and _converted(span, converter, size) for span in found):
+            for run, shown in _chosen(chooser, group) if group else ():
+                is_due = bool(kept) and start >= kept[-1].start + _SECONDS_BETWEEN_THUMBNAILS
                 if is_new_shot or (is_due and run.views is not None):
-                    kept.append(Thumbnail(start, shown.whole, shown.small_size))
+                    kept.append(Thumbnail(start, shown.whole, shown.thumbnail_size))
                 start, is_new_shot = run.ends[-1], run.ends_at_cut
                 yield run
             if time.monotonic() > reported + 1:
@@ -72,12 +72,94 @@ def runs(
     yield thumbnails.encoded(kept, float(np.ptp(segment.edges)))
 
 
-def _grouped(frames: Iterable[_Frame | None]) -> Iterator[list[_Frame]]:
-    """The frames that are weighed together. An empty list says only that work goes on."""
-    held = list[_Frame]()
-    for frame in frames:
-        held += [frame] if frame else []
-        if frame and (frame.ends_at_cut or len(held) == representatives.MOST):
+def shot_spans(source: Source, segment: Segment, may_skip: bool) -> Iterator[Span | None]:
+    """Spans that end on the segment's cuts and dissolves. `may_skip` samples of calm footage."""
+    finder = DissolveFinder()
+
+    def marked() -> Iterator[tuple[Decoded, bool]]:
+        read = all_intra.frames if segment.is_all_intra else _inter_frames
+        frames = read(source, segment, may_skip)
+        paired = ((signature, gap, (signature, picture)) for signature, gap, picture in frames)
+        for (signature, picture), is_cut in mark_cuts(paired):
+            if not picture.is_stand_in:
+                finder.add(signature, is_cut)
+            yield picture, is_cut
+
+    cut_time = functools.partial(_cut_time, source.path, segment)
+    return split_at_dissolves(spans(marked(), segment.edges.tolist(), cut_time), finder)
+
+
+def _inter_frames(
+    source: Source, segment: Segment, may_skip: bool
+) -> Iterator[tuple[FrameSignature, Gap, Decoded]]:
+    """The decoded frames of video that is not all-intra, as `mark_cuts` takes them."""
+    samples = deque[FrameSignature](maxlen=2)  # the last that were decoded
+    times = sorted(segment.packet_times.tolist())
+    costly = set(segment.packet_times[segment.packet_costs >= CUT_COST].tolist())
+
+    def is_calm() -> bool:
+        return may_skip and len(samples) == 2 and not stands_out(samples[0].change(samples[1]), 0)
+
+    def gap(before: float, after: float) -> Gap:
+        first, stop = bisect(times, before), bisect(times, after)
+        # Where packets are few, as in a slide show, a cut's neighbours may be as large as it is.
+        is_quiet = stop - first > NEIGHBOURS and costly.isdisjoint(times[first:stop])
+        return Gap.NO_COSTLY_PACKET if is_quiet else Gap.UNKNOWN
+
+    signatures, previous = SignatureMaker(), -np.inf
+    for picture in decoded(source, segment, is_calm):
+        signature = signatures.of(picture.time, picture.frame)
+        if picture.sample is not None and not picture.is_stand_in:
+            samples.append(signature)
+        yield signature, gap(previous, picture.time), picture
+        previous = picture.time
+
+
+def _cut_time(path: str, segment: Segment, before: float, after: float) -> float:
+    """Places a cut that lies between two decoded frames.
+
+    A packet that clearly stands out is the cut. Otherwise the frames between are decoded after
+    all. If their keyframe is too far back, or the change is gradual, the time is a guess.
+    """
+    times, costs = segment.packet_times, segment.packet_costs
+    between = np.flatnonzero((before < times) & (times <= after))
+    if len(between) < 2:
+        return after
+    costliest = between[costs[between].argmax()]
+    keyframe = segment.keyframes[segment.keyframes <= between[0]].max(initial=0)
+    is_clear = costs[costliest] > CUT_COST and not segment.in_decoding_order
+    should_decode = not is_clear and between[-1] - keyframe <= _MOST_PACKETS_TO_PLACE_A_CUT
+    if should_decode and (found := sharpest_change(path, segment.landmark, before, after)):
+        return found
+    if costs[costliest] >= KEYFRAME_COST:
+        return float(times[costliest])
+    return float(np.sort(times[between])[len(between) // 2])
+
+
+def _converted(span: Span, converter: PictureConverter, size: tuple[int, int]) -> _Picture:
+    frame: av.VideoFrame | None = span.picture.frame
+    if frame is None:
+        whole = np.zeros((size[1], size[0], 3), np.uint8)
+        views, thumbnail_size = whole[None], (2, 2)
+    else:
+        whole = converter.rgb(frame, *size)
+        views = converter.divided(frame, whole)
+        thumbnail_size = converter.fitted(frame, thumbnails.LONGER_SIDE)
+    damaged_at = span.start if span.damaged else None
+    return _Picture(
+        views, whole, thumbnail_size, span.end, span.ends_at_cut, span.ends_shot, damaged_at
+    )
+
+
+def _grouped(pictures: Iterable[_Picture | None]) -> Iterator[list[_Picture]]:
+    """The pictures that are chosen among together: a shot, or part of a long one.
+
+    An empty list is a sign of life.
+    """
+    held = list[_Picture]()
+    for picture in pictures:
+        held += [picture] if picture else []
+        if picture and (picture.ends_at_cut or len(held) == representatives.MOST):
             yield held
             held = []
         else:
@@ -86,78 +168,14 @@ def _grouped(frames: Iterable[_Frame | None]) -> Iterator[list[_Frame]]:
 
 
 def _chosen(
-    chooser: representatives.Chooser, frames: list[_Frame]
-) -> Iterator[tuple[Run, _Painting]]:
-    pictures = [frame.painting.views for frame in frames]
-    for run, chosen, is_new in chooser.choose(pictures, frames[-1].ends_shot):
-        damage = (one.damaged_at for one in frames[run] if one.damaged_at is not None)
-        ends, shown = tuple(one.end for one in frames[run]), frames[chosen].painting
-        views = shown.views if is_new else None
-        yield Run(views, ends, frames[run][-1].ends_at_cut, next(damage, None)), shown
-
-
-def _glimpsed(
-    source: Source, segment: Segment, detail: Detail
-) -> Iterator[tuple[FrameSignature, Decoded]]:
-    def is_calm() -> bool:
-        return detail != "full" and len(seen) == 2 and seen[0].change(seen[1]) < _CALM_CHANGE
-
-    seen = deque[FrameSignature](maxlen=2)  # of the last samples that were decoded
-    # Only differences matter, so the colours are left as they are, whatever their matrix.
-    scaler, matrix = VideoReformatter(), Colorspace.ITU709
-    pixels: Pixels = np.zeros((3, *SIGNATURE_SIZE[::-1]), np.uint8)
-    is_smooth, before = _smoothness(segment), -np.inf
-    for one in decoded(source, segment, is_calm):
-        if one.frame is not None:
-            small = scaler.reformat(
-                one.frame, *SIGNATURE_SIZE, "yuv444p", matrix, matrix, "POINT", threads=1
-            )
-            pixels = np.asarray(small.to_ndarray(), np.uint8)
-        glimpse, before = FrameSignature.of(one.time, pixels, is_smooth(before, one.time)), one.time
-        if one.sample is not None and not one.is_stand_in:
-            seen.append(glimpse)
-        yield glimpse, one
-
-
-def _frames(
-    marked: Iterable[tuple[Decoded, bool]],
-    segment: Segment,
-    painter: PictureConverter,
-    size: tuple[int, int],
-) -> Iterator[_Frame | None]:
-    """None says only that work goes on."""
-
-    def painted(frame: av.VideoFrame | None) -> _Painting:
-        if frame is None:
-            blank = np.zeros((size[1], size[0], 3), np.uint8)
-            return _Painting(blank[None], blank, (2, 2))
-        whole, small_size = painter.rgb(frame, *size), painter.fitted(frame, thumbnails.LONGER_SIDE)
-        return _Painting(painter.divided(frame, whole), whole, small_size)
-
-    for span in spans(marked, segment.edges.tolist(), functools.partial(_cut_time, segment)):
-        damaged_at = span.start if span and span.damaged else None
-        yield span and _Frame(
-            painted(span.picture.frame), span.end, span.ends_at_cut, damaged_at, span.ends_shot
+    chooser: representatives.Chooser, group: list[_Picture]
+) -> Iterator[tuple[Run, _Picture]]:
+    views = [picture.views for picture in group]
+    for part, chosen, is_new in chooser.choose(views, group[-1].ends_shot):
+        members = group[part]
+        damage = (member.damaged_at for member in members if member.damaged_at is not None)
+        ends = tuple(member.end for member in members)
+        run = Run(
+            views[chosen] if is_new else None, ends, members[-1].ends_at_cut, next(damage, None)
         )
-
-
-def _smoothness(segment: Segment) -> Callable[[float, float], bool]:
-    """Whether the packets after one time, up to another, show that no cut lies there."""
-    times = sorted(segment.packet_times.tolist())
-    costly = sorted(segment.packet_times[segment.packet_costs >= CUT_COST].tolist())
-
-    def is_smooth(before: float, after: float) -> bool:
-        # Where packets are few, as in a slide show, their neighbours may be cuts too.
-        are_many = bisect(times, after) - bisect(times, before) > NEIGHBOURS
-        return segment.shows_cuts and are_many and bisect(costly, after) == bisect(costly, before)
-
-    return is_smooth
-
-
-def _cut_time(segment: Segment, before: float, after: float) -> float:
-    """Where frames between these two were not decoded, their packets' sizes decide."""
-    times = segment.packet_times
-    between = np.flatnonzero((before < times) & (times <= after))
-    if len(between) > 1 and segment.packet_costs[between].max() >= KEYFRAME_COST:
-        return float(times[between[segment.packet_costs[between].argmax()]])
-    return float(np.sort(times[between])[len(between) // 2]) if len(between) else after
+        yield run, group[chosen]

@@ -29,11 +29,11 @@ _HAS_TEXT = exists().where(shown.c.content == assets.c.content)
 _LONGEST_VALUE = 200  # Anything longer is a description, and no one picks it from a list.
 
 
-def of(snapshot: Snapshot, shelf: AssetQuery, above: Sequence[str] | None) -> Facets:
+def of(snapshot: Snapshot, query: AssetQuery, above: Sequence[str] | None) -> Facets:
     """The folders are those just under any of `above` or, with None, the top ones."""
     month = func.substr(contents.c.recorded_local, 1, 7)
-    sums = (func.total(one) for one in (contents.c.duration, _HAS_SPEECH, _HAS_TEXT))
-    statement = shelf.narrow(snapshot, month, func.count(), *sums).group_by(month)
+    sums = (func.total(column) for column in (contents.c.duration, _HAS_SPEECH, _HAS_TEXT))
+    statement = query.narrow(snapshot, month, func.count(), *sums).group_by(month)
     months = snapshot.sql.execute(statement.order_by(month.desc())).all()
     count, seconds, speech, text = (sum(row[at] for row in months) for at in range(1, 5))
     if not count:
@@ -43,21 +43,21 @@ def of(snapshot: Snapshot, shelf: AssetQuery, above: Sequence[str] | None) -> Fa
         round(seconds, 3),
         int(speech),
         int(text),
-        _folders(snapshot, shelf, above),
+        _folders(snapshot, query, above),
         tuple(MonthCount(*row[:2]) for row in months),
-        _metadata(snapshot, shelf),
+        _metadata(snapshot, query),
     )
 
 
 def _folders(
-    snapshot: Snapshot, shelf: AssetQuery, above: Sequence[str] | None
+    snapshot: Snapshot, query: AssetQuery, above: Sequence[str] | None
 ) -> tuple[FolderCount, ...]:
-    """As to the `folder` filter, an asset lies both where its proxy and where its master is."""
+    """An asset counts in both its proxy's folder and its master's, as in the `folder` filter."""
     parents = set(map(_folded, [_top(snapshot)] if above is None else map(_parts, above)))
     depths = {len(parent) for parent in parents}
     counts = collections.Counter[Parts]()
     inside = collections.defaultdict[Parts, list[Parts]](list)
-    for folders, count in _held(snapshot, shelf.narrow(snapshot, *_PATHS)).items():
+    for folders, count in _held(snapshot, query.narrow(snapshot, *_PATHS)).items():
         children = {
             folder[: depth + 1]: folder
             for folder in folders
@@ -66,13 +66,13 @@ def _folders(
         }
         for child in children:
             counts[child] += count
-            inside[child] += (one for one in folders if one[: len(child)] == child)
+            inside[child] += (folder for folder in folders if folder[: len(child)] == child)
     # Two drives are /mnt/footage and /Volumes/card to their user, and not /mnt and /Volumes.
     found = (
         FolderCount(os.path.join(*_shared(inside[child]) if above is None else child), count)
         for child, count in counts.most_common(limits.FACET_FOLDERS)
     )
-    return tuple(sorted(found, key=lambda one: (names.folded(one.path), one.path)))
+    return tuple(sorted(found, key=lambda folder: (names.folded(folder.path), folder.path)))
 
 
 def _top(snapshot: Snapshot) -> Parts:
@@ -81,7 +81,7 @@ def _top(snapshot: Snapshot) -> Parts:
     files = paths.where(assets.c.path.is_not(None)).limit(1)
     # What the first path and the last share, all share.
     ends = files.order_by(assets.c.path), files.order_by(assets.c.path.desc())
-    held = (_held(snapshot, one) for one in (*ends, paths.where(assets.c.master_key > "")))
+    held = (_held(snapshot, part) for part in (*ends, paths.where(assets.c.master_key > "")))
     return _shared(folder for some in held for folders in some for folder in folders)
 
 
@@ -94,7 +94,9 @@ def _held(snapshot: Snapshot, paths: Statement) -> dict[tuple[Parts, ...], int]:
     held = collections.Counter[tuple[Parts, ...]]()
     for pair, count in counts.items():
         # A master's path may be another system's, which no filter here can name.
-        held[tuple(_parts(os.fsdecode(one)) for one in pair if one and os.path.isabs(one))] += count
+        held[tuple(_parts(os.fsdecode(path)) for path in pair if path and os.path.isabs(path))] += (
+            count
+        )
     return held
 
 
@@ -109,22 +111,24 @@ def _folded(folder: Parts) -> Parts:
 
 def _shared(folders: Iterable[Parts]) -> Parts:
     levels = map(set, zip(*folders, strict=False))
-    return tuple(one.pop() for one in itertools.takewhile(lambda one: len(one) == 1, levels))
+    return tuple(
+        level.pop() for level in itertools.takewhile(lambda level: len(level) == 1, levels)
+    )
 
 
-def _metadata(snapshot: Snapshot, shelf: AssetQuery) -> tuple[MetadataCounts, ...]:
+def _metadata(snapshot: Snapshot, query: AssetQuery) -> tuple[MetadataCounts, ...]:
     is_plain = func.substr(tags.c.value, 1, 1).not_in(["{", "["])
     statement = select(tags.c.name, tags.c.value, func.count()).group_by(tags.c.name, tags.c.value)
-    if shelf != AssetQuery(Filter()) or snapshot.allowed != Filter():
-        statement = statement.where(tags.c.asset.in_(shelf.narrow(snapshot, assets.c.number)))
+    if query != AssetQuery(Filter()) or snapshot.allowed != Filter():
+        statement = statement.where(tags.c.asset.in_(query.narrow(snapshot, assets.c.number)))
     rows = snapshot.sql.execute(statement.having(is_plain).order_by(tags.c.name, tags.c.value))
     keys = itertools.groupby(rows, operator.itemgetter(0))
     found = (MetadataCounts(name, tuple(_commonest(values))) for name, values in keys)
     return tuple(
         heapq.nlargest(
             limits.FACET_NAMES,
-            (one for one in found if one.values),
-            key=lambda one: sum(value.assets for value in one.values),
+            (counts for counts in found if counts.values),
+            key=lambda counts: sum(value.assets for value in counts.values),
         )
     )
 

@@ -1,4 +1,4 @@
-"""The frames of videos that are not whole yet. They let an interrupted build resume inside one."""
+"""The finished segments of half-indexed videos, so that an interrupted build can resume."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ def staged(snapshot: Snapshot, space: StoredSpace, digest: str) -> list[Checkpoi
 
 
 def paths(snapshot: Snapshot, space: StoredSpace) -> dict[str, str]:
-    """By digest."""
+    """The path of each half-indexed video, by its digest."""
     statement = select(pieces.c.digest, pieces.c.path).where(pieces.c.space == space.id)
     return {row.digest: row.path for row in snapshot.sql.execute(statement)}
 

@@ -1,4 +1,4 @@
-"""Videos by their bytes, and the facts about each that no model changes."""
+"""A *content* is one video by its hash, with the properties that do not depend on any model."""
 
 import dataclasses
 from fractions import Fraction

@@ -7,7 +7,7 @@ from vindex.store.text import speech
 
 
 def replace(transaction: Transaction, content: int, survey: Survey) -> None:
-    """Its landmarks and text tracks. What was transcribed stays."""
+    """Replaces the landmarks and subtitle tracks. Transcribed speech is kept."""
     run = transaction.sql.execute
     run(
         landmarks.update().where(landmarks.c.content == content),
@@ -20,6 +20,6 @@ def replace(transaction: Transaction, content: int, survey: Survey) -> None:
 
 
 def forget_pictures(transaction: Transaction, content: int) -> None:
-    """All that was made from its decoded frames, in every space."""
+    """Deletes the video's thumbnails, and its embeddings in every space."""
     for table in (embeddings, pictures):
         transaction.sql.execute(table.delete().where(table.c.content == content))

@@ -1,4 +1,4 @@
-"""The small pictures of each video, in albums of a minute or two."""
+"""The thumbnails of each video, in albums of a minute or two."""
 
 from sqlalchemy import exists, select
 
@@ -10,9 +10,9 @@ _HOLDING = "SELECT album FROM pictures WHERE content = ? AND start <= ? ORDER BY
 
 
 def replace(transaction: Transaction, content: int, albums: dict[float, bytes]) -> None:
-    """By the second at which each begins. The first begins at 0."""
+    """`albums` has each under the second at which it begins. The first begins at 0."""
     transaction.sql.execute(pictures.delete().where(pictures.c.content == content))
-    rows = [{"content": content, "start": start, "album": one} for start, one in albums.items()]
+    rows = [{"content": content, "start": start, "album": data} for start, data in albums.items()]
     transaction.sql.execute(pictures.insert(), rows)
 
 
@@ -24,6 +24,6 @@ def at(snapshot: Snapshot, content: int, second: float) -> bytes | None:
 
 
 def lacking(snapshot: Snapshot) -> list[int]:
-    """Videos of the first format. Those that were imported as features have no landmarks."""
+    """Videos without thumbnails, from format 0001. Imported features have no landmarks or file."""
     has_some = exists().where(pictures.c.content == landmarks.c.content)
     return list(snapshot.sql.scalars(select(landmarks.c.content).where(~has_some)))
