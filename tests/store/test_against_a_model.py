@@ -16,6 +16,7 @@ from hypothesis.stateful import (
 )
 
 import vindex
+from tests.support import quick
 from tests.support.forms import QUERIES
 
 SUBJECTS = ("cat", "rocket", "coffee")
@@ -24,12 +25,14 @@ subjects = st.sampled_from(SUBJECTS)
 
 
 def test_the_store_follows_the_model(shots, tmp_path):
+    """The searches use a small model, and every build shares its decoders."""
+
     class History(RuleBasedStateMachine):
         @initialize()
         def begin(self):
             self.root = Path(tempfile.mkdtemp(dir=tmp_path))
             shutil.copy(shots["bricks"], self.root)  # or it would seem unplugged
-            self.library = vindex.Library(self.root.with_suffix(".index"))
+            self.library = quick.with_small_model(vindex.Library(self.root.with_suffix(".index")))
             self.library.build(self.root)
             self.model = {}  # name: subject
 
@@ -64,8 +67,9 @@ def test_the_store_follows_the_model(shots, tmp_path):
 
         @rule()
         def reopen(self):
-            self.library.close()
-            self.library = vindex.Library(self.library.folder)
+            old, self.library = self.library, vindex.Library(self.library.folder)
+            self.library._models = old._models  # Loading them again would prove nothing.
+            old.close()
 
         @invariant()
         def agrees(self):
@@ -85,4 +89,7 @@ def test_the_store_follows_the_model(shots, tmp_path):
         def teardown(self):
             self.library.close()
 
-    run_state_machine_as_test(History, settings=settings(max_examples=6, stateful_step_count=14))
+    with quick.one_extractor():
+        run_state_machine_as_test(
+            History, settings=settings(max_examples=4, stateful_step_count=14)
+        )

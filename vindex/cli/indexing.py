@@ -33,11 +33,14 @@ _embedding_options = stacked(
     click.option(
         "--detail",
         type=click.Choice(DETAILS),
-        help="Embed where the picture changes, or every second.  [default: adaptive]",
+        help="For a new index: look closely only where the picture changes (adaptive), or at "
+        "every second (full).  [default: adaptive]",
     ),
     device_option,
     click.option(
-        "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:8786."
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Decode and embed on the Dask cluster at this address, such as tcp://HOST:8786.",
     ),
 )
 
@@ -91,26 +94,17 @@ def build(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Index folders and files: only what is new or changed."""
+    """Index folders and files.
+
+    Run it again at any time: it reads only what is new or has changed.
+    """
     options["speech"] = speech_model or options["speech"]
-    if options["dry_run"] and not watch:
-        return _show_plan(library, paths, options, as_json)
-    if not watch:
+    if watch:
+        _watch(library, paths, options, as_json)
+    elif options["dry_run"]:
+        _show_plan(library, paths, options, as_json)
+    else:
         _run(lambda display: library.build(paths, progress=display, **options), as_json)
-    display, standing = Display(), None
-    for report in library.watch(paths, progress=display, **options):
-        display.clear()
-        if (
-            report.indexed
-            or report.moved
-            or report.removed
-            or (report.failed, report.offline) != standing
-        ):
-            _show(display, report, as_json)
-            say("Watching for changes. Ctrl-C stops.")
-        display.restart()
-        standing = report.failed, report.offline
-    return None
 
 
 @click.command()
@@ -122,9 +116,10 @@ def build(
 @device_option
 @json_option
 def add(library: "Library", file: str, as_json: bool, **options: Any) -> None:
-    """Index files with their own ids, metadata and masters.
+    """Index files with your own ids and metadata.
 
-    Each line is {"path": ...}, with any of asset_id, metadata, master and timecode.
+    Each line is {"path": ...}, with any of asset_id, metadata, master and timecode. A master
+    is the full-quality file that hits and timelines should name in place of the path.
     """
     rows = [cast(Item, row) for _, row in json_lines.read(file)]
     if not rows:
@@ -136,18 +131,28 @@ def add(library: "Library", file: str, as_json: bool, **options: Any) -> None:
 @click.argument("folder", metavar="DIR")
 @with_library
 def backup(library: "Library", folder: str) -> None:
-    """Copy the index, while builds and searches go on. --index DIR opens the copy."""
+    """Copy the index to a folder.
+
+    Builds and searches go on meanwhile. --index DIR opens the copy.
+    """
     say(f"Copied the index to {library.backup(folder)}.")
 
 
 @click.command()
 @with_library
 @model_options(f"The open_clip model to move to.  [default: {DEFAULT_MODEL}]")
-@click.option("--leave-behind", is_flag=True, help="Go on without assets that are out of reach.")
+@click.option(
+    "--leave-behind",
+    is_flag=True,
+    help="Finish even if some assets are offline. A later build makes them searchable again.",
+)
 @_embedding_options
 @json_option
 def upgrade(library: "Library", as_json: bool, **options: Any) -> None:
-    """Move the index to another model, or mend it. Search works meanwhile."""
+    """Move the index to another model.
+
+    Searches and builds go on meanwhile. Given the index's own model, it repairs damaged videos.
+    """
     display = Display()
     try:
         report = library.upgrade(progress=display, **options)
@@ -171,7 +176,10 @@ def upgrade(library: "Library", as_json: bool, **options: Any) -> None:
 def import_features(
     library: "Library", folder: str, fps: float, as_json: bool, **options: Any
 ) -> None:
-    """Index ready-made features: one <asset id>.npy for each video."""
+    """Index features that were made elsewhere.
+
+    DIR holds one <asset id>.npy for each video, with a row for each frame.
+    """
     _run(lambda display: library.import_features(folder, fps, progress=display, **options), as_json)
 
 
@@ -179,19 +187,44 @@ def import_features(
 @click.argument("names", metavar="ASSET_OR_FOLDER...", nargs=-1, required=True)
 @with_library
 def remove(library: "Library", names: tuple[str, ...]) -> None:
-    """Forget assets. The footage is not touched."""
+    """Remove assets from the index.
+
+    The footage is not touched, so a later build of its folder finds it again.
+    """
     say(f"Removed {count(library.remove(known_names(library, names)), 'asset')} from the index.")
 
 
 @click.command()
 @with_library
-@click.option("--model", metavar="NAME", help=f"[default: the index's, else {DEFAULT_MODEL}]")
+@click.option(
+    "--model",
+    metavar="NAME",
+    help=f"An open_clip model.  [default: the index's, else {DEFAULT_MODEL}]",
+)
 @click.option(
     "--speech-model", metavar="NAME", help=f"Also a Whisper model, such as {DEFAULT_SPEECH_MODEL}."
 )
 def fetch(library: "Library", model: str | None, speech_model: str | None) -> None:
-    """Download and prepare models now, for use offline. Prints their folder."""
+    """Download and prepare models for use offline.
+
+    Prints the folder that they are kept in.
+    """
     click.echo(library.fetch(model, speech_model or False))
+
+
+def _watch(
+    library: "Library", paths: tuple[str, ...], options: dict[str, Any], as_json: bool
+) -> None:
+    """Says nothing of a round in which nothing happened."""
+    display, last_problems = Display(), None
+    for report in library.watch(paths, progress=display, **options):
+        display.clear()
+        problems = report.failed, report.offline, report.online_only
+        if report.indexed or report.changes or problems != last_problems:
+            _show(display, report, as_json)
+            say("Watching for changes. Ctrl-C stops.")
+        display.restart()
+        last_problems = problems
 
 
 def _show_plan(

@@ -52,10 +52,6 @@ class Writer:
     reporter: ProgressReporter
     last_edit: int = 0  # Users' edits after this one are later than the work, and win over it.
 
-    @property
-    def observer(self) -> ProgressReporter:
-        return self.reporter
-
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         return self.access.snapshot()
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import logging
 import tempfile
 import threading
 import time
@@ -40,7 +41,8 @@ from vindex.store.db.database import Database
 from vindex.store.vectors import spaces
 from vindex.system import arguments, disk
 
-_WATCH_SETTLE_SECONDS = 2.0
+log = logging.getLogger(__name__)
+_WATCH_SETTLE_SECONDS = 2.0  # A file that changed this recently may still be being written.
 
 
 class Indexer(Catalogue):
@@ -103,7 +105,9 @@ class Indexer(Catalogue):
         chosen = options_of(options)
         walk.require_file(claim.path)
         with self._writing(options) as writing:
-            result = build.add(writing, [claim], chosen, Report(), None)[claim.path]
+            result = build.add(writing, [claim], chosen, report := Report(), None)[claim.path]
+            for warning in report.warnings:  # The caller gets no report.
+                log.warning("%s: %s", warning.path, warning.reason)
             if isinstance(result, VindexError):
                 raise result
             return self.asset(result)

@@ -1,6 +1,7 @@
 """Real processes, real signals and a really full disk."""
 
 import contextlib
+import itertools
 import os
 import random
 import shutil
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 import vindex
-from tests.support import programs
+from tests.support import programs, quick
 from tests.support.archive import everything
 from tests.support.programs import VINDEX, in_own_mounts, wait_for
 from vindex.errors import UnreadableError
@@ -47,24 +48,40 @@ def is_gone(process):
 
 
 def test_fifty_kills_at_seeded_points_lose_nothing(archive, undisturbed, tmp_path):
-    began = time.monotonic()
-    programs.vindex("build", archive, "--index", tmp_path / "timing", status=3)
-    whole, points, searched = time.monotonic() - began, random.Random(0), 0
-    durations = {asset.asset_id: asset.duration for asset in undisturbed[0]}
-    for round_number in range(10):
-        with vindex.Library(tmp_path / f"index-{round_number}") as library:
-            for _ in range(5):  # Each gets further, since it goes on from the last.
-                with building(archive, library.folder):
-                    time.sleep(points.uniform(0.15, 0.7) * whole)
-                with contextlib.suppress(vindex.NotFoundError):  # killed before the index was made
-                    assert library.check() == []
-                    for asset in library.assets("indexed"):
-                        assert library.events(asset.asset_id)[-1].end == durations[asset.asset_id]
-                        assert library.search("a picture", min_score=0, within=asset.asset_id)
-                        searched += 1
-            library.build(archive)
-            assert everything(library) == undisturbed
-            assert (library.check(), len(library.status().attention)) == ([], 1)
+    """A copy of a stopped build's index is what `kill -9` would leave, so one build gives all."""
+    index, pauses, remains = tmp_path / "index", random.Random(0), {}
+    with building(archive, index) as build:
+        wait_for((index / "index.sqlite").exists)
+        for stop in itertools.count():
+            time.sleep(pauses.uniform(0, 0.01))
+            build.send_signal(signal.SIGSTOP)
+            if build.poll() is not None:
+                break
+            wait_for(lambda: psutil.Process(build.pid).status() in ("stopped", "zombie"))
+            state = sorted((file.name, file.stat().st_size) for file in index.iterdir())
+            if repr(state) not in remains:  # Most stops find it as the last one did.
+                copy = remains[repr(state)] = tmp_path / f"killed-{stop}"
+                shutil.copytree(index, copy, ignore=shutil.ignore_patterns("*-shm"))
+            build.send_signal(signal.SIGCONT)
+    assert stop >= 50
+    durations, copies = {a.asset_id: a.duration for a in undisturbed[0]}, list(remains.values())
+    resumed, searched = copies[:: -(-len(copies) // 3)], 0
+    # One library and one extractor load the models once.
+    with vindex.Library(tmp_path / "restored") as library, quick.one_extractor():
+        for copy in copies:
+            shutil.rmtree(library.folder, ignore_errors=True)
+            shutil.copytree(copy, library.folder)
+            library._database.whole._readers.dispose()
+            with contextlib.suppress(vindex.NotFoundError):  # killed before the index was made
+                assert library.check() == []
+                for asset in library.assets("indexed"):
+                    assert library.events(asset.asset_id)[-1].end == durations[asset.asset_id]
+                    assert library.search("a picture", min_score=0, within=asset.asset_id)
+                    searched += 1
+            if copy in resumed:
+                library.build(archive)
+                assert everything(library) == undisturbed
+                assert (library.check(), len(library.status().attention)) == ([], 1)
     assert searched
 
 

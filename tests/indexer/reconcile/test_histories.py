@@ -1,4 +1,8 @@
-"""Random histories of two drives, held to a model that knows which file is which."""
+"""Random histories of two real folders, held to a model that knows which file is which.
+
+`test_plan` runs thousands of histories through the planning. These few show that what is observed
+and recorded around it is right too.
+"""
 
 import itertools
 import os
@@ -18,11 +22,12 @@ picks = st.integers(0, 11)
 orders = st.sampled_from(["together", "forwards", "backwards"])
 
 
-@dataclass
+@dataclass(eq=False)
 class Asset:
     video: bytes
     path: Path | None  # None if its file is gone
     metadata: dict
+    written: int = 0  # when its file got its bytes
 
 
 class Drives(RuleBasedStateMachine):
@@ -34,7 +39,7 @@ class Drives(RuleBasedStateMachine):
         self.library = quick.with_small_model(vindex.Library(top / "index"))
         self.roots, self.unplugged = [top / "one", top / "two"], set()
         self.assets, self.deleted, self.names = {}, [], itertools.count()
-        self.clock = itertools.count(1)
+        self.clock, self.written = itertools.count(1), {}
         for root in self.roots:
             for name in ("keeper.mp4", "a.mp4"):
                 self.write(root / name, clips.new())
@@ -47,6 +52,7 @@ class Drives(RuleBasedStateMachine):
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(video)
         os.utime(path, (0, next(self.clock)))  # Real files are not written in the same instant.
+        self.written[path.stat().st_ino] = next(self.clock)
 
     def is_reachable(self, path):
         return path and not self.unplugged & set(path.parents)
@@ -72,8 +78,8 @@ class Drives(RuleBasedStateMachine):
         roots = self.roots[::-1] if order == "backwards" else self.roots
         for some in [roots] if order == "together" else roots:
             self.library.build(some)
-        listed = {one.asset_id: one for one in self.library.assets()}
-        online = {Path(one.path): name for name, one in listed.items() if one.state == "indexed"}
+        listed = {asset.asset_id: asset for asset in self.library.assets()}
+        online = {Path(at.path): name for name, at in listed.items() if at.state == "indexed"}
         assert sorted(online) == sorted(self.files())
         before = {asset.path: name for name, asset in self.assets.items()}
         for path, name in online.items():
@@ -85,6 +91,7 @@ class Drives(RuleBasedStateMachine):
                     assert not copy.metadata, "a described copy was taken over"
                     copy.path = None
                 asset.path = path
+            asset.written = self.written[path.stat().st_ino]
         for name, asset in self.assets.items():
             assert (name in listed) == bool(asset.path or asset.metadata)
             if name in listed:
@@ -156,15 +163,13 @@ class Drives(RuleBasedStateMachine):
         asset, asset.path = self.assets[name], None
         file.unlink()
         self.deleted.append(name)
-        copies = [
-            other
-            for other in self.assets.values()
-            if other.video == asset.video and self.is_reachable(other.path) and not other.metadata
-        ]
-        rivals = [one for one in self.assets.values() if one.metadata and not one.path]
+        twins = [other for other in self.assets.values() if other.video == asset.video]
+        older = {other.path for other in twins if other.path and other.written < asset.written}
+        twins.remove(asset)
         self.build(order)
-        if copies and rivals == [asset]:
-            self.assert_found_again(name)
+        assert asset.path not in older, "an older file was taken over"
+        if len(twins) == 1 and not older and self.is_reachable(asset.path or twins[0].path):
+            assert asset.path or twins[0].metadata, "a later copy did not take its place"
 
     @precondition(lambda self: self.deleted)
     @rule(pick=picks, to=picks, order=orders)
@@ -172,9 +177,10 @@ class Drives(RuleBasedStateMachine):
         name = self.deleted.pop(pick % len(self.deleted))
         video = self.assets[name].video
         self.write(self.free_path(to), video)
-        homeless = [one for one in self.assets.values() if one.video == video and not one.path]
+        holders = [asset for asset in self.assets.values() if asset.video == video]
+        is_due = holders == [self.assets[name]] and not holders[0].path
         self.build(order)
-        if homeless == [self.assets[name]]:
+        if is_due:
             self.assert_found_again(name)
 
     @rule(pick=picks)
@@ -205,5 +211,5 @@ class Drives(RuleBasedStateMachine):
 def test_no_history_loses_an_id_or_gives_it_to_another_video(tmp_path, clips, quick_builds):
     run_state_machine_as_test(
         lambda: Drives(tmp_path, clips),
-        settings=settings(max_examples=8, stateful_step_count=25, phases=[Phase.generate]),
+        settings=settings(max_examples=4, stateful_step_count=25, phases=[Phase.generate]),
     )

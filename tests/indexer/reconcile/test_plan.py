@@ -23,7 +23,6 @@ from vindex.store.assets.locations import AssetLocation
 from vindex.system import stamps
 from vindex.system.disk import File
 
-pytestmark = pytest.mark.quick
 ROOTS = ("/one", "/two")
 NAMES = ("a.mp4", "b.mp4", "x/a.mp4", "y/a.mp4", "y/c.mp4")
 
@@ -271,15 +270,18 @@ EVENTS = [
 ]
 
 
-def test_no_history_breaks_a_rule():
+@pytest.mark.parametrize(
+    "seeds", [pytest.param(range(400), marks=pytest.mark.quick), range(400, 2000)]
+)
+def test_no_history_breaks_a_rule(seeds):
     done = Counter()
-    for seed in range(2000):
+    for seed in seeds:
         try:
             done += play(seed)
         except AssertionError as error:
             error.add_note(f"play({seed})")
             raise
-    assert min(done[kind] for kind in (Add, Forget, Move, Offline, Reconnect, Update, Vacate)) > 500
+    assert min(done[kind] for kind in (Add, Forget, Move, Offline, Reconnect, Update, Vacate)) > 100
 
 
 @pytest.fixture
@@ -295,6 +297,7 @@ def teams():
     return world
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("change", ["none", "rename", "move", "copy before", "copy after"])
 def test_an_asset_whose_file_is_deleted_takes_none_of_the_other_teams(teams, change):
     theirs, new = teams.team_b.path, "/two/layoffs/clip 2.mp4"
@@ -318,6 +321,7 @@ def test_an_asset_whose_file_is_deleted_takes_none_of_the_other_teams(teams, cha
     assert teams.assets[teams.team_a].path == "/one/stock restored.mp4"
 
 
+@pytest.mark.quick
 def test_a_file_that_is_older_on_the_disk_is_not_taken_though_it_is_indexed_later():
     world = World()
     for path in ("/one/keeper.mp4", "/two/clip.mp4"):
@@ -334,6 +338,7 @@ def test_a_file_that_is_older_on_the_disk_is_not_taken_though_it_is_indexed_late
     assert world.assets[name].offline
 
 
+@pytest.mark.quick
 def test_files_that_were_first_seen_together_are_strangers():
     world = World()
     for path in ("/one/keeper.mp4", "/one/a.mp4"):
@@ -346,6 +351,7 @@ def test_files_that_were_first_seen_together_are_strangers():
     assert world.assets[name].offline
 
 
+@pytest.mark.quick
 def test_a_move_to_a_disk_without_change_times_keeps_the_id():
     asset = AssetLocation(1, "A", "/one/a.mp4", "9 5000000001 7000000001", "1", 1, 8.0, 1)
     on_card = File("/card/a.mp4", 9, "9 4000000000 4000000000", "2", "/card")

@@ -8,9 +8,9 @@ import time
 import pytest
 
 import vindex
-from tests.support import quick
+from tests.support import programs, quick
 from tests.support.programs import ffmpeg, in_own_mounts
-from vindex.system import limits
+from vindex.system import disk, limits, stamps
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 KINDS = ["own id", "plain"]
@@ -130,7 +130,7 @@ def test_an_unplugged_root_with_litter_in_its_mount_point(story, litter):
 def test_a_backup_does_not_take_the_id_of_an_unplugged_original(story):
     shutil.copy2(story.file, story.other)
     story.unplug(story.work)
-    [warning] = [one for one in story.build().warnings if "copy" in one.reason]
+    [warning] = [note for note in story.build().warnings if "copy" in note.reason]
     assert story.id in warning.reason
     story.ends(story.file, "offline")
     story.plug_in(story.work)
@@ -172,7 +172,7 @@ def test_a_file_that_is_empty_for_a_moment(story, name, content):
 
 @pytest.mark.parametrize("names", [["day 1/C0001.MP4"], ["day 1/C0001.MP4", "bystander.mp4"]])
 def test_a_second_card_where_the_first_was(story, names):
-    library, first = story.library, {one.asset_id for one in story.library.assets()}
+    library, first = story.library, {asset.asset_id for asset in story.library.assets()}
     story.unplug(story.work)
     for name in names:
         put(story.work / name, story.clips.new())
@@ -220,7 +220,7 @@ def test_identical_copies_keep_their_own_metadata(library, tmp_path, clips, move
         move(root / team / "x.mp4", root / folder / "x.mp4")
     assert library.build(root).moved == 2
     for team, folder in zip(teams, folders, strict=True):
-        assert [one.path for one in library.assets(where={"team": team})] == [
+        assert [asset.path for asset in library.assets(where={"team": team})] == [
             str(root / folder / "x.mp4")
         ]
 
@@ -234,10 +234,10 @@ def test_copies_that_nothing_tells_apart_are_not_guessed_at(library, tmp_path, c
     for team, folder in (("news", "b"), ("sport", "a")):
         copy_then_delete(root / team / "x.mp4", root / folder / "x.mp4")
     assert "several assets" in library.build(root).warnings[0].reason
-    assert [one.asset_id for one in library.assets("offline")] == ["news", "sport"]
+    assert [asset.asset_id for asset in library.assets("offline")] == ["news", "sport"]
     library.update("news", path=root / "b/x.mp4")
     library.build(root)
-    assert [(one.asset_id, one.state) for one in library.assets()] == [
+    assert [(asset.asset_id, asset.state) for asset in library.assets()] == [
         ("sport", "indexed"),
         ("news", "indexed"),
     ]
@@ -283,7 +283,7 @@ def test_the_only_file_of_a_root_can_be_edited_and_moved(library, tmp_path, clip
     library.build(file)
     moved = copy_then_delete(file, tmp_path / "root/y.mp4")
     library.build(tmp_path / "root")
-    assert [(one.asset_id, one.path, one.duration) for one in library.assets()] == [
+    assert [(asset.asset_id, asset.path, asset.duration) for asset in library.assets()] == [
         ("A", str(moved), 0.8)
     ]
 
@@ -330,7 +330,9 @@ def test_a_masters_timecode_follows_a_proxy_to_another_rate(library, tmp_path):
 def test_an_id_that_is_also_a_folder_means_the_asset_alone(described, monkeypatch):
     monkeypatch.chdir(described.top)
     described.library.add(described.other / "bystander.mp4", asset_id="work/day 1")
-    assert [one.asset_id for one in described.library.assets(within="work/day 1")] == ["work/day 1"]
+    assert [asset.asset_id for asset in described.library.assets(within="work/day 1")] == [
+        "work/day 1"
+    ]
     assert described.library.remove("work/day 1") == 1
     described.ends(described.file)
 
@@ -352,8 +354,173 @@ def test_changes_take_effect_during_a_build_and_are_not_undone(described):
 
     library.build(described.roots, progress=interfere)
     assert done == [2]
-    assert [(one.path, one.metadata) for one in library.assets()] == [
+    assert [(asset.path, asset.metadata) for asset in library.assets()] == [
         (str(described.work / "bystander.mp4"), {}),
         (str(moved), {"team": "legal"}),
     ]
     assert library.check() == []
+
+
+def colour(name, path, options=""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return ffmpeg(f"-f lavfi -i color={name}:s=32x32:r=5:d=12 -g 5 {options}", path)
+
+
+@pytest.mark.parametrize(
+    ("second", "options", "is_the_same_card"),
+    [
+        ("blue", "", False),
+        ("red", "-metadata creation_time=2021-01-01T00:00:00Z -qp 5", False),  # a fixed camera
+        ("red", "-metadata creation_time=2021-01-01T00:00:00Z", True),  # corrected dates
+        ("red", "-c:v mpeg4", True),
+    ],
+)
+def test_clips_of_the_same_names_and_lengths_are_told_apart_by_their_footage(
+    library, tmp_path, second, options, is_the_same_card
+):
+    paths = [tmp_path / f"card/C000{number}.MP4" for number in range(2)]
+    for path in paths:
+        dated = f"-metadata creation_time=2020-01-01T00:00:00Z -metadata title={path.stem}"
+        library.add(colour("red", path, dated), asset_id=path.stem)
+    for path in paths:
+        colour(second, path, f"{options} -metadata title={path.stem}")
+    assert "C0000" in library.build(tmp_path / "card").warnings[0].reason
+    assert [library.asset(path).asset_id == path.stem for path in paths] == [is_the_same_card] * 2
+
+
+def test_a_copy_that_takes_over_is_reported_and_has_its_own_subtitles(described):
+    cue = "1\n00:00:00,100 --> 00:00:00,300\n{}\n"
+    copy = put(described.other / "copy.mp4", described.file.read_bytes())
+    for file, words in ((described.file, "the original"), (copy, "the copy")):
+        file.with_suffix(".srt").write_text(cue.format(words))
+    described.build()
+    described.file.unlink()
+    report = described.build(described.work)
+    assert report.changes == [vindex.Change("move", str(copy), "MAM-17", str(described.file))]
+    assert [line.text for line in described.library.transcript("MAM-17")] == ["the copy"]
+
+
+def test_a_file_that_was_overwritten_with_anothers_bytes_does_not_take_that_over(described):
+    theirs = put(described.other / "theirs.mp4", described.clips.new())
+    described.build()
+    put(described.file, theirs.read_bytes())
+    described.build()
+    described.file.unlink()
+    described.build()
+    described.ends(described.file, "offline")
+
+
+@pytest.mark.parametrize("duplicate", [shutil.copy2, os.link])
+@pytest.mark.parametrize("work", ["build", "add_many"])
+def test_removing_an_asset_during_a_build_leaves_its_twins_alone(described, duplicate, work):
+    library, twin = described.library, described.work / "twin.mp4"
+    duplicate(described.file, twin)
+    library.add(described.other / "bystander.mp4", asset_id=str(described.work))
+    doomed = ["MAM-17", str(described.work)]  # The second is an id, and not that folder.
+
+    def remove(progress):
+        while doomed:
+            library.remove(doomed.pop())
+
+    getattr(library, work)(described.work if work == "build" else [{"path": twin}], progress=remove)
+    assert [asset.path for asset in library.assets()] == [
+        str(described.work / "bystander.mp4"),
+        str(twin),
+    ]
+
+
+def test_a_renamed_file_that_is_removed_during_the_build_stays_removed(described):
+    described.file.rename(described.work / "renamed.mp4")
+    doomed = ["MAM-17"]
+    described.library.build(
+        described.work, progress=lambda _: doomed and described.library.remove(doomed.pop())
+    )
+    assert len(described.library.assets()) == 2
+
+
+def test_a_dry_run_changes_nothing_and_foretells_the_build(described):
+    library, clips = described.library, described.clips
+    put(described.work / "doomed.mp4", clips.new())
+    described.build()
+    copy_then_delete(described.file, described.work / "moved.mp4")
+    (described.work / "doomed.mp4").unlink()
+    put(described.work / "new.mp4", clips.new())
+    put(described.work / "edited.mp4", clips.new())
+    library.build(described.work / "edited.mp4")
+    put(described.work / "edited.mp4", clips.new(longer=True))
+    described.unplug(described.other)
+
+    def stored():
+        return [path.read_bytes() for path in sorted(library.folder.glob("*.sqlite*"))[::2]]
+
+    before, planned = stored(), library.build(described.roots, dry_run=True)
+    assert stored() == before  # the database and its log
+    actions = [change.action for change in planned.changes]
+    assert actions == ["offline", "remove", "move", "update", "add"]
+    done = described.build()
+    assert done.changes == planned.changes[:-1]
+    for count in ("indexed", "unchanged", "moved", "removed", "offline"):
+        assert getattr(done, count) == getattr(planned, count)
+
+
+def test_a_dry_run_makes_no_index(tmp_path, clips):
+    file = put(tmp_path / "root/a.mp4", clips.new())
+    shown = programs.vindex("build", file.parent, "--dry-run", "--index", tmp_path / "none")
+    assert shown.stdout.split() == ["add", str(file)]
+    assert not (tmp_path / "none").exists()
+
+
+def test_online_only_files_are_not_read_unless_that_is_asked_for(described, monkeypatch):
+    """No file system here has placeholders, so the sticky bit stands for their flag."""
+    library, digest_of, read = described.library, disk.digest_of, []
+
+    def download(path, *more):
+        read.append(path)
+        if os.stat(path).st_mode & 0o1000:
+            os.chmod(path, 0o644)
+        return digest_of(path, *more)
+
+    monkeypatch.setattr(stamps, "is_placeholder", lambda status: bool(status.st_mode & 0o1000))
+    monkeypatch.setattr(disk, "digest_of", download)
+    for path in (described.file, put(described.work / "new.mp4", described.clips.new())):
+        path.chmod(0o1644)
+    with pytest.raises(vindex.NotFoundError, match="online-only"):
+        library.footage("MAM-17")
+    report = described.build()
+    assert (report.online_only, report.offline, report.indexed, read) == (2, 1, 0, [])
+    assert "online-only" in library.asset("MAM-17").reason
+    report = library.build(described.roots, download=True)
+    assert (report.online_only, report.offline, report.indexed) == (0, 0, 1)
+    described.ends(described.file)
+    described.file.rename(described.file.with_name(f".{described.file.name}.icloud"))
+    assert described.build().online_only == 1
+    assert "online-only" in library.asset("MAM-17").reason
+
+
+def test_a_proxy_gives_way_to_its_master_unless_a_user_has_described_it(described):
+    work, clips = described.work, described.clips
+    plain, labelled = (put(work / f"Proxies/{name}_Proxy.mp4", clips.new()) for name in "ab")
+    described.build()
+    described.library.update(labelled, master="/vault/b.mov")
+    for name in "ab":
+        put(work / f"{name}.mp4", clips.new())
+    assert [change.path for change in described.build().changes] == [str(plain)]
+    assert described.build().indexed == 0
+    assert described.library.asset(labelled).state == "indexed"
+
+
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [("unplug", "not connected"), ("delete", "deleted or moved"), ("replace", "has changed")],
+)
+def test_footage_that_is_out_of_reach_says_why(described, change, advice):
+    if change == "unplug":
+        described.unplug(described.work)
+    elif change == "delete":
+        described.file.unlink()
+    else:
+        put(described.file, described.clips.new())
+    for _ in range(1 if change == "replace" else 2):  # before a build has seen it, and after
+        with pytest.raises(vindex.NotFoundError, match=advice):
+            described.library.footage("MAM-17")
+        described.build()

@@ -1,8 +1,12 @@
 import os
+import types
 
 import pytest
 
 from vindex.indexer.scan.walk import Scanner
+from vindex.system import stamps
+
+pytestmark = pytest.mark.quick
 
 
 def found(root, names, **options):
@@ -87,3 +91,62 @@ def test_subtitles_go_with_the_video_whose_name_fits_best(tmp_path):
     names = {name: set(map(os.path.basename, file.subtitles)) for name, file in files.items()}
     assert names["talk.mp4"] == names["alone"] == {"talk.srt", "Talk.en.VTT", "talk.mp4.ass"}
     assert names["talk.2.mp4"] == {"talk.2.srt"}
+
+
+@pytest.mark.parametrize(
+    ("master", "proxy", "is_skipped"),
+    [
+        ("Day/Original Media/A.mov", "Day/Transcoded Media/Proxy Media/A.mov", True),
+        ("Day/Original Media/A.MTS", "Day/Transcoded Media/High Quality Media/A.mov", True),
+        ("Final Cut Original Media/1/A.mov", "Final Cut Optimized Media/1/A.mov", True),
+        ("shoot/A.mxf", "shoot/Proxies/A_Proxy.mov", True),
+        ("shoot/A.mxf", "shoot/a_proxy.mp4", True),
+        ("shoot/A.mov", "shoot/Proxy/A.mov", True),
+        ("shoot/A.mov", "ProxyMedia/shoot/A.mov", True),
+        ("shoot/A.braw", "shoot/Proxy/A.mp4", False),  # Only the proxy can be decoded.
+        ("other/A.mov", "shoot/Proxies/A_Proxy.mov", False),
+        ("shoot/B.mov", "shoot/Proxies/A_Proxy.mov", False),
+        ("shoot/A.mov", "shoot/proxy wars/A.mov", False),
+    ],
+)
+def test_an_editors_proxy_is_recognised_beside_its_master(tmp_path, master, proxy, is_skipped):
+    root = tmp_path / "Proxies"  # What the root itself is called does not count.
+    found(root, [master, proxy])
+    (root / master).write_bytes(b"video")
+    files = Scanner().scan([str(root)]).values()
+    assert [file.path for file in files if file.is_proxy] == [str(root / proxy)] * is_skipped
+
+
+@pytest.mark.parametrize(
+    ("pattern", "step", "is_noticed"),
+    [
+        ("sh010.{:04}.exr", 1, True),
+        ("{}.DPX", 1, True),
+        ("A001_{:06}.dng", 1, True),
+        ("frame{:04}.png", 1, True),
+        ("IMG_{:04}.JPG", 1, False),
+        ("DSC0{:04}.dng", 1, False),
+        ("poster {}.png", 5, False),
+    ],
+)
+def test_numbered_frames_are_noticed_and_photographs_are_not(tmp_path, pattern, step, is_noticed):
+    for number in range(1, 25):
+        (tmp_path / pattern.format(number * step)).touch()
+    scanner = Scanner()
+    scanner.scan([str(tmp_path)])
+    assert ["24 numbered frames" in notice.reason for notice in scanner.notices] == [
+        True
+    ] * is_noticed
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"),
+    [
+        ({"st_flags": 0x40000020}, True),
+        ({"st_flags": 0x20}, False),  # merely compressed
+        ({"st_file_attributes": 0x400020}, True),
+        ({"st_file_attributes": 0x80420}, False),  # pinned, so it is on this disk
+    ],
+)
+def test_placeholders_are_known_by_the_flags_of_macos_and_windows(status, expected):
+    assert stamps.is_placeholder(types.SimpleNamespace(**status)) == expected

@@ -19,7 +19,10 @@ from vindex.records import Problem
 from vindex.store.content.checkpoints import Checkpoint
 from vindex.store.vectors.spaces import Definition
 
-_CONNECT_SECONDS, _CENSUS_SECONDS, _SILENCE_SECONDS, _PATIENCE_SECONDS = 10, 2, 60, 120
+_CONNECT_SECONDS = 10
+_CENSUS_SECONDS = 2  # between counts of the workers
+_SILENCE_SECONDS = 60  # until a scheduler that does not answer is lost
+_PATIENCE_SECONDS = 120  # until a cluster without workers is given up
 _TASKS_PER_THREAD = 2
 
 
@@ -45,7 +48,7 @@ class ClusterExtractor:
         self._executor = self._client.get_executor(pure=False)
         self.warnings: list[Problem] = []
         self._running: set[_Task] = set()
-        # Dask blames every task of a worker that dies, so each suspect gets a trial of its own.
+        # When a worker dies, Dask blames all its tasks. Each is run again alone, to find the cause.
         self._suspects: deque[_Task] = deque()
         self._workers: dict[str, int] = {}  # address to threads
         self._counted, self._staffed = 0.0, time.monotonic()

@@ -1,4 +1,4 @@
-"""Files to features, on this machine. A cluster runs one of these in each of its workers."""
+"""Decodes and embeds files on this machine. In a cluster, each worker has its own extractor."""
 
 import contextlib
 import queue
@@ -84,7 +84,7 @@ class LocalExtractor:
         self._threads.shutdown()
 
     def _start(self, device: str | None) -> None:
-        """A GPU takes seconds to start, in which the CPU's decoders get ahead."""
+        """Runs in the background, so that decoding begins while a GPU takes seconds to start."""
         lanes, chosen = devices.start(
             self._backbone,
             device,
@@ -104,15 +104,16 @@ class LocalExtractor:
         except queue.Empty:
             return self._decode_and_embed(path, segment, None)
         with contextlib.suppress(UnreadableError):
-            piece = self._decode_and_embed(path, segment, gpu)
-            if piece.damaged_at is None:
+            checkpoint = self._decode_and_embed(path, segment, gpu)
+            if checkpoint.damaged_at is None:
                 self._idle_gpus.put(gpu)
-                return piece
-        # Only the CPU's verdict on a file counts. If it finds no fault, this session is retired.
+                return checkpoint
+        # NVDEC failed or saw damage, so the CPU decodes it again. If the file proves sound, the
+        # NVDEC session was at fault, and is not used again.
         is_to_blame = False
         try:
-            piece = self._decode_and_embed(path, segment, None)
-            is_to_blame = piece.damaged_at is None
+            checkpoint = self._decode_and_embed(path, segment, None)
+            is_to_blame = checkpoint.damaged_at is None
         finally:
             if is_to_blame:
                 self.warnings[:] = self.warnings or [
@@ -120,7 +121,7 @@ class LocalExtractor:
                 ]
             else:
                 self._idle_gpus.put(gpu)
-        return piece
+        return checkpoint
 
     def _decode_and_embed(self, path: str, segment: Segment, gpu: int | None) -> Checkpoint:
         pool = self._decoders if gpu is None else self._nvdec[gpu]
@@ -136,6 +137,7 @@ class LocalExtractor:
             edges += run.ends
             cuts += [False] * (len(run.ends) - 1) + [run.ends_at_cut]
             damaged_at = run.damaged_at if damaged_at is None else damaged_at
-        packed = np.concatenate([packing.pack(self._batcher.result(one)[None]) for one in vectors])
+        results = map(self._batcher.result, vectors)
+        packed = np.concatenate([packing.pack(vector[None]) for vector in results])
         frames = Frames(np.repeat(packed, lengths), np.array(edges), np.array(cuts))
         return Checkpoint(segment.number, frames, album, damaged_at)

@@ -1,7 +1,7 @@
 """Decides what became of each asset's file. Nothing here touches the disk."""
 
 import enum
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from vindex.indexer.reconcile.state import Known, Seen, Sighting, VolumeState
 from vindex.store.assets.locations import AssetLocation
@@ -107,6 +107,7 @@ def _was_edited_throughout(
         asset.vacated or asset.missed or seen.found[asset.path] is None for asset in assets
     ):
         return False
-    sightings = [seen.sightings.get(asset.path) for asset in assets]
-    has_other_footage = any(found and found.is_same_footage is False for found in sightings)
-    return not has_other_footage or (len(assets) == 1 and is_free and not volume.is_mount_point)
+    sightings = filter(None, (seen.sightings.get(asset.path) for asset in assets))
+    verdicts = Counter(sighting.is_same_footage for sighting in sightings)
+    is_mostly_the_same = not verdicts[False] or verdicts[True] > verdicts[False]
+    return is_mostly_the_same or (len(assets) == 1 and is_free and not volume.is_mount_point)

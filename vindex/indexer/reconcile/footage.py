@@ -13,7 +13,8 @@ from vindex.store import Snapshot
 from vindex.store.content import contents, thumbnails
 from vindex.system.workers import WorkerPool
 
-# The index does not say which frame of a shot a thumbnail shows, so several seconds are tried.
+# The index does not say which frame of a shot a thumbnail shows, so each half second of
+# this many is tried.
 _SECONDS_TRIED = 8
 _GRID = 8  # Pictures are compared at this many cells a side.
 _MOST_DIFFERENCE = 10  # the mean over the cells, in levels of 255
@@ -32,7 +33,7 @@ class Indexed:
 def indexed(snapshot: Snapshot, video: int) -> Indexed:
     info = contents.read(snapshot, video)
     start = max(0, int(info.duration - _SECONDS_TRIED) // 2)
-    seconds = [min(start + step + 0.5, info.duration - 0.1) for step in range(_SECONDS_TRIED)]
+    seconds = [min(start + step / 2, info.duration - 0.1) for step in range(2 * _SECONDS_TRIED)]
     pictures = {max(0, second): thumbnails.at(snapshot, video, second) for second in seconds}
     kept = {second: picture for second, picture in pictures.items() if picture}
     return Indexed(info, contents.read_landmarks(snapshot, video), kept)

@@ -156,7 +156,7 @@ class _Matcher:
             if asset not in self.moves:
                 key = asset.video, None if asset.video else asset.size, tie_breaker(asset)
                 groups.setdefault(key, ([], []))[0].append(asset)
-        for target in self._targets:
+        for target in self._targets if groups else ():
             key = target.video, None if target.video else target.file.size, tie_breaker(target.file)
             if key in groups and target.file.path not in self._taken:
                 groups[key][1].append(target)

@@ -26,7 +26,7 @@ _LABELS = set(
 
 
 class Pairing:
-    """Learns of folders one by one, each before the folders inside it."""
+    """Is shown each folder of a walk in turn, parents before their subfolders."""
 
     def __init__(self, list_folder: Callable[[str], list[Entry]]) -> None:
         self._list = list_folder
@@ -48,7 +48,9 @@ class Pairing:
                 named.setdefault(name, []).append(video.path)
         for file in beside:
             self._pair(file, _owners(file.name, named))
-        sure = [v.path for v in videos if formats.kind_of(_suffix(v)) is formats.Kind.VIDEO]
+        sure = [
+            video.path for video in videos if formats.kind_of(_suffix(video)) is formats.Kind.VIDEO
+        ]
         for entry in (entry for folder in folders for entry in self._inside(folder)):
             if _is_subtitles(entry):  # `Subs/film.en.srt`, or `Subs/2_English.srt` for a lone film
                 label = folded(os.path.splitext(entry.name)[0])
@@ -73,7 +75,7 @@ class Pairing:
                 files.append(file.path)
 
     def _inside(self, folder: Entry) -> list[Entry]:
-        """Nothing, if it has videos of its own for its subtitles to go with."""
+        """A folder's entries, or none if it has videos of its own for its subtitles to go with."""
         with contextlib.suppress(OSError):
             entries = self._list(folder.path)
             return [] if any(map(_is_video, entries)) else entries
@@ -82,7 +84,7 @@ class Pairing:
 
 def is_forced(path: str, video: str) -> bool:
     """Whether its name says that it only translates signs and foreign speech."""
-    own, videos = (set(_WORD.findall(folded(os.path.basename(one)))) for one in (path, video))
+    own, videos = (set(_WORD.findall(folded(os.path.basename(file)))) for file in (path, video))
     return bool({"forced", "foreign"} & (own - videos))
 
 
@@ -90,7 +92,7 @@ def _owners(name: str, named: dict[str, list[str]]) -> list[str]:
     """`film.srt`, `film.mp4.srt`, `film.any.thing.srt`, `film_en.srt` and `[en] film.srt` go with
     `film.mp4`, unless a longer name fits."""
     stem = folded(os.path.splitext(name)[0])
-    return named.get(max((one for one in _names_in(stem) if one in named), key=len, default=""), [])
+    return named.get(max(filter(named.__contains__, _names_in(stem)), key=len, default=""), [])
 
 
 def _names_in(stem: str) -> Iterator[str]:

@@ -16,8 +16,7 @@ from vindex.indexer.scan.subtitle_pairing import Pairing
 from vindex.media.container import formats
 from vindex.records import Problem
 from vindex.system import disk, stamps
-from vindex.system.disk import File as File
-from vindex.system.disk import current_stamp as current_stamp
+from vindex.system.disk import File, current_stamp
 
 log = logging.getLogger(__name__)
 

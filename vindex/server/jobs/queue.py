@@ -23,9 +23,7 @@ from vindex.records import Report
 from vindex.server.config import Config
 from vindex.server.http.limits import too_busy
 from vindex.server.jobs import old_files, requests
-from vindex.server.jobs.job import Job as Job
-from vindex.server.jobs.job import JobState as JobState
-from vindex.server.jobs.job import now
+from vindex.server.jobs.job import Job, JobState, now
 from vindex.server.jobs.requests import JobRequest
 from vindex.server.jobs.webhook import Webhook
 from vindex.server.telemetry import logs
