@@ -83,7 +83,8 @@ class PictureConverter:
         )
         if self._mirrored is None:
             self._mirrored = _is_mirrored(decoded, scaled)
-        pixels, rows = scaled.to_ndarray(), slice(None, None, -fields if self._mirrored else fields)
+        pixels: NDArray[Any] = scaled.to_ndarray()
+        rows = slice(None, None, -fields if self._mirrored else fields)
         if is_ipt:
             colours = dolby_vision.colours_of(_with_side_data(decoded, scaled))
             colours = colours or dolby_vision.USUAL_COLOURS

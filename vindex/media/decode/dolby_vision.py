@@ -7,6 +7,7 @@ parses them into side data, whose layout is that of `libavutil/dovi_meta.h`.
 import ctypes
 import struct
 from dataclasses import dataclass
+from typing import Any
 
 import av
 import numpy as np
@@ -44,7 +45,7 @@ class Colours:
 
     curves: NDArray[np.float64]  # (component, code): the signal of each code, from 0 to 1
     neutral: NDArray[np.float64]  # the signal of black
-    to_lms: NDArray[np.float64]
+    to_lms: NDArray[np.floating[Any]]
     to_bt2020: NDArray[np.float64]  # from linear LMS
 
     def lms_codes(self, planes: NDArray[np.uint16]) -> NDArray[np.uint16]:

@@ -59,7 +59,9 @@ def runs(
     with Source(path, gpu) as source:
         converter = PictureConverter(source.stream.sample_aspect_ratio)
         found = shot_spans(source, segment, may_skip=detail != "full")
-        for group in _grouped(span and _converted(span, converter, size) for span in found):
+        for group in _grouped(
+            _converted(span, converter, size) if span else None for span in found
+        ):
             for run, shown in _chosen(chooser, group) if group else ():
                 is_due = bool(kept) and start >= kept[-1].start + _SECONDS_BETWEEN_THUMBNAILS
                 if is_new_shot or (is_due and run.views is not None):
