@@ -25,9 +25,14 @@ def bearer(token):
 def bodies(asset_id, root):
     span = {"asset_id": asset_id, "start": 0, "end": 1}
     return {
-        "SearchInBody": [{"like": span, "min_score": 0}, {"query": "a cat", "within": [asset_id]}],
-        "Export": [
+        "SearchInBody": [
+            {"like": span, "min_score": 0},
+            {"query": "a cat", "unlike": span, "min_score": 0},
+            {"query": "a cat", "within": [asset_id], "metadata": True},
+        ],
+        "ExportRequest": [
             *({"moments": [span], "format": kind} for kind in ("csv", "xml")),
+            {"selects": [span], "format": "csv"},
             {"collection": 1, "format": "csv"},
         ],
         "NewCollection": [{"name": "mine"}],
@@ -103,7 +108,9 @@ def answers(client, headers, asset_id, job_id):
     for method, template, options in every_request(client, asset_id, job_id):
         answer = client.request(method, headers=headers, **options)
         client.cookies.clear()
-        text = answer.content.decode("latin-1").replace(f'"query": "{SECRET}"', "")
+        text = answer.content.decode("latin-1")
+        if options["params"].get("query") == SECRET:  # An answer repeats its query, twice.
+            text = re.sub(f'"(query|text)": "{SECRET}"', "", text, count=2)
         yield (method, template), answer.status_code, text, str(answer.headers)
 
 

@@ -38,7 +38,8 @@ def bring_up_to_date(
     def update(access: WriteAccess) -> None:
         prepare(access, database.folder, models, reporter, Choice(), DEFAULT_MODEL)
 
-    database.update_once(is_due, update, reporter.check_cancelled)
+    notice = "Bringing the index's vectors up to date, once. No footage is read."
+    database.update_once(is_due, notice, update, reporter.check_cancelled)
 
 
 def prepare(

@@ -54,7 +54,7 @@ def write(database: Database, target: Path) -> None:
 
 
 @contextlib.contextmanager
-def _frozen(database: Database) -> Iterator[tuple[Connection, dict[str, BinaryIO]]]:
+def _frozen(database: Database) -> Iterator[tuple[Connection, Mapping[str, BinaryIO]]]:
     """A read transaction, and the FAISS files that were there when it began, by name."""
     while True:
         paths = set(database.folder.glob(_VECTOR_FILES))

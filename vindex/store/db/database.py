@@ -39,6 +39,7 @@ _BUSY_SECONDS = 30  # how long to wait for a lock that another program holds
 _BATCH_SECONDS = 0.1  # the length of a transaction in `WriteAccess.each`
 _VACUUM_PAGES = 1024  # freed in one transaction
 _LEAST_EDITOR_WAIT = 5.0  # seconds, so that no edit is refused over an ordinary transaction
+_MIGRATING = "Migrating the index to this version's format, once."
 Item = TypeVar("Item")
 
 
@@ -105,7 +106,7 @@ class Database:
                 if version == migrations.revisions()[-1]:
                     yield Snapshot(connection, allowed)
                     return
-            self.update_once(self._needs_migration)
+            self.update_once(self._needs_migration, _MIGRATING)
 
     @contextlib.contextmanager
     def unmigrated(self) -> Iterator[tuple[Connection, str]]:
@@ -127,7 +128,7 @@ class Database:
         """For a build: only its holder adds or deletes videos, or writes the FAISS file."""
         with failures.explained(self.folder):
             refuse_network(self.folder)
-            self.update_once(self._needs_migration, check_cancelled=check_cancelled)
+            self.update_once(self._needs_migration, _MIGRATING, check_cancelled=check_cancelled)
             self.folder.mkdir(parents=True, exist_ok=True)
             with (
                 WriterLock(self.folder).held(self._wait if wait is None else wait, check_cancelled),
@@ -146,6 +147,7 @@ class Database:
     def update_once(
         self,
         is_due: Callable[[], bool],
+        notice: str,
         update: Callable[[WriteAccess], object] = lambda _: None,
         check_cancelled: Callable[[], None] = lambda: None,
     ) -> None:
@@ -166,7 +168,7 @@ class Database:
                 if lock.acquire():
                     cleanup.callback(lock.release)
                     if is_due():
-                        self._notify("Bringing the index up to date, once. No footage is read.")
+                        self._notify(notice)
                         with self._write_access(math.inf) as access:
                             update(access)
                     return
@@ -249,7 +251,10 @@ class Database:
         is_immutable = not os.access(self.folder, os.W_OK) and not Path(f"{file}-wal").exists()
         if not is_immutable:
             refuse_network(self.folder)
-        connection = connect(f"{file.as_uri()}?{'immutable=1' if is_immutable else 'mode=ro'}")
+        # A process that is killed while it turns the log on leaves a rollback journal, which only
+        # a connection that may write can roll back.
+        mode = "mode=rw" if Path(f"{file}-journal").exists() else "mode=ro"
+        connection = connect(f"{file.as_uri()}?{'immutable=1' if is_immutable else mode}")
         connection.execute("PRAGMA cache_size = -16000")
         connection.create_function("folded", 1, _folded, deterministic=True)
         return connection
