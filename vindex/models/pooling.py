@@ -18,19 +18,35 @@ from vindex.vectors.floats import Vectors, unit
 from vindex.vectors.frames import Frames
 from vindex.vectors.packing import Packed
 
-# An event is seen together with the frames around it that resemble it, since one frame's vector is
-# noisy and a real scene is seen in several.
-_CONTEXT_SHARE, _CONTEXT_FRAMES, _REACH_FRAMES = 0.5, 8, 24
-# A frame lends its look as far as it varies itself, so calm footage does not swamp a brief sight.
-_LIKENESS_PER_VARIETY, _LEAST_LIKENESS, _MOST_LIKENESS = 3, 0.02, 0.33
-_VARIETY_FRAMES = 8
-# For a word, a look is less often a fluke if it lasts, or if it breaks a calm. A sentence may well
-# name a brief action.
-_PER_LOG_SUPPORT, _FULL_SUPPORT, _CALM = 0.35, 12, 0.05
-_CHANGE_CUT_OFF, _LEAST_CHANGE, _MOST_CHANGE, _GUESS_LOGIT = 0.0, 0.5, 1.75, 0.25
 _BATCH_FRAMES = 128
-_BIAS_STEP, _PLACES = 0.1, 7  # in evidence; for each of the two biases
-_RANGE_DEVIATIONS = 14  # of an average dimension; backbones have a few that vary far more
+_BIAS_STEP, _PLACES = 0.1, 7  # Each bias is stored in steps of this evidence, over so many bytes.
+_RANGE_DEVIATIONS = 14  # what a byte spans, since backbones have a few dimensions that vary widely
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Distances are between embeddings, where 1 lies between unrelated frames."""
+
+    # One frame's embedding is noisy, so this share of an event's look comes from the frames around
+    # it that resemble it. Their weight falls by a factor of e in so many frames.
+    context_share: float = 0.5
+    context_frames: int = 8
+    # A neighbour resembles an event up to this many times its own distance from the frames around
+    # it. So static footage lends its look to nothing unlike it, and cannot drown a brief sight.
+    likeness_ratio: float = 3
+    likeness_range: tuple[float, float] = (0.02, 0.33)
+    # A match for a single word is less often a fluke if it lasts. It loses this much evidence for
+    # each factor of e by which it is briefer than so many frames. Static frames around it count as
+    # its own, since what breaks a calm is no fluke. A sentence may name a brief action, and loses
+    # nothing.
+    brevity_penalty: float = 0.35
+    lasting_frames: int = 12
+    static_distance: float = 0.05
+    # A required change is seen from this change evidence on, and counts up to that.
+    change_range: tuple[float, float] = (1.0, 3.5)
+
+
+PARAMETERS = Parameters()
 
 
 def pool(
@@ -38,33 +54,37 @@ def pool(
 ) -> tuple[Vectors, Vectors]:
     """Each event's centred look, and its biases: for a word, and for a sentence."""
     looks, biases = [], []
-    full = min(_FULL_SUPPORT, len(features))  # A look that fills a brief clip has all there is.
+    share, reach = PARAMETERS.context_share, 3 * PARAMETERS.context_frames
+    lasting = min(PARAMETERS.lasting_frames, len(features))  # Nothing outlasts a brief clip.
     for batch in _batches(bounds):
-        first = max(0, batch[0] - _REACH_FRAMES)
-        frames = unit(packing.unpack(features[first : batch[-1] + _REACH_FRAMES]))
-        edges = batch - first
+        first = max(0, batch[0] - reach)
+        frames = unit(packing.unpack(features[first : batch[-1] + reach]))
+        edges, numbers = batch - first, np.arange(len(frames))
         own = unit(np.add.reduceat(frames[: edges[-1]], edges[:-1]))
-        numbers = np.arange(len(frames))
         gaps = np.maximum(edges[:-1, None] - numbers, numbers - edges[1:, None] + 1).clip(0)
+        near = np.exp(-gaps / PARAMETERS.context_frames, dtype=np.float32) * (gaps <= reach)
         variety = _variety(frames, reference)
-        likeness = (_LIKENESS_PER_VARIETY * variety).clip(_LEAST_LIKENESS, _MOST_LIKENESS)
-        near = np.exp(-gaps / _CONTEXT_FRAMES, dtype=np.float32) * (gaps <= _REACH_FRAMES)
-        weights = near * np.exp((own @ frames.T - 1) / reference.spread / likeness)
+        likeness = (PARAMETERS.likeness_ratio * variety).clip(*PARAMETERS.likeness_range)
+        weights = near * np.exp(
+            (own @ frames.T - 1) / reference.spread / likeness
+        )  # (event, frame)
         context = unit(weights @ frames + 1e-6 * own)
-        look = reference.standardised((1 - _CONTEXT_SHARE) * own + _CONTEXT_SHARE * context)
-        support = np.maximum(weights, near * (variety < _CALM)).sum(axis=1).clip(1, full) / full
-        looks.append(look - reference.centre)
-        blank = -reference.blank_penalty * reference.are_blank(own)
-        biases.append(np.stack([blank + _PER_LOG_SUPPORT * np.log(support), blank], axis=1))
+        looks.append(reference.standardised((1 - share) * own + share * context) - reference.centre)
+
+        support = np.maximum(weights, near * (variety < PARAMETERS.static_distance)).sum(axis=1)
+        brevity = PARAMETERS.brevity_penalty * np.log(lasting / support.clip(1, lasting))
+        blankness = reference.blank_penalty * reference.are_blank(own)
+        biases.append(-np.stack([blankness + brevity, blankness], axis=1))
     return np.concatenate(looks), np.concatenate(biases, dtype=np.float32)
 
 
 def _variety(frames: Vectors, reference: Reference) -> Vectors:
-    """How far each frame is from most of those around it."""
-    near = np.arange(len(frames))[:, None] + np.arange(-_VARIETY_FRAMES, _VARIETY_FRAMES + 1)
-    near = np.abs(near - 2 * (near - len(frames) + 1).clip(0)).clip(max=len(frames) - 1)
-    distances = np.take_along_axis(reference.distances(frames), near, axis=1)
-    return np.sort(distances, axis=1)[:, round(1.4 * _VARIETY_FRAMES)]
+    """For each frame, the distance within which two thirds of the frames around it lie."""
+    reach = PARAMETERS.context_frames
+    near = np.arange(len(frames))[:, None] + np.arange(-reach, reach + 1)
+    mirrored = np.abs(near - 2 * (near - len(frames) + 1).clip(0)).clip(max=len(frames) - 1)
+    distances = np.take_along_axis(reference.distances(frames), mirrored, axis=1)
+    return np.sort(distances, axis=1)[:, 2 * near.shape[1] // 3]
 
 
 def bias_weights(query: Query) -> Vectors:
@@ -130,8 +150,7 @@ class EventQuery:
         step = float(np.abs(vector).max()) / 127
         whole = np.pad(np.rint(vector / step), (0, dimension - len(vector)))
         required = slice(size, len(for_pictures)) if change and change.is_required else None
-        cut_off = query.cut_off + _CHANGE_CUT_OFF * bool(required)
-        return cls(whole, step, cut_off, reference.calibration.gain, required)
+        return cls(whole, step, query.cut_off, reference.calibration.gain, required)
 
     def bounds(self, products: Vectors) -> Vectors:
         """The logits of events, from their products. A required change can only lower them."""
@@ -146,12 +165,11 @@ class EventQuery:
         if not (places := self.required):
             return bounds
         change = self.step * packing.products(vectors[:, places], self.vector[places])
-        ceiling = np.minimum(
-            self.gain * (change - _LEAST_CHANGE),
-            bounds - self.gain * (change - _MOST_CHANGE),
-        )
-        # Guesses stay in the order of their bounds, so that a search need not read far past them.
-        as_guess = -_GUESS_LOGIT * (1 + 1 / (1 + bounds.clip(0)))
+        least, most = (CHANGE_WEIGHT * evidence for evidence in PARAMETERS.change_range)
+        ceiling = np.minimum(self.gain * (change - least), bounds - self.gain * (change - most))
+        # A guess that looks the part scores 0.38 to 0.44, in the order of its bound. Were it put
+        # lower, a search would have to read all the events in between before it could give it.
+        as_guess = -(1 + 1 / (1 + bounds.clip(0))) / 4
         return np.asarray(np.minimum(bounds, np.maximum(ceiling, as_guess)), np.float32)
 
 

@@ -23,7 +23,7 @@ class Parameters:
     """A distance is the difference between two frames' colours, over their contrast."""
 
     grid: int = 28  # Frames are compared as so many blocks each way, in which noise averages out.
-    longest_run: int = 8
+    longest_run: int = 4  # frames, so that an action's times are good to a second or two
     # One more picture is embedded if it shortens the frames' distances to their pictures by more
     # than the usual step from frame to frame, kept within this range. So a passer-by earns one in
     # a still scene, and a handheld camera does not get one for every shake.
