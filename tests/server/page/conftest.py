@@ -1,6 +1,5 @@
-"""The web page is tested in real Chromium, or in Firefox: see docs/page.md."""
+"""The web page is tested in real Chromium."""
 
-import os
 import re
 
 import pytest
@@ -21,10 +20,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        if firefox := os.environ.get("VINDEX_TEST_FIREFOX"):
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program(firefox))
-        else:
-            yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
 
 
 @pytest.fixture

@@ -105,7 +105,7 @@ def test_an_example_is_shown_for_as_long_as_it_is_in_force(page):
         page.locator(".card", has_text="dnxhr").get_by_label("Less like this").click()
     assert [moment["asset_id"] for moment in asked.value.post_data_json["unlike"]] == ["master"]
     expect(page.locator(".reading")).to_contain_text(re.compile(r"Less like.*dnxhr\.mxf"))
-    expect(page.locator(".sure .card")).to_have_count(0)
+    expect(page.locator("h1")).to_have_text("No match")
 
 
 def test_the_reading_of_a_query_is_shown_and_can_be_changed(page):

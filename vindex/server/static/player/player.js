@@ -101,7 +101,6 @@ export function Player({ onClose, isGuess, ...rest }) {
   return html`<dialog id="player" ref=${dialog} tabindex="-1" aria-labelledby="player-title" onClose=${closed}><div class="stage">
     <div class="masthead">
       <div><h2 id="player-title">${nameOf(asset ?? moment)}</h2><p>${joined(...(facts || []))}</p></div>
-      ${isGuess && html`<span class="guess" title="This may not show what you asked for.">Weaker match</span>`}
       ${onStep &&
       html`<${IconButton} icon="left" label="Previous moment" keys="P" onClick=${() => onStep(-1)} /><${IconButton} icon="right" label="Next moment" keys="N" onClick=${() => onStep(1)} />`}
       <${IconButton} icon="close" label="Close" onClick=${() => dialog.current.close()} />
@@ -109,5 +108,6 @@ export function Player({ onClose, isGuess, ...rest }) {
     ${asset?.duration
       ? html`<${Opened} key=${`${attempt} ${asset.asset_id}`} asset=${asset} ...${common} />`
       : html`<${Unopened} reason=${error?.message ?? (asset && `It could not be indexed: ${asset.reason}.`)} ...${common} />`}
+    ${isGuess && html`<span class="guess" title="This may not show what you asked for.">Weaker match</span>`}
   </div></dialog>`;
 }
