@@ -1,10 +1,14 @@
 import shutil
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import vindex
 from tests.support.forms import REMUX
+from vindex.errors import UnreachableError
+from vindex.indexer.text import subtitle_files
 from vindex.query import search
 from vindex.query.visual.tuning import Tuning
 from vindex.store.text import speech
@@ -31,13 +35,25 @@ def found(library, words, text=None, **options):
     return [(hit.start, hit.end) for hit in library.search(text, said=words, **options)]
 
 
+@pytest.fixture(scope="module")
+def built(studio, tmp_path_factory):
+    """A folder with a film, and its index. The film is embedded once for all these tests."""
+    folder = tmp_path_factory.mktemp("talk")
+    shutil.copy(studio["long_gop.mp4"], folder / "film.mp4")
+    with vindex.Library(tmp_path_factory.mktemp("index")) as library:
+        library.build(folder)
+        return folder, library.folder
+
+
 @pytest.fixture
-def talk(library, studio, tmp_path):
-    (tmp_path / "talk").mkdir()
-    (tmp_path / "talk/film.en.srt").write_text(SRT, encoding="utf-8")
-    shutil.copy(studio["long_gop.mp4"], tmp_path / "talk/film.mp4")
-    library.build(tmp_path / "talk")
-    return tmp_path / "talk"
+def talk(library, built):
+    folder, index = built
+    shutil.copytree(index, library.folder)
+    for file in set(folder.iterdir()) - {folder / "film.mp4"}:
+        file.unlink()
+    (folder / "film.en.srt").write_text(SRT, encoding="utf-8")
+    library.build(folder)
+    return folder
 
 
 def test_phrases_are_found_across_cues_in_any_case_accent_or_script(library, talk):
@@ -185,3 +201,44 @@ def test_rolling_captions_give_each_line_once_when_it_is_said(library, talk):
     assert found(library, "quarterly results") == [(3, 4.99)]
     assert found(library, "for the quarterly") == [(1, 4.99)]
     assert found(library, "again") == [(5, 7), (7, 8)]
+
+
+CUE = "1\n00:00:00,000 --> 00:00:01,000\n{}\n"
+
+
+def test_a_build_names_the_files_that_it_leaves_unused(library, root):
+    for name in ("cat_en.srt", "dog.srt", "space/rocket.srt"):
+        (root / name).write_text(CUE.format("green lantern"))
+    shutil.copy(root / "dog.srt", root / "draft.srt")
+    report = library.build(root, exclude=["draft.srt", "rocket.mp4"])
+    assert [problem.path for problem in report.warnings] == [str(root / "dog.srt")]
+    assert [hit.path for hit in library.search(said="green lantern")] == [str(root / "cat.mp4")]
+
+
+def test_a_file_that_is_out_of_reach_keeps_its_words_and_is_read_by_the_next_build(library, root):
+    file = root / "cat.srt"
+    file.write_text(CUE.format("green lantern"))
+    library.build(root)
+    file.write_text(CUE.format("purple ladder"))
+    dropped = UnreachableError("host is down")
+    with mock.patch.object(subtitle_files.WorkerPool, "stream", side_effect=dropped):
+        assert "host is down" in library.build(root).warnings[0].reason
+    assert library.search(said="green lantern")
+    library.build(root)
+    assert [line.text for line in library.transcript(root / "cat.mp4")] == ["purple ladder"]
+
+
+def test_subtitles_are_not_stored_for_a_video_that_was_overwritten_meanwhile(library, root):
+    library.build(root)
+    (root / "cat.srt").write_text(CUE.format("green lantern"))
+    stream = subtitle_files.WorkerPool.stream
+
+    def overwriting(*arguments):
+        shutil.copy(root / "space/rocket.mp4", root / "cat.mp4")
+        return stream(*arguments)
+
+    with mock.patch.object(subtitle_files.WorkerPool, "stream", overwriting):
+        library.build(root)
+    assert not library.search(said="green lantern")
+    library.build(root)
+    assert library.search(said="green lantern")

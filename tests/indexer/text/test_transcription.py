@@ -29,34 +29,28 @@ def say(tmp_path):
     return speak
 
 
-def starts(library, words):
-    return [hit.start for hit in library.search(said=words)]
+def starts(library, words, **filters):
+    return [hit.start for hit in library.search(said=words, **filters)]
 
 
-@pytest.mark.parametrize("suffix", ["mkv", "mp4", "ts"])
-def test_words_are_timed_on_any_track_although_the_sound_starts_late(
-    library, studio, say, tmp_path, suffix
+def test_words_are_timed_on_any_track_although_the_sound_starts_late_and_music_gives_none(
+    library, studio, say, tmp_path
 ):
     first = say("Good morning everyone, and welcome to the meeting.")
     second = say("Thank you very much for coming here today.")
     inputs = f"{PICTURE} -f lavfi -i anullsrc=d=60 -itsoffset 3 -i {first} -i {second}"
-    path = studio.ffmpeg(
-        f"{inputs} -map 0 -map 1 -map 2 -map 3 -filter:a:2 adelay=41000 {X264} -c:a aac",
-        tmp_path / f"talk.{suffix}",
-    )
-    library.build(path)
+    making = f"{inputs} -map 0 -map 1 -map 2 -map 3 -filter:a:2 adelay=41000 {X264} -c:a aac"
+    talks = [studio.ffmpeg(making, tmp_path / f"talk.{suffix}") for suffix in ("mkv", "mp4", "ts")]
+    music = studio.ffmpeg(f'{PICTURE} -f lavfi -i "{MUSIC}" {X264}', tmp_path / "music.mp4")
+    library.build([*talks, music])
     assert starts(library, "good morning") == []
-    report = library.build(path, speech=MODEL, language="en")
-    assert (report.transcribed, report.seconds) == (1, 0)
-    assert starts(library, "good morning") == [pytest.approx(3, abs=1)]
-    assert starts(library, "thank you") == [pytest.approx(41, abs=1)]
-    assert library.build(path, speech=MODEL).transcribed == 0
-
-
-def test_music_gives_no_text(library, studio, tmp_path):
-    path = studio.ffmpeg(f'{PICTURE} -f lavfi -i "{MUSIC}" {X264}', tmp_path / "music.mp4")
-    assert library.build(path, speech=MODEL).transcribed == 1
-    assert library.transcript(path) == []
+    report = library.build([*talks, music], speech=MODEL, language="en")
+    assert (report.transcribed, report.seconds) == (4, 0)
+    for talk in talks:
+        assert starts(library, "good morning", within=talk) == [pytest.approx(3, abs=1)], talk
+        assert starts(library, "thank you", within=talk) == [pytest.approx(41, abs=1)], talk
+    assert library.transcript(music) == []
+    assert library.build(talks, speech=MODEL).transcribed == 0
 
 
 def test_an_interrupted_transcription_resumes_and_repeats_nothing(
@@ -98,24 +92,26 @@ def test_when_the_gpu_cannot_run_whisper_the_cpu_does_and_the_user_is_told_once(
     assert len(starts(library, "good morning")) == report.transcribed == 2
 
 
-@pytest.mark.parametrize(
-    ("mixing", "expected"),
-    [
-        ("[1]pan=stereo|c0=c0|c1=-1*c0", [1, 0]),
-        ("anoisesrc=d=6:a=0.9:r=22050[n];[1]volume=0.1[v];[n][v]join", [1, 0]),
-        ("[1]asplit[a][b];[b]adelay=30,highpass=300[c];[a][c]join", [1, 0]),
-        ("[1]apad[a];[2]apad[b];[a][b]join", [1, 1]),
-    ],
-    ids=["opposite wiring", "noise on the other", "two microphones", "two speakers at once"],
-)
-def test_speech_on_any_channel_is_heard_once(library, studio, say, tmp_path, mixing, expected):
+MIXES = {  # and how often the second speaker is heard
+    "opposite wiring": ("[1]pan=stereo|c0=c0|c1=-1*c0", 0),
+    "noise on the other": ("anoisesrc=d=6:a=0.9:r=22050[n];[1]volume=0.1[v];[n][v]join", 0),
+    "two microphones": ("[1]asplit[a][b];[b]adelay=30,highpass=300[c];[a][c]join", 0),
+    "two speakers at once": ("[1]apad[a];[2]apad[b];[a][b]join", 1),
+}
+
+
+def test_speech_on_any_channel_is_heard_once(library, studio, say, tmp_path):
     first = say("Good morning everyone, and welcome to the meeting.")
     second = say("Thank you very much for coming here today.")
-    making = f'{PICTURE} -i {first} -i {second} -filter_complex "{mixing}" -t 6 {X264}'
-    path = studio.ffmpeg(f"{making} -c:a pcm_s16le", tmp_path / "camera.mov")
-    library.build(path, speech=MODEL, language="en")
-    assert [len(starts(library, words)) for words in ("good morning", "thank you")] == expected
-    assert " ".join(line.text for line in library.transcript(path)).count("morning") == 1
+    expected = {}
+    for name, (mixing, count) in MIXES.items():
+        making = f'{PICTURE} -i {first} -i {second} -filter_complex "{mixing}" -t 6 {X264}'
+        expected[studio.ffmpeg(f"{making} -c:a pcm_s16le", tmp_path / f"{name}.mov")] = [1, count]
+    library.build(list(expected), speech=MODEL, language="en")
+    for path, counts in expected.items():
+        found = [starts(library, words, within=path) for words in ("good morning", "thank you")]
+        assert list(map(len, found)) == counts, path.name
+        assert " ".join(line.text for line in library.transcript(path)).count("morning") == 1
 
 
 def test_only_full_subtitles_stand_in_for_a_transcription(library, studio, tmp_path):

@@ -4,6 +4,8 @@ import pytest
 from vindex.media.audio.sound import SPEECH_RATE, speech_samples
 from vindex.media.container.survey import survey
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(("inputs", "live"), [(2, 1), (3, 2), (8, 3), (10, 9)])
 def test_each_of_a_cameras_inputs_is_heard(studio, tmp_path, inputs, live):

@@ -1,24 +1,22 @@
 """Subtitle files as they really come: in many formats, encodings, places and time lines."""
 
 import os
-import shutil
 import tracemalloc
 import unicodedata
 from fractions import Fraction
-from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vindex.errors import UnreachableError, UnreadableError
+from vindex.errors import UnreadableError
 from vindex.indexer.scan.walk import Scanner
-from vindex.indexer.text import subtitle_files
 from vindex.media.text import subrip
 from vindex.media.text.parse import parse
 from vindex.media.text.sidecar import read_file
 from vindex.media.types import VideoInfo
 
+pytestmark = pytest.mark.quick
 MINUTE = VideoInfo(60, Fraction(25))
 BOTH = [(1, 3, "green lantern"), (4, 6, "purple ladder")]
 
@@ -274,25 +272,3 @@ def test_files_go_with_the_video_that_they_name_and_the_rest_are_listed(tmp_path
     found = {relative([f.path]).pop(): relative(f.subtitles) for f in scanner.walk(str(tmp_path))}
     assert found | {None: relative(scanner.pairing.unused())} == pairs
     assert relative(Scanner().single(str(tmp_path / "talk.mp4")).subtitles) == pairs["talk.mp4"]
-
-
-def test_a_build_names_the_files_that_it_leaves_unused(library, root):
-    for name in ("cat_en.srt", "dog.srt", "space/rocket.srt"):
-        (root / name).write_text(srt((0, 1, "green lantern")))
-    shutil.copy(root / "dog.srt", root / "draft.srt")
-    report = library.build(root, exclude=["draft.srt", "rocket.mp4"])
-    assert [problem.path for problem in report.warnings] == [str(root / "dog.srt")]
-    assert [hit.path for hit in library.search(said="green lantern")] == [str(root / "cat.mp4")]
-
-
-def test_a_file_that_is_out_of_reach_keeps_its_words_and_is_read_by_the_next_build(library, root):
-    file = root / "cat.srt"
-    file.write_text(srt((0, 1, "green lantern")))
-    library.build(root)
-    file.write_text(srt((0, 1, "purple ladder")))
-    dropped = UnreachableError("host is down")
-    with mock.patch.object(subtitle_files.WorkerPool, "stream", side_effect=dropped):
-        assert "host is down" in library.build(root).warnings[0].reason
-    assert library.search(said="green lantern")
-    library.build(root)
-    assert [line.text for line in library.transcript(root / "cat.mp4")] == ["purple ladder"]

@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 else:
     sidecar = Unloaded("vindex.media.text.sidecar")
 
+_STALL_SECONDS = 900  # A file at the size limit can take minutes, and reports no progress.
+
 
 def read_subtitles(writer: Writer, report: Report, files: list[File]) -> None:
     """For each of these videos whose subtitle files have changed, been added or been deleted."""
-    with contextlib.closing(WorkerPool(1)) as reader:
+    with contextlib.closing(WorkerPool(1, _STALL_SECONDS)) as reader:
         for file in files:
             writer.reporter.check_cancelled()
             with writer.snapshot() as snapshot:

@@ -50,10 +50,15 @@ def _text_of(data: bytes) -> str:
     # Each line is mended alone, but lines are joined a megabyte at a time, to bound the memory.
     stream = io.TextIOWrapper(io.BytesIO(data), guess, "replace")
     blocks = iter(lambda: stream.readlines(1 << 20), [])
-    text = "".join("".join(map(ftfy.fix_encoding, lines)) for lines in blocks)
+    text = "".join("".join(map(_mended, lines)) for lines in blocks)
     if not guess.lower().startswith("utf"):
         _refuse_garbled(data, text)
     return text.replace("\ufeff", "").strip()
+
+
+def _mended(line: str) -> str:
+    """Undoes a wrong decoding that the file was saved with, such as "cafÃ©"."""
+    return line if line.isascii() else ftfy.fix_encoding(line)
 
 
 def _refuse_garbled(data: bytes, text: str) -> None:
