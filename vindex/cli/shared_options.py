@@ -108,18 +108,22 @@ def _metadata(
 
 
 def known_names(library: "Library", names: tuple[str, ...]) -> list[str]:
-    """Ids stay as they are, and paths become absolute. A name that matches nothing is an error."""
-    resolved = []
-    for name in names:
-        forms = (
-            form for form in (name, os.path.abspath(name)) if library.assets(within=form, limit=1)
-        )
-        if not (found := next(forms, None)):
-            raise NotFoundError(
-                f"The index has no asset or folder {name!r}. `vindex list` shows what it has."
-            )
-        resolved.append(found)
-    return resolved
+    """Paths become absolute, and a file's name its asset's id. An unknown name is an error."""
+    return [_known_name(library, name) for name in names]
+
+
+def _known_name(library: "Library", name: str) -> str:
+    asset_id = None
+    with contextlib.suppress(NotFoundError):
+        asset_id = library.asset(name).asset_id
+    if asset_id != name and library.assets(within=os.path.abspath(name), limit=1):
+        return os.path.abspath(name)
+    # This look-up raises its own error for a name that several files have.
+    if asset_id or library.assets(within=name, limit=1):
+        return asset_id or name
+    raise NotFoundError(
+        f"The index has no asset or folder {name!r}. `vindex list` shows what it has."
+    )
 
 
 def model_options(about_model: str) -> Callable[[Command], Command]:

@@ -5,13 +5,14 @@ from typing import Any, Unpack
 from vindex.errors import VindexError
 from vindex.library.base import LibraryBase
 from vindex.query import requests
-from vindex.query.filters import filter_of
+from vindex.query.filters import filter_of, with_file_names
 from vindex.query.requests import Conditions
 from vindex.query.search import search
+from vindex.query.topics.grouping import topics
 from vindex.query.types import Page, Request
 from vindex.query.words.phrase import Phrase
-from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits
-from vindex.system import arguments
+from vindex.records import DEFAULT_MIN_SCORE, Filters, Hits, Topic
+from vindex.system import arguments, limits
 
 
 class SearchOptions(Conditions, Filters, total=False):
@@ -62,6 +63,27 @@ class Searcher(LibraryBase):
         page = Page(*arguments.page(k, offset), arguments.number("min_score", min_score, 0, 1))
         with self._reading() as (snapshot, space):
             steps = requests.steps_of(snapshot, text, conditions)
+            allowed = with_file_names(snapshot, allowed)
             words = text if is_text_alone else None
             request = Request(steps, words, said, shown, allowed, page, exact, distinct)
             return search(snapshot, space, self._nearest, self._workers, request)
+
+    def topics(
+        self,
+        k: int = limits.TOPICS,
+        *,
+        offset: int = 0,
+        examples: int = 3,
+        **filters: Unpack[Filters],
+    ) -> list[Topic]:
+        """What the footage shows, longest topic first. No footage is read.
+
+        Over five hours, the running times are estimated from a sample, and `assets` counts only
+        those in the sample.
+        """
+        allowed = filter_of(filters)
+        count, first = arguments.page(k, offset)
+        examples = arguments.whole("examples", examples, 0, limits.TOPIC_EXAMPLES)
+        with self._reading() as (snapshot, space):
+            allowed = with_file_names(snapshot, allowed)
+            return topics(snapshot, space, allowed, slice(first, first + count), examples)

@@ -2,14 +2,16 @@
 
 from collections.abc import Generator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
-from vindex.errors import NotFoundError
+from vindex.errors import NotFoundError, VindexError
 from vindex.export import clips, resolve
 from vindex.export.lengths import Lengths
 from vindex.library.base import LibraryBase, entry_of
 from vindex.media import tasks
 from vindex.query import overview
+from vindex.query.relevance import relevance
+from vindex.query.requests import Conditions, steps_of
 from vindex.query.visual import stored_features
 from vindex.query.visual.embedding import content_of
 from vindex.query.words.transcript import transcript
@@ -34,11 +36,20 @@ class Videos(LibraryBase):
             content_of(entry)
             return transcript(snapshot, entry)
 
-    def relevance(self, asset: PathLike, text: str) -> list[tuple[float, float]]:
-        """(time, evidence) about every second: near 0 if unrelated, over 3 for a clear match."""
+    def relevance(
+        self, asset: PathLike, text: str | None = None, **conditions: Unpack[Conditions]
+    ) -> list[tuple[float, float]]:
+        """(time, evidence) about every second: near 0 if unrelated, over 3 for a clear match.
+
+        It takes the conditions of `search`. For a sequence, each second counts for its best step.
+        """
+        arguments.known(conditions, ("text", *Conditions.__annotations__), "keyword")
+        text = None if text is None else arguments.query(text)
         with self._reading() as (snapshot, space):
             entry = entry_of(snapshot, asset)
-            return overview.relevance(snapshot, space, entry, arguments.query(text))
+            if not (steps := steps_of(snapshot, text, conditions)):
+                raise VindexError("Give at least one of text, image and like.")
+            return relevance(snapshot, space, self._workers, entry, steps)
 
     def features(self, asset: PathLike, per: Literal["second", "event"] = "second") -> Vectors:
         """Unit vectors: one a second, as `import_features` takes them, or one for each event."""

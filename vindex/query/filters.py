@@ -1,5 +1,6 @@
 """Checks the filters that a caller gives, and turns them into the store's."""
 
+import dataclasses
 import datetime
 import operator
 import os
@@ -9,6 +10,8 @@ from typing import Any, Literal
 from vindex.errors import VindexError
 from vindex.media.types import recording_time
 from vindex.records import STATES, Filters, Names, State
+from vindex.store import Snapshot
+from vindex.store.assets import assets
 from vindex.store.assets.browsing import AssetQuery
 from vindex.store.assets.conditions import Condition, Fact, Filter, OneOf, Range, Selection
 from vindex.system import arguments, limits, quantities
@@ -41,11 +44,33 @@ def filter_of(given: Filters) -> Filter:
     return Filter(tuple(_conditions(given)))
 
 
+def with_file_names(snapshot: Snapshot, allowed: Filter) -> Filter:
+    """The same filter, in which a name in `within` such as "a.mp4" also means that file's asset.
+
+    A restricted library's own filter never goes through this: a file name grants no access.
+    """
+
+    def resolved(condition: Condition) -> Condition:
+        if not isinstance(condition, Selection):
+            return condition
+        ids = assets.ids_by_file_name(snapshot, condition.ids).values()
+        return dataclasses.replace(condition, ids=(*condition.ids, *ids))
+
+    return Filter(tuple(map(resolved, allowed.conditions)))
+
+
 def shelf_of(state: State | None, name: str | None, given: Filters) -> AssetQuery:
     if state is not None:
         arguments.known([str(state)], STATES, "state")
     part = None if name is None or str(name).strip() == "" else arguments.name(name).strip()
     return AssetQuery(filter_of(given), state, part)
+
+
+def asset_query(
+    snapshot: Snapshot, state: State | None, name: str | None, given: Filters
+) -> AssetQuery:
+    query = shelf_of(state, name, given)
+    return dataclasses.replace(query, allowed=with_file_names(snapshot, query.allowed))
 
 
 def folders(given: Names) -> tuple[str, ...]:

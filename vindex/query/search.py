@@ -4,10 +4,9 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 
-from vindex.models.reference import Query
 from vindex.models.space import Space
-from vindex.query.compose.criteria import Criteria, criteria_of
-from vindex.query.compose.moments import moments
+from vindex.query.compose.criteria import Criteria, criteria_of, readings_of
+from vindex.query.compose.moments import either, moments
 from vindex.query.compose.sequences import sequences
 from vindex.query.distinct import distinct
 from vindex.query.ranking import moment_of, page_of, rank
@@ -21,6 +20,7 @@ from vindex.query.visual.tuning import Tuning
 from vindex.query.words.matching import Words
 from vindex.records import Hits
 from vindex.store import Snapshot
+from vindex.store.assets.filters import Filter
 from vindex.store.vectors.nearest import Nearest
 from vindex.system.workers import WorkerPool
 
@@ -30,24 +30,21 @@ TUNING = Tuning()
 def search(
     snapshot: Snapshot, space: Space, nearest: Nearest, workers: WorkerPool, request: Request
 ) -> Hits:
-    words, is_alone = Words(snapshot, request.allowed), len(request.steps) == 1
-    if (
-        request.said is request.shown is None
-        and request.words
-        and words.is_file_name(request.words)
-    ):
-        request, steps = dataclasses.replace(request, steps=(Step((request.words,)),)), []
+    words = Words(snapshot, request.allowed)
+    has_words = request.said is not None or request.shown is not None
+    if request.words and not has_words and words.is_file_name(request.words):
+        request = dataclasses.replace(request, steps=(Step((request.words,)),))
+        seen: Iterator[Hit] = iter(())
     else:
-        steps = [criteria_of(snapshot, space, workers, step, is_alone) for step in request.steps]
-    ranked = rank(_picture_hits(snapshot, nearest, steps, request, words), request, words)
+        places = _Places(words, request) if has_words else None
+        seen = _PictureSearch(snapshot, space, nearest, workers, request.allowed, places).hits(
+            request.steps
+        )
+    ranked = rank(seen, request, words)
     if request.distinct:
         ranked = distinct(snapshot, space, ranked)
     hits, guesses = page_of(ranked, request.page, TUNING)
-    if steps:
-        hits, guesses = (
-            [with_peak(snapshot, space, steps[0].query, hit) for hit in found]
-            for found in (hits, guesses)
-        )
+    hits, guesses = ([with_peak(snapshot, space, hit) for hit in it] for it in (hits, guesses))
     if request.exact:
         hits = [
             moved or hit for moved, hit in zip(exact(snapshot, workers, hits), hits, strict=True)
@@ -55,25 +52,40 @@ def search(
     return Hits(map(moment_of, hits), map(moment_of, guesses), read_as(request))
 
 
-def with_peak(snapshot: Snapshot, space: Space, query: Query, hit: Hit) -> Hit:
+def with_peak(snapshot: Snapshot, space: Space, hit: Hit) -> Hit:
     """A hit by its words has no best frame, and `moment_of` gives it its middle."""
-    if hit.peak is not None or hit.matched != "picture":
+    if hit.query is None:
         return hit
     video = embedding_of(snapshot, space.stored, hit.holders[0])
-    return dataclasses.replace(hit, peak=peak(snapshot, space, query, video, hit.start, hit.end))
+    second = peak(snapshot, space, hit.query, video, hit.start, hit.end)
+    return dataclasses.replace(hit, peak=second)
 
 
-def _picture_hits(
-    snapshot: Snapshot, nearest: Nearest, steps: Sequence[Criteria], request: Request, words: Words
-) -> Iterator[Hit]:
-    if not steps:
-        return iter(())
-    if len(steps) > 1:
-        return sequences(snapshot, nearest, steps, request.allowed, TUNING)
-    [step] = steps
-    places = None if request.said is request.shown is None else _Places(words, request)
-    events = shortlist(snapshot, step.space, nearest, step.query, request.allowed, places, TUNING)
-    return moments(snapshot, step, events, TUNING)
+@dataclasses.dataclass(frozen=True)
+class _PictureSearch:
+    snapshot: Snapshot
+    space: Space
+    nearest: Nearest
+    workers: WorkerPool
+    allowed: Filter
+    places: "_Places | None"
+
+    def hits(self, steps: Sequence[Step]) -> Iterator[Hit]:
+        """Best first."""
+        if len(steps) > 1:
+            criteria = [criteria_of(self.snapshot, self.space, self.workers, it) for it in steps]
+            return sequences(self.snapshot, self.nearest, criteria, self.allowed, TUNING)
+        readings = readings_of(self.snapshot, self.space, self.workers, *steps) if steps else []
+        rankings = [self._moments(criteria) for criteria in readings]
+        return rankings[0] if len(rankings) == 1 else either(rankings)
+
+    def _moments(self, criteria: Criteria) -> Iterator[Hit]:
+        snapshot, query = self.snapshot, criteria.query
+        events = shortlist(
+            snapshot, self.space, self.nearest, query, self.allowed, self.places, TUNING
+        )
+        for hit in moments(snapshot, criteria, events, TUNING):
+            yield dataclasses.replace(hit, query=query)
 
 
 class _Places:

@@ -1,8 +1,9 @@
 """What the steps of a search hand to one another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from vindex.models.reference import Query
 from vindex.records import Matched
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.assets.filters import Filter
@@ -81,4 +82,5 @@ class Hit:
     score: float
     matched: Matched = "picture"
     words: str | None = None
-    peak: float | None = None  # Most hits get theirs last, once they are on the page.
+    peak: float | None = None
+    query: Query | None = field(default=None, compare=False)  # finds its peak, once it is on a page

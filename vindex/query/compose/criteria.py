@@ -39,28 +39,25 @@ class Criteria:
     def logits(self, vectors: NDArray[np.int8]) -> Vectors:
         """Of stored events. Those that are ruled out get minus infinity."""
         wanted = [logits_of(self.space, query, vectors) for query in (self.query, *self.required)]
-        return np.where(self.rules_out(vectors), -np.inf, np.min(wanted, axis=0))
+        return np.where(self.unwanted(vectors) > 0, -np.inf, np.min(wanted, axis=0))
 
-    def rules_out(self, vectors: NDArray[np.int8]) -> NDArray[np.bool_]:
-        present = [logits_of(self.space, query, vectors) > 0 for query in self.excluded]
-        return np.any([np.zeros(len(vectors), bool), *present], axis=0)
+    def unwanted(self, vectors: NDArray[np.int8]) -> Vectors:
+        """Above 0 for the events in which something excluded is present."""
+        logits = [logits_of(self.space, query, vectors) for query in self.excluded]
+        return np.asarray(np.max([np.full(len(vectors), -np.inf), *logits], axis=0), np.float32)
 
 
-def criteria_of(
-    snapshot: Snapshot, space: Space, workers: WorkerPool, step: Step, is_alone: bool
-) -> Criteria:
-    """`is_alone`: the query has no other step."""
-
-    def embedded(conditions: Sequence[Condition], cut_off: float) -> list[Query]:
-        """Those of the texts, and then one for all the examples."""
+def criteria_of(snapshot: Snapshot, space: Space, workers: WorkerPool, step: Step) -> Criteria:
+    def embedded(conditions: Sequence[Condition], share: float) -> list[Query]:
+        """A query for each text, and then one for all the examples together."""
         texts = [condition for condition in conditions if isinstance(condition, str)]
         looks = [
-            pictures.look_of(snapshot, space, workers, condition)
+            pictures.looks_of(snapshot, space, workers, condition)[-1]
             for condition in conditions
             if isinstance(condition, bytes | Example)
         ]
         queries = space.embed_texts(texts) if texts else []
-        return [*queries, pictures.query_of(space, looks, cut_off)] if looks else queries
+        return [*queries, pictures.kind_query(space.reference, looks, share)] if looks else queries
 
     def framed(conditions: Sequence[Condition]) -> list[Query]:
         return [framings.query_of(space, part) for part in conditions if isinstance(part, Framing)]
@@ -69,18 +66,31 @@ def criteria_of(
         cut_off = query.cut_off - logits / space.reference.calibration.gain
         return dataclasses.replace(query, cut_off=cut_off)
 
-    # One picture asks where it came from. Any other use of examples asks for footage of their kind.
-    is_still = is_alone and len(step.wanted) == 1 and isinstance(step.wanted[0], bytes)
-    subjects = embedded(step.wanted, pictures.SOURCE_CUT_OFF if is_still else pictures.KIND_CUT_OFF)
-    wanted_framings = framed(step.wanted)
-    query = _mean([*subjects, *wanted_framings])
-    slack = PARAMETERS.weakest_slack if len(subjects) > 1 else 0
+    subjects, wanted_framings = embedded(step.wanted, PARAMETERS.like_from), framed(step.wanted)
+    slack = PARAMETERS.weakest_slack if len(subjects) > 1 else PARAMETERS.framed_slack
     required = [*(lowered(subject, slack) for subject in subjects), *wanted_framings]
     excluded = framed(step.unwanted)
     for condition in step.unwanted:
         lower_by = -PARAMETERS.present_from if isinstance(condition, str) else 0
-        excluded += [lowered(it, lower_by) for it in embedded([condition], pictures.KIND_CUT_OFF)]
+        queries = embedded([condition], PARAMETERS.unlike_from)
+        excluded += [lowered(query, lower_by) for query in queries]
+    query = _mean([*subjects, *wanted_framings])
     return Criteria(space, query, tuple(required) if len(required) > 1 else (), tuple(excluded))
+
+
+def readings_of(
+    snapshot: Snapshot, space: Space, workers: WorkerPool, step: Step
+) -> list[Criteria]:
+    """For a query of one step. A moment may meet any one of these.
+
+    One picture alone asks where it came from, and a screenshot may be of a whole frame or hold one.
+    Any other use of examples asks for footage of their kind.
+    """
+    match step.wanted:
+        case [bytes() as still] if not step.unwanted:
+            looks = pictures.looks_of(snapshot, space, workers, still)
+            return [Criteria(space, pictures.source_query(space.reference, it)) for it in looks]
+    return [criteria_of(snapshot, space, workers, step)]
 
 
 def score_of(logit: float) -> float:

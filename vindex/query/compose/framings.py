@@ -19,14 +19,16 @@ class Definition:
     phrases: str  # a regular expression for the ways to ask for it within a sentence
     fits: tuple[str, ...]
     opposites: tuple[str, ...]
-    cut_off: float = 0  # how much better than its opposites a picture must fit, in evidence
+    # How much better than its opposites a picture must fit, in evidence. Set by looking at the
+    # training clips in the order of their scores.
+    cut_off: float = 0
 
 
 _SHOT = r"(?:shot|view|footage|picture)s?"
 _CLOSE = ("a close-up shot", "an extreme close-up of a detail")
 _WIDE = ("a wide shot", "a wide view of a whole scene from far away")
 _MEDIUM = ("a medium shot of a person from the waist up",)
-_DAY, _NIGHT = ("a scene in daylight",), ("a scene outdoors at night",)
+_DAY, _NIGHT = ("a scene in daylight", "a bright day"), ("a scene at night", "a dark night")
 _INSIDE, _OUTSIDE = ("a scene indoors",), ("a scene outdoors",)
 _GRAPHIC = ("a title card with text",)
 
@@ -37,12 +39,16 @@ DEFINITIONS = {
         _WIDE + _MEDIUM,
     ),
     "wide": Definition(
-        rf"(?:(?:extreme|very) )?(?:wide(?:[- ]angle)?|long) {_SHOT}", _WIDE, _CLOSE + _MEDIUM
+        rf"(?:(?:extreme|very) )?(?:wide(?:[- ]angle)?|long) {_SHOT}",
+        _WIDE,
+        _CLOSE + _MEDIUM,
+        cut_off=0.8,
     ),
     "aerial": Definition(
         rf"(?:aerial|drone|bird'?s[- ]eye) {_SHOT}|aerials|^aerial|(?:seen )?from the air",
         ("an aerial view", "a drone shot from high above"),
-        ("a view from the ground", "a shot at eye level"),
+        ("a view from the ground", "a shot at eye level", *_CLOSE[:1], *_GRAPHIC),
+        cut_off=0.8,
     ),
     "establishing shot": Definition(
         rf"establishing {_SHOT}|establishers?",
@@ -53,7 +59,8 @@ DEFINITIONS = {
         rf"(?:at|by|in the|during the) night(?:[- ]?time)?(?=$|,| (?:in|on|at|with|without|and)\b)"
         rf"|night[- ]?time(?: {_SHOT})?|night {_SHOT}|after dark",
         _NIGHT,
-        _DAY + _INSIDE,
+        _DAY + _INSIDE + _GRAPHIC,
+        cut_off=1.5,
     ),
     "day": Definition(
         r"by day|(?:in|during) (?:the )?day(?:[- ]?time|light)|during the day"

@@ -1,8 +1,10 @@
 """Moments that meet all the conditions of one step."""
 
 import dataclasses
+import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,11 +38,23 @@ def moments(
     return rescored(hits, lambda hit: parts_that_hold(snapshot, criteria, hit))
 
 
+def either(rankings: Sequence[Iterator[Hit]]) -> Iterator[Hit]:
+    """Merges rankings, and leaves out each hit that overlaps a better one."""
+    given = defaultdict[int | None, list[Hit]](list)
+    for hit in heapq.merge(*rankings, key=lambda hit: -hit.score):
+        others = given[hit.holders[0].content]
+        if not any(other.start < hit.end and hit.start < other.end for other in others):
+            others.append(hit)
+            yield hit
+
+
 def parts_that_hold(snapshot: Snapshot, criteria: Criteria, hit: Hit) -> Iterator[Hit]:
     """The decoder knows only `criteria.query`, so its span may run over what is not wanted."""
     edges, vectors = events_during(snapshot, criteria.space, hit)
     logits = criteria.logits(vectors)
     holds = logits > min(0, logits.max()) - PARAMETERS.weakest_slack
+    if (unwanted := criteria.unwanted(vectors)).max() > 0:
+        holds &= unwanted < -PARAMETERS.clearly_absent_by
     changes = np.flatnonzero(np.diff(holds, prepend=False, append=False)).tolist()
     for first, stop in zip(changes[::2], changes[1::2], strict=True):
         score = min(hit.score, score_of(logits[first:stop].max()))

@@ -8,10 +8,18 @@ class Parameters:
     # In logits, where 0 scores 0.5. Several subjects score the mean of their logits, but never
     # more than this above the worst of them: a second thing in a picture scores low.
     weakest_slack: float = 2.0
+    # A single subject may score this much above its own logit, if its framing is clearly right.
+    framed_slack: float = 0.7
     # An unwanted thing counts as present from this logit, for the same reason.
     present_from: float = -1.7
+    # In a moment where it is present somewhere, the rest is kept only if it scores this much lower.
+    clearly_absent_by: float = 1.5
+    # Footage is of an example's kind from this share of the example's own evidence. To be excluded
+    # as unwanted it must be nearer, or one shot would rule out its whole film.
+    like_from: float = 0.5
+    unlike_from: float = 0.8
     # What a sequence loses for each second between two of its steps.
-    cost_per_gap_second: float = 0.1
+    cost_per_gap_second: float = 0.05
     # A sequence is looked for among this many of the best events for each step.
     events_per_step: int = 20_000
 

@@ -21,7 +21,8 @@ _THEN = _pattern(r"[,;.]? (?:and |but )?(?:then|followed by|after that|afterward
 # A minus excludes one word or one quoted phrase. In "x-ray", "a - b" and "-5" it is just text.
 _MINUS = _pattern(r"(?<!\S)-((?!\d)\w\S*)")
 _NEGATION = _pattern(
-    r"(?<!\S)(?:(?:but|and|with) |(?:(?:who|that|which) )?(?:is|are|has|have) )?"
+    r"(?<!\S)(?<!\bdo )(?<!saying )(?<!says )"  # as in "a sign saying do not enter"
+    r"(?:(?:but|and|with) |(?:(?:who|that|which) )?(?:is|are|has|have|does) )?"
     r"(without(?: any)?|excluding|except(?: for)?|not(?! only| just)"
     r"|no(?! longer| one| \d| \S+ (?:signs?|zones?)\b)) "
 )
@@ -32,7 +33,7 @@ _IN_PICTURE = _pattern(
     r" (?:in|on) (?:it|them|shot|frame|sight|screen|the (?:shot|frame|picture))$"
 )
 _LIKE_THIS = _pattern(
-    r"^(?:more )?like (?:this|that|these|those)(?: ones?| shots?)?\b,?(?: but\b)?"
+    r"^(?:more )?like (?:this|that|these|those)(?: ones?| shots?)?\b,?(?: but\b)?(?: with (?!no ))?"
 )
 _AUXILIARY = _pattern(r"^.+? (?:is|are|was|were|gets?)(?= \w+(?:ed|ing|en)\b)")
 _PARTICIPLE = _pattern(r"\w{2,}(?:ed|ing)\b|(?:put|cut|thrown|eaten|taken)\b")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vindex.media import tasks
-from vindex.models.reference import Query
+from vindex.models.reference import Query, Reference
 from vindex.models.space import Space
 from vindex.query.types import Example
 from vindex.query.visual.embedding import embedding_of
@@ -16,18 +16,26 @@ from vindex.system.workers import WorkerPool
 from vindex.vectors import packing
 from vindex.vectors.floats import Vectors, unit
 
-_OWN_EVIDENCE = 6.0  # A picture's evidence for itself. Unrelated footage has about 0.
-SOURCE_CUT_OFF = 3.3
-KIND_CUT_OFF = 3.3
+# For the source of a still. Its evidence is 6 for the very picture, and about 0 for unrelated
+# footage. The cut-off refuses nine in ten stills of training clips that are not in the index.
+_OWN_EVIDENCE, _SOURCE_CUT_OFF = 6.0, 2.2
+_NOISE_FLOOR = 1.5  # times the mean variance of a dimension. Whitening stops there.
+# For footage of an example's kind, in deviations over the reference footage. Of the training
+# clips above it, four in ten have captions like the example's.
+_LEAST_KIND_CUT_OFF = 3.0
 
 
-def look_of(
+def looks_of(
     snapshot: Snapshot, space: Space, workers: WorkerPool, example: bytes | Example
-) -> Vectors:
+) -> list[Vectors]:
+    """The example's embedding. A screenshot has a second one, of the picture within it."""
     if isinstance(example, Example):
-        return mean_look(snapshot, space, example)
-    views = workers.call(tasks.query_image.views, example, space.backbone.size)[-1]
-    return unit(space.backbone.embed_views(views).sum(axis=0))
+        return [mean_look(snapshot, space, example)]
+    # Adding its mirror image takes some noise out of a picture's embedding.
+    return [
+        unit(space.backbone.embed_views(np.concatenate([views, views[:, :, ::-1]])).sum(axis=0))
+        for views in workers.call(tasks.query_image.views, example, space.backbone.size)
+    ]
 
 
 def mean_look(snapshot: Snapshot, space: Space, example: Example) -> Vectors:
@@ -40,9 +48,34 @@ def mean_look(snapshot: Snapshot, space: Space, example: Example) -> Vectors:
     return unit(seconds @ unit(packing.unpack(shown.features)))
 
 
-def query_of(space: Space, looks: Sequence[Vectors], cut_off: float) -> Query:
-    """Several examples make one query, for what they have in common."""
-    reference = space.reference
+def source_query(reference: Reference, look: Vectors) -> Query:
+    """Finds the footage that a still came from, though it was cropped or compressed.
+
+    The embedding is whitened. That plays down what much footage shares, such as "a person
+    indoors", which cropping also changes most, and keeps what is particular to this picture.
+    """
+    centred, axes = reference.standardised(look) - reference.centre, reference.footage_axes
+    variances = np.vecdot(axes, axes) + _NOISE_FLOOR * reference.spread / len(centred)
+    whitened = centred - np.vecdot(axes.T, np.vecdot(axes, centred) / variances)
+    return _query(reference, _OWN_EVIDENCE * whitened / (whitened @ centred), _SOURCE_CUT_OFF)
+
+
+def kind_query(reference: Reference, looks: Sequence[Vectors], share: float) -> Query:
+    """Finds footage that has this `share` of some examples' own evidence.
+
+    It keeps the part of their mean embedding that words can describe, and so leaves out what is
+    particular to one camera or place.
+    """
     centred = reference.standardised(np.stack(looks)).mean(axis=0) - reference.centre
-    direction = np.asarray(_OWN_EVIDENCE * centred / (centred @ centred), np.float32)
-    return Query(direction, float(direction @ reference.centre), 1, cut_off, 0)
+    axes = unit(reference.text_axes)
+    direction = np.vecdot(axes.T, np.vecdot(axes, centred))
+    direction /= np.linalg.norm(np.vecdot(reference.footage_axes, direction))
+    return _query(
+        reference, direction, max(_LEAST_KIND_CUT_OFF, share * float(direction @ centred))
+    )
+
+
+def _query(reference: Reference, direction: Vectors, cut_off: float) -> Query:
+    """With a fullness of 1, as for a sentence, a brief shot counts as much as a long one."""
+    direction = direction.astype(np.float32)
+    return Query(direction, float(direction @ reference.centre), 1, cut_off, fullness=1)

@@ -1,20 +1,22 @@
-"""Searching."""
+"""Searching, topics, and contact sheets of what they find."""
 
 import contextlib
 import json
 import urllib.parse
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 import pydantic
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from vindex.errors import NotFoundError, VindexError
 from vindex.records import DEFAULT_MIN_SCORE, Hits, Matched, Moment
 from vindex.server.auth.access import Access, CallerAccess
 from vindex.server.http import filters
-from vindex.server.http.responses import Json, returns
+from vindex.server.http.responses import Json, returns, returns_file
 from vindex.server.http.strict import Strict
+from vindex.system import limits
 
 router = APIRouter(prefix="/api", tags=["search"])
 
@@ -37,16 +39,13 @@ class Span(pydantic.BaseModel):
         return access.asset(self.asset_id).asset_id, self.start, self.end
 
 
-class Picture(Strict):
+class Picture(pydantic.BaseModel, extra="forbid"):
     """A picture as a condition."""
 
     image: pydantic.Base64Bytes = Field(description="The picture's file, in Base64.")
 
 
 class _Options(Strict):
-    query: str | None = Field(
-        None, description='What is seen. It may be "A and then B" or "A without B".'
-    )
     said: str | None = Field(None, description="Words that are said.")
     shown: str | None = Field(None, description="Words that are on screen.")
     k: int = Field(10, description="The most hits to return.")
@@ -63,7 +62,9 @@ def _with_roles(kind: Any, form: str) -> Any:
         name: (kind | None, Field(None, description=f"{about} {form}"))
         for name, about in _ROLES.items()
     }
-    return pydantic.create_model("Conditions", __base__=_Options, **fields)
+    about = 'What is seen. It may be "A and then B" or "A without B".'
+    query = str | None, Field(None, description=about)
+    return pydantic.create_model("Conditions", __base__=Strict, query=query, **fields)
 
 
 _Condition = str | Span | Picture
@@ -73,11 +74,11 @@ _BodyConditions = _with_roles(
 )
 
 
-class SearchInUrl(filters.InUrl, _UrlConditions):  # type: ignore[misc, valid-type]
+class SearchInUrl(filters.InUrl, _Options, _UrlConditions):  # type: ignore[misc, valid-type]
     pass
 
 
-class SearchInBody(filters.InBody, _BodyConditions):  # type: ignore[misc, valid-type]
+class BodyConditions(_BodyConditions):  # type: ignore[misc, valid-type]
     like: Span | list[Span] | None = Field(None, description="Indexed moments to look like.")
     image: pydantic.Base64Bytes | list[pydantic.Base64Bytes] | None = Field(
         None, description="Pictures to look like: their files, in Base64."
@@ -85,6 +86,13 @@ class SearchInBody(filters.InBody, _BodyConditions):  # type: ignore[misc, valid
     unlike: Span | Picture | list[Span | Picture] | None = Field(
         None, description="Moments or pictures not to look like."
     )
+
+    def given(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*_ROLES, "like", "image", "unlike")}
+
+
+class SearchInBody(filters.InBody, _Options, BodyConditions):
+    pass
 
 
 class Hit(pydantic.BaseModel):
@@ -132,6 +140,39 @@ class Answer(pydantic.BaseModel):
     read_as: list[QueryPart] = Field(description="The conditions that the query was read as.")
 
 
+class Topic(pydantic.BaseModel):
+    """Footage of one kind."""
+
+    label: str = Field(description="What it shows. A search for this finds it.")
+    seconds: float = Field(description="Its running time. An estimate, over five hours of footage.")
+    assets: int = Field(description="How many assets have it. Over five hours, at least so many.")
+    examples: list[Hit] = Field(description="Some of its moments, from different videos.")
+
+
+class Topics(pydantic.BaseModel):
+    topics: list[Topic] = Field(description="Longest first.")
+
+
+class TopicsInUrl(filters.InUrl):
+    k: int = Field(limits.TOPICS, description="The most topics to return.")
+    offset: int = Field(0, description="How many topics to skip, for the next page.")
+    examples: int = Field(3, description="How many moments to give of each topic.")
+    metadata: bool = Field(False, description="Give each example its asset's metadata.")
+
+
+class SheetMoment(Span):
+    peak: float | None = Field(None, description="The second to show. By default, the middle.")
+    score: float | None = Field(None, description="Written above the picture.")
+
+
+class Sheet(Strict):
+    moments: list[SheetMoment] = Field(
+        max_length=limits.SHEET_PICTURES, description="Hits will do as they are."
+    )
+    frames: int = Field(1, description="Pictures of each moment. Several are at even steps.")
+    first: int = Field(1, description="The number of the first moment, on a later page.")
+
+
 @router.get("/search", responses=returns(Answer))
 async def search_by_url(access: CallerAccess, search: Annotated[SearchInUrl, Query()]) -> Json:
     """Search by text, or by words that are said or shown."""
@@ -141,8 +182,7 @@ async def search_by_url(access: CallerAccess, search: Annotated[SearchInUrl, Que
 @router.post("/search", responses=returns(Answer))
 async def search_by_body(access: CallerAccess, search: SearchInBody) -> Json:
     """Search by any conditions: texts, words said or shown, pictures and indexed moments."""
-    names = (*_ROLES, "like", "image", "unlike")
-    return await _answer(access, search, {name: getattr(search, name) for name in names})
+    return await _answer(access, search, search.given())
 
 
 @router.post(
@@ -163,22 +203,83 @@ async def search_by_picture(
     return await _answer(access, search, _texts_in_url(search) | {"image": await request.body()})
 
 
+@router.get("/topics", responses=returns(Topics))
+async def list_topics(access: CallerAccess, asked: Annotated[TopicsInUrl, Query()]) -> Json:
+    """What the footage shows, and how much there is of each thing."""
+
+    def work() -> Json:
+        allowed, found = asked.filters(), []
+        with _unless_index_is_missing(access):
+            found = access.library.topics(
+                asked.k, offset=asked.offset, examples=asked.examples, **allowed
+            )
+        topics = [
+            vars(topic) | {"examples": _as_hits(access, topic.examples, asked.metadata)}
+            for topic in found
+        ]
+        return Json({"topics": topics})
+
+    return await access.load.search(work)
+
+
+@router.post("/sheet", response_class=Response, responses=returns_file("image/jpeg"))
+def draw_sheet(access: CallerAccess, sheet: Sheet) -> Response:
+    """A contact sheet of some moments."""
+    for moment in sheet.moments:
+        moment.checked(access)
+    moments = [moment.model_dump() for moment in sheet.moments]
+    with access.load.transcoding():
+        jpeg = access.library.contact_sheet(moments, sheet.frames, first=sheet.first)
+    return Response(jpeg, media_type="image/jpeg")
+
+
+@router.post("/relevance/{asset_id:path}", responses=returns(list[tuple[float, float]]))
+async def relevance_by_body(access: CallerAccess, asset_id: str, asked: BodyConditions) -> Json:
+    """[time, evidence] for each second of a video, for any conditions."""
+
+    def work() -> Json:
+        own_id = access.asset(asset_id).asset_id
+        curve = access.library.relevance(own_id, asked.query, **_keywords(access, asked.given()))
+        return Json([(round(time, 2), round(evidence, 2)) for time, evidence in curve])
+
+    return await access.load.search(work)
+
+
 async def _answer(
     access: Access, search: SearchInUrl | SearchInBody, conditions: dict[str, Any]
 ) -> Json:
     options: dict[str, Any] = {name: getattr(search, name) for name in _Options.model_fields}
-    text, has_metadata = options.pop("query"), options.pop("metadata")
+    text, has_metadata = search.query, options.pop("metadata")
     options |= search.filters()
 
     def work() -> Json:
-        given = {name: _for_library(access, value) for name, value in conditions.items()}
-        given["with_"], hits = given.pop("with"), Hits()
-        with contextlib.suppress(NotFoundError):  # A server may start before its index exists.
+        given, hits = _keywords(access, conditions), Hits()
+        with _unless_index_is_missing(access):
             hits = access.library.search(text, **given, **options)
         found, guesses = (_as_hits(access, part, has_metadata) for part in (hits, hits.guesses))
         return Json({"query": text, "hits": found, "guesses": guesses, "read_as": hits.read_as})
 
     return await access.load.search(work)
+
+
+@contextlib.contextmanager
+def _unless_index_is_missing(access: Access) -> Iterator[None]:
+    """A server may start before its index exists, and then it finds nothing."""
+    try:
+        yield
+    except NotFoundError:
+        has_assets = False
+        with contextlib.suppress(NotFoundError):
+            has_assets = bool(access.library.assets(limit=1))
+        if has_assets:
+            raise
+
+
+def _keywords(access: Access, conditions: dict[str, Any]) -> dict[str, Any]:
+    """The conditions as `Library` takes them."""
+    keywords = {name: _for_library(access, value) for name, value in conditions.items()}
+    keywords["with_"] = keywords.pop("with")
+    return keywords
 
 
 def _for_library(access: Access, condition: Any) -> Any:
@@ -205,7 +306,7 @@ def _texts_in_url(search: SearchInUrl) -> dict[str, Any]:
     return texts
 
 
-def _as_hits(access: Access, moments: list[Moment], has_metadata: bool) -> list[dict[str, Any]]:
+def _as_hits(access: Access, moments: Sequence[Moment], has_metadata: bool) -> list[dict[str, Any]]:
     hits = [vars(moment) | {"thumbnail_url": _thumbnail_url(moment)} for moment in moments]
     if has_metadata and moments:
         assets = access.library.assets(within=[moment.asset_id for moment in moments])
