@@ -31,7 +31,7 @@ _NEW = click.Path(path_type=Path)
 )
 @device_option
 def train(config: str, output: Path, overrides: tuple[str, ...], device: str | None) -> None:
-    """Train or fine-tune a grounder.
+    """Train or fine-tune the model that places moments.
 
     CONFIG is a TOML file, or one that comes with vindex: qvhighlights, charades-sta,
     activitynet-captions, fine-tune or default.

@@ -50,11 +50,11 @@ def highlight_metrics(predicted: Sequence[Array], grades: Sequence[Array]) -> di
     return figures
 
 
-def _iou(one: Array, other: Array) -> Array:
+def _iou(spans: Array, other: Array) -> Array:
     shared = (
-        np.minimum.outer(one[:, 1], other[:, 1]) - np.maximum.outer(one[:, 0], other[:, 0])
+        np.minimum.outer(spans[:, 1], other[:, 1]) - np.maximum.outer(spans[:, 0], other[:, 0])
     ).clip(0)
-    union = np.add.outer(one[:, 1] - one[:, 0], other[:, 1] - other[:, 0]) - shared
+    union = np.add.outer(spans[:, 1] - spans[:, 0], other[:, 1] - other[:, 0]) - shared
     return np.asarray(shared / union.clip(1e-12))
 
 

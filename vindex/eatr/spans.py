@@ -13,12 +13,12 @@ def from_edges(edges: Tensor) -> Tensor:
     return torch.stack([edges.mean(dim=-1), edges[..., 1] - edges[..., 0]], dim=-1)
 
 
-def generalized_iou(one: Tensor, other: Tensor) -> Tensor:
+def generalized_iou(spans: Tensor, other: Tensor) -> Tensor:
     """IoU, less the share of the enclosing span that neither covers. Shapes broadcast."""
-    a, b = to_edges(one), to_edges(other)
+    a, b = to_edges(spans), to_edges(other)
     early, late = torch.minimum(a, b), torch.maximum(a, b)
     shared = (early[..., 1] - late[..., 0]).clamp(min=0)
-    union = (one[..., 1] + other[..., 1] - shared).clamp(min=1e-8)
+    union = (spans[..., 1] + other[..., 1] - shared).clamp(min=1e-8)
     hull = (late[..., 1] - early[..., 0]).clamp(min=1e-8)
     return shared / union - (hull - union) / hull
 

@@ -1,7 +1,8 @@
 """Turns a backbone's similarities into scores, on one scale for every query and every backbone.
 
-A reference comes with the models. Were it taken from the user's library, scores would drift with
-every import, and a small library would match anything.
+The *reference* is a set of statistics of fixed footage and a fixed vocabulary, which comes with the
+models. Were it taken from the user's library, scores would drift with every import, and a small
+library would match anything.
 """
 
 import dataclasses
@@ -19,18 +20,22 @@ from numpy.typing import NDArray
 from vindex.errors import VindexError
 from vindex.vectors.floats import Vectors, unit
 
-# Pictures are standardised over the vocabulary only halfway: in full, a picture that fits nothing
-# well would still match the words that it fits best.
+# Some pictures are similar to every text, so each picture's similarities are standardised over the
+# vocabulary. This goes only halfway: in full, a picture that fits nothing well would still match
+# the words that it fits best.
 _STANDARDISED = 0.5
-# A language leaves a mark on a text's vector, which some pictures match whatever the text says.
-# A marked text also fits its own pictures less well, so past English's mark less is asked of it.
-_LANGUAGE_REMOVED, _ENGLISH_MARK, _RELIEF_PER_MARK = 0.7, 0.12, 2.5
-RANK = 128  # axes that are kept of a covariance
+# Texts in one language share an offset from English ones, which some pictures match whatever the
+# text says. This share of it is removed.
+_LANGUAGE_REMOVED = 0.7
+# Non-English queries get lower similarities even on the right pictures. So their cut-off falls by
+# this much for each unit by which their offset is longer than an English text's usually is.
+_RELIEF_PER_OFFSET, _ENGLISH_OFFSET = 2.5, 0.12
+RANK = 128  # how many axes of a covariance are kept
 _OWN_DEVIATION = 0.75  # how far a query's own deviation is trusted over the usual one
 _BLANK_DISTANCE = 0.25  # from a blank picture, where 1 lies between unrelated frames
-_PROMPT = "a photo of {}"  # A word or two are read alone and in this, as captions use them.
+_PROMPT = "a photo of {}"  # A word or two are embedded alone and also in this.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u9fff]+")
-_WORDS_UP_TO, _SENTENCE_FROM = 2, 5
+_WORDS_UP_TO, _SENTENCE_FROM = 2, 5  # A query between these lengths is scored as partly each.
 # Scenes that are easily mistaken for a blank picture, which must score under the cut-off for each.
 _PLAIN_SCENES = (
     *("night", "a street at night", "a dark room", "the night sky", "a cave", "outer space"),
@@ -88,7 +93,7 @@ class Query:
     unrelated: float
     deviation: float  # of its evidence over the reference footage
     cut_off: float  # the evidence that scores 0.5
-    fullness: float
+    fullness: float  # from 0 for a word or two, to 1 for a sentence
     change: ChangeQuery | None = None
     is_brief: bool = False  # It names an action that is over in a moment, such as a jump.
 
@@ -101,21 +106,23 @@ class Query:
 class Calibration:
     """The evidence that scores 0.5, and the logits that each unit beyond it adds.
 
-    A word is asked of its raw similarity, so that common things are not punished. A sentence that
-    fits much footage must fit better than one that fits little.
+    A single word must reach a fixed raw similarity, so that a common thing such as "man" needs no
+    more than a rare one. A sentence that is similar to much of the reference footage, or whose
+    similarity varies much over it, must reach more.
     """
 
     gain: float
     word: float
     sentence: float
-    per_unrelated: float  # for a sentence, and so is the next
-    per_log_deviation: float
+    per_unrelated: float  # what a sentence's cut-off gains for each unit of `Query.unrelated`
+    per_log_deviation: float  # and for each unit of the logarithm of `Query.deviation`
 
 
 @dataclass(frozen=True)
 class Reference:
     centre: Vectors  # the mean of standardised footage
-    footage_axes: Vectors  # their products with a direction have the length of its deviation
+    # The length of `footage_axes @ direction` is the deviation of footage along that direction.
+    footage_axes: Vectors
     mean_text: Vectors
     text_axes: Vectors  # likewise for the vocabulary, scaled to give 1 for a usual picture
     languages: Vectors  # from `language_axes`
@@ -169,8 +176,8 @@ class Reference:
         return np.asarray((1 - frames @ frames.swapaxes(-1, -2)) / self.spread, np.float32)
 
     def queries(self, texts: Texts) -> list[Query]:
-        marks = (texts.vectors - self.mean_text) @ self.languages.T @ self.languages
-        centred = unit(texts.vectors - _LANGUAGE_REMOVED * marks) - _STANDARDISED * self.mean_text
+        offsets = (texts.vectors - self.mean_text) @ self.languages.T @ self.languages
+        centred = unit(texts.vectors - _LANGUAGE_REMOVED * offsets) - _STANDARDISED * self.mean_text
         directions = np.asarray(centred / self.usual_deviation, np.float32)
         # For one query, `@` would wake BLAS threads that then spin for longer than a search takes.
         deviations = np.linalg.norm(np.vecdot(directions[:, None], self.footage_axes), axis=1)
@@ -181,7 +188,7 @@ class Reference:
             + fitted.per_log_deviation * np.log(deviations)
         )
         cut_offs = texts.fullness * as_sentences + (1 - texts.fullness) * (fitted.word - unrelated)
-        cut_offs -= _RELIEF_PER_MARK * (np.linalg.norm(marks, axis=1) - _ENGLISH_MARK).clip(0)
+        cut_offs -= _RELIEF_PER_OFFSET * (np.linalg.norm(offsets, axis=1) - _ENGLISH_OFFSET).clip(0)
         numbers = np.stack([unrelated, deviations, cut_offs, texts.fullness], axis=1).tolist()
         return [Query(direction, *own) for direction, own in zip(directions, numbers, strict=True)]
 
@@ -191,7 +198,9 @@ class Reference:
             arrays: dict[str, Any] = safetensors.numpy.load(data)
             numbers = json.loads(arrays.pop("numbers").tobytes())
             numbers["calibration"] = Calibration(**numbers["calibration"])
-            return cls(**{name: one.astype(np.float32) for name, one in arrays.items()}, **numbers)
+            return cls(
+                **{name: array.astype(np.float32) for name, array in arrays.items()}, **numbers
+            )
         except (KeyError, TypeError, ValueError, safetensors.SafetensorError):
             raise VindexError(
                 "The reference statistics were not written by `vindex train`, or are damaged."
@@ -209,7 +218,7 @@ class Reference:
 
 
 def _standardised(pictures: Vectors, text_axes: Vectors) -> Vectors:
-    """Shortens those whose similarities vary much over the vocabulary, which match too much."""
+    """Shortens the pictures whose similarities vary most over the vocabulary."""
     pictures = unit(pictures)
     deviations = np.linalg.norm(pictures @ text_axes.T, axis=-1, keepdims=True)
     return np.asarray(pictures / deviations.clip(0.25) ** _STANDARDISED, np.float32)

@@ -1,4 +1,4 @@
-"""A space at work: the models that make an index's vectors, and those that read them."""
+"""A space with its models loaded: it embeds queries, and turns a video's frames into events."""
 
 import dataclasses
 import functools
@@ -109,7 +109,7 @@ class Models:
         return Space(stored, *self._kept(self._readers, key, load), self)
 
     def backbone(self, name: str, digest: str | None = None) -> Backbone:
-        """One that is in hand serves if it has this digest. Otherwise its name is looked up."""
+        """A backbone that is already loaded serves if it has this digest, whatever its name."""
         with self._lock:
             if digest in self._backbones:
                 return self._backbones[str(digest)]

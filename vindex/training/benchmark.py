@@ -136,4 +136,6 @@ def _read(path: Path, key: str) -> Tensor:
 
 def _padded(sequences: list[Tensor]) -> tuple[Tensor, Tensor]:
     padded = pad_sequence(sequences, batch_first=True).float()
-    return padded, torch.arange(padded.shape[1]) < torch.tensor([[len(one)] for one in sequences])
+    return padded, torch.arange(padded.shape[1]) < torch.tensor(
+        [[len(sequence)] for sequence in sequences]
+    )

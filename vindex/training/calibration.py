@@ -16,7 +16,8 @@ _LIBRARIES, _LIBRARY_SHARE = 20, 0.4
 _EVENT_FRAMES = 5
 # Of right first hits, these shares score 0.5 or more.
 _KEPT_WORDS, _KEPT_SENTENCES = 0.935, 0.945
-# Web captions repeat a few generic sentences, so they overstate what to ask of a common one.
+# Web captions repeat a few generic sentences, so the fitted slopes are too hard on a common
+# sentence. They are moved only this far from those of raw similarity.
 _TRUSTED = 0.7
 
 Array = NDArray[np.float64]
@@ -26,13 +27,16 @@ def calibrate(
     clips: Sequence[Clip], asked: Sequence[Asked], reference: Reference, seed: int
 ) -> Calibration:
     random = np.random.default_rng(seed)
-    queries = [one.query for one in asked]
+    queries = [question.query for question in asked]
     evidence = _best_evidence(clips, queries, reference, random)
     shown, mentioned = np.zeros((2, *evidence.shape), bool)
-    for row, one in enumerate(asked):
-        shown[row, list(one.clips)] = mentioned[row, list(one.clips | one.unsure)] = True
+    for row, question in enumerate(asked):
+        shown[row, list(question.clips)] = mentioned[
+            row, list(question.clips | question.unsure)
+        ] = True
 
-    # Each trial is a query's best evidence in a library, where that is right or nothing could be.
+    # A trial is a query's best evidence in a random library. It counts if that hit is right, or if
+    # the library holds no answer.
     trials = []
     for _ in range(_LIBRARIES):
         library = random.permutation(len(clips))[: round(_LIBRARY_SHARE * len(clips))]
@@ -47,9 +51,7 @@ def calibrate(
 
     terms = np.stack([best, unrelated, np.log(deviation)], axis=1)
     gain, *others = _logistic(terms[fullness == 1], is_right[fullness == 1])
-    raw = np.array(
-        [-1, 0]
-    )  # These slopes would ask a sentence for its raw similarity, as a word is.
+    raw = np.array([-1, 0])  # the slopes that would score a sentence by raw similarity, as a word
     slopes = raw + _TRUSTED * (-np.array(others) / gain - raw)
     beyond = (best - terms[:, 1:] @ slopes)[is_right & (fullness == 1)]
     return Calibration(

@@ -93,7 +93,7 @@ def _from_videos(
         library.build(folder, model=backbone.name, device=device)
     with IndexReader.open(index, say) as reader:
         found = enumerate(map(reader.frames, names))
-        return [Clip(at, unit(packing.unpack(one.features)), one.cuts) for at, one in found]
+        return [Clip(at, unit(packing.unpack(video.features)), video.cuts) for at, video in found]
 
 
 def _from_features(folder: Path, names: Iterable[str], dimension: int) -> list[Clip]:
@@ -107,7 +107,7 @@ def _from_features(folder: Path, names: Iterable[str], dimension: int) -> list[C
             raise VindexError(f"{path} must be shaped (frames, {dimension}).")
     spread = float(np.concatenate(found).var(axis=0).sum())
     cuts = (likely_cuts(steps_between(packing.pack(frames), spread)) for frames in found)
-    return [Clip(at, *one) for at, one in enumerate(zip(found, cuts, strict=True))]
+    return [Clip(at, *fields) for at, fields in enumerate(zip(found, cuts, strict=True))]
 
 
 def prepare(

@@ -61,11 +61,11 @@ class LabelledMoments:
 
     def batch(self, indexes: Sequence[int], random: np.random.Generator) -> Batch:
         windows = []
-        for one in (self._windows[index] for index in indexes):
+        for example in (self._windows[index] for index in indexes):
             other = self._windows[random.integers(len(self))]
-            is_absent = random.random() < _ABSENT_SHARE and other.video != one.video
-            query, moments = (other.query, []) if is_absent else (one.query, one.moments)
-            distances = self._reference.distances(packing.unpack(one.frames.features))
-            cues = frame_cues(one.frames, query, self._reference)
-            windows.append(LabelledWindow(distances, one.frames.cuts, cues, query, moments))
+            is_absent = random.random() < _ABSENT_SHARE and other.video != example.video
+            query, moments = (other.query, []) if is_absent else (example.query, example.moments)
+            distances = self._reference.distances(packing.unpack(example.frames.features))
+            cues = frame_cues(example.frames, query, self._reference)
+            windows.append(LabelledWindow(distances, example.frames.cuts, cues, query, moments))
         return to_batch(windows)

@@ -59,8 +59,8 @@ def train(
         model = EaTR(replace(weights.with_cues(recipe.model), content_dimension=CONTENT_DIMENSION))
         _claim(output, recipe)
         prepared = prepare_all(data, output, device_name, recipe.schedule.seed, say)
-        examples = SimulatedWindows([one.simulator for one in prepared], data.windows)
-        references = [(one.backbone, one.reference) for one in prepared]
+        examples = SimulatedWindows([clips.simulator for clips in prepared], data.windows)
+        references = [(clips.backbone, clips.reference) for clips in prepared]
 
     checkpoint = _claim(output, recipe)
     size = sum(parameter.numel() for parameter in model.parameters())

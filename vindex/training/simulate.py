@@ -54,9 +54,11 @@ class Simulator:
         self._clips, self._asked, self._reference, self._indexed = clips, asked, reference, indexed
         self._takes = Takes(clips, reference.spread)
         self._about: list[tuple[list[Asked], list[Asked]]] = [([], []) for _ in clips]
-        for one in asked:
-            for clip in one.clips:
-                self._about[clip][one.query.fullness > 0].append(one)  # words, then sentences
+        for question in asked:
+            for clip in question.clips:
+                self._about[clip][question.query.fullness > 0].append(
+                    question
+                )  # words, then sentences
         looks = unit(np.stack([clip.frames.mean(axis=0) for clip in clips]))
         self._similar = np.argsort(-looks @ looks.T)[:, 1 : _SIMILAR_CLIPS + 1]
 

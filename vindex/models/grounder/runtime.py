@@ -70,7 +70,9 @@ class Grounder:
         """For a batch of windows: their slots, and the (first, stop) frames of those events."""
         inputs = {"distances": distances, "cuts": cuts, "mask": mask}
         graph = self._graph("events")  # Without event reasoning, it has dropped some inputs.
-        slots, spans = graph.run(None, {one.name: inputs[one.name] for one in graph.get_inputs()})
+        slots, spans = graph.run(
+            None, {port.name: inputs[port.name] for port in graph.get_inputs()}
+        )
         return slots, spans
 
     def span_probabilities(
@@ -84,7 +86,9 @@ class Grounder:
             "mask": np.ones(len(features), bool),
             "evidence": cues,
         }
-        inputs = {name: padded(one, WINDOW_FRAMES, axes=1)[None] for name, one in by_frame.items()}
+        inputs = {
+            name: padded(values, WINDOW_FRAMES, axes=1)[None] for name, values in by_frame.items()
+        }
         inputs["slots"] = window.slots.reshape(self._slots_shape)
         inputs["query"], inputs["spread"] = query_cues(query)[None], np.array(spread, np.float32)
         probabilities: Vectors = graph.run(None, inputs)[0][0]
@@ -92,5 +96,7 @@ class Grounder:
 
     @functools.cached_property
     def _slots_shape(self) -> list[int]:
-        [shape] = (one.shape for one in self._graph("moments").get_inputs() if one.name == "slots")
+        [shape] = (
+            port.shape for port in self._graph("moments").get_inputs() if port.name == "slots"
+        )
         return list(shape)

@@ -25,7 +25,7 @@ from vindex.vectors.frames import Window
 
 @dataclass(frozen=True, order=True)
 class _Span:
-    """Of a video's frames."""
+    """A run of a video's frames. `&` gives the overlap of two, and `|` the span over both."""
 
     first: int
     stop: int
@@ -51,7 +51,7 @@ class _Decoded:
 def ground(
     snapshot: Snapshot, space: Space, query: Query, candidates: Iterable[Candidate], tuning: Tuning
 ) -> Iterator[Hit]:
-    """In the candidates' order and with their scores, each apart from all the better ones.
+    """Hits in the candidates' order and with their scores. No hit overlaps a better one.
 
     A hit depends only on the better ones in its own video, so never on how many are wanted.
     """
@@ -93,7 +93,7 @@ class _Decoder:
         self._decoded = functools.lru_cache(maxsize=256)(self._decode)
 
     def moment(self, video: Embedding, event: _Span, room: _Span) -> tuple[_Span, float]:
-        """The moment at an event or, if it fits better, near it; and how likely there is one."""
+        """The moment at an event, or at better frames near it, and the moment's probability."""
         scene = None if self._for_events.required else self._scene(video, event, room)
         decoded = self._around(video, (event.first + event.stop) // 2)
         seen, event = decoded.span, event & decoded.span
@@ -106,7 +106,7 @@ class _Decoder:
         )
         if scene:
             return span | scene if span & scene else span, 1
-        # One that reaches the edge of its window is followed into the next, and the one after.
+        # A span that reaches the edge of its window is followed into the next, and so on.
         while True:
             if room.stop > span.stop >= seen.stop:
                 decoded = self._around(video, span.stop)
@@ -184,7 +184,7 @@ class _Decoder:
         return self._decoded(video, self._number(video, frame))
 
     def _number(self, video: Embedding, frame: int) -> int:
-        """Of the window in whose middle half a frame lies."""
+        """The number of the window in whose middle half a frame lies."""
         stride = self._space.stored.stride_frames
         last = window_count(video.frame_count, stride) - 1
         return min(last, max(0, (frame - stride // 2) // stride))

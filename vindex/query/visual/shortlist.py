@@ -142,7 +142,7 @@ def _search(
 def _few_events(
     snapshot: Snapshot, space: Space, allowed: Filter, places: Places | None, tuning: Tuning
 ) -> Events | None:
-    """All that could be wanted, if they are so few that FAISS would rarely come upon them."""
+    """All the events that the request allows, if they are few enough to score one by one."""
     stored = space.stored
     if (narrow := filters.narrow(snapshot, allowed, tuning.exact_events)) is not None:
         videos = embeddings.of_contents(snapshot, stored, narrow)
@@ -169,7 +169,7 @@ def _frames_of(
 
 
 def _breadth_for(snapshot: Snapshot, search: Search, allowed: Filter, tuning: Tuning) -> float:
-    """A filter's best events lie further down than everyone's, so more is scanned for them."""
+    """How broadly to scan, so that enough of the best events pass the filter."""
     breadth = 1
     while (allowed & snapshot.allowed) != Filter():
         found = search(_FIRST_COUNT * breadth, breadth**0.5)

@@ -1,8 +1,9 @@
 """Fits and fills FAISS's inverted file, so that rare footage is found as surely as common.
 
-A search reads the clusters whose events could best fit it, not those whose means do: a cluster's
-key is its mean, with its radius in a last place where events have 0. Events far from every mean go
-on the shelf, a cluster that every search reads. GPUs, where they work, find the nearest means.
+Rare footage lies far from its cluster's mean. So a search ranks clusters by mean plus radius: each
+cluster's centroid holds its radius in an extra last dimension, where events have 0. The events that
+are farthest from every mean go in the *outlier* cluster, which every search reads. GPUs, where they
+work, find the nearest means.
 """
 
 import contextlib
@@ -20,7 +21,7 @@ from vindex.system.workers import WorkerPool
 
 _POINTS_PER_CLUSTER = 40
 _EVENTS_WORTH_A_GPU = 200_000
-_SHELF, _SHELF_SHARE, _SHELF_RADIUS = 0, 0.01, 1e6
+_OUTLIERS, _OUTLIER_SHARE, _OUTLIER_RADIUS = 0, 0.01, 1e6
 _ROWS_AT_ONCE = 16_384
 _WHOLE_BYTES = faiss.ScalarQuantizer.QT_8bit_direct_signed
 
@@ -28,9 +29,9 @@ Floats = NDArray[np.float32]
 
 
 def nearest_finder(dimension: int, events: int) -> Any:
-    """An empty exact index, to place so many events with."""
+    """An empty exact index, with which to assign so many events to clusters."""
     if events >= _EVENTS_WORTH_A_GPU and faiss.get_num_gpus():
-        # On a GPU that is full, or that it was not built for, FAISS aborts. So a child goes first.
+        # On a GPU that is full, or that it was not built for, FAISS aborts. So a child tries first.
         with contextlib.closing(WorkerPool(1)) as child, contextlib.suppress(UnreadableError):
             child.call(try_gpus, dimension)
             return faiss.index_cpu_to_all_gpus(faiss.IndexFlatIP(dimension))
@@ -56,7 +57,7 @@ def flat(dimension: int) -> Any:
 
 
 def fit(pages: Iterable[Events], total: int, finder: Any) -> Any:
-    """An empty inverted file. The shelf's key notes how far from its mean an event may lie."""
+    """An empty inverted file. The outliers' centroid notes the distance that makes an outlier."""
     count, dimension = round(2 * total**0.5), finder.d
     random, share = np.random.default_rng(0), _POINTS_PER_CLUSTER * count / total
     sample = widened(
@@ -69,9 +70,9 @@ def fit(pages: Iterable[Events], total: int, finder: Any) -> Any:
     means = np.zeros((count, dimension), np.float32)
     np.add.at(means, nearest, sample)
     means /= np.bincount(nearest, minlength=count).clip(1)[:, None]
-    keys = np.insert(means, _SHELF, 0, axis=0)
-    keys[_SHELF, -1] = _SHELF_RADIUS
-    keys[_SHELF, 0] = np.quantile(_distances(sample, means, nearest), 1 - _SHELF_SHARE)
+    keys = np.insert(means, _OUTLIERS, 0, axis=0)
+    keys[_OUTLIERS, -1] = _OUTLIER_RADIUS
+    keys[_OUTLIERS, 0] = np.quantile(_distances(sample, means, nearest), 1 - _OUTLIER_SHARE)
     quantizer = faiss.IndexFlatIP(dimension)
     quantizer.add(keys)
     index = faiss.IndexIVFScalarQuantizer(
@@ -83,7 +84,7 @@ def fit(pages: Iterable[Events], total: int, finder: Any) -> Any:
 
 def fill(index: Any, pages: Iterable[Events], finder: Any) -> None:
     keys = index.quantizer.reconstruct_n(0, index.nlist)
-    farthest, means = keys[_SHELF, 0], keys[1:].copy()
+    farthest, means = keys[_OUTLIERS, 0], keys[1:].copy()
     squares = np.square(keys[:, -1]) * sizes(index)
     means[:, -1] = 0
     finder.reset()
@@ -92,7 +93,7 @@ def fill(index: Any, pages: Iterable[Events], finder: Any) -> None:
         vectors = widened(page.vectors)
         nearest = finder.assign(vectors, 1).ravel()
         distances = _distances(vectors, means, nearest)
-        lists = np.where(distances > farthest, _SHELF, nearest + 1)
+        lists = np.where(distances > farthest, _OUTLIERS, nearest + 1)
         squares += np.bincount(lists, np.square(distances), len(keys))
         add_preassigned(index, vectors, lists, page.ids)
     keys[1:, -1] = np.sqrt(squares / sizes(index).clip(1))[1:]
@@ -101,7 +102,7 @@ def fill(index: Any, pages: Iterable[Events], finder: Any) -> None:
 
 
 def sizes(index: Any) -> NDArray[np.int64]:
-    """Of each cluster, the shelf first."""
+    """Of each cluster, the outliers first."""
     return np.array([index.invlists.list_size(number) for number in range(index.nlist)])
 
 

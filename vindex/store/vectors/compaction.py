@@ -14,11 +14,15 @@ from vindex.store.vectors import embeddings, events, spaces, vector_file
 from vindex.store.vectors.spaces import StoredSpace, VectorFile
 from vindex.system.workers import WorkerPool
 
-CLUSTERED_FROM_EVENTS = 40_000
+CLUSTERED_FROM_EVENTS = 40_000  # A smaller file is flat, and every search reads all of it.
+# Searches read the events that are newer than the file from SQLite. The file is written again when
+# they are this share of it, or this many.
 _NEWER_SHARE, _MOST_NEWER = 0.02, 30_000
+# In the middle of a build it waits for both of these, so that it is written only a few times.
 _BUSY_NEWER_SHARE, _BUSY_LEAST_NEWER = 0.5, 200_000
-_REMOVED_SHARE = 0.1
-_REFIT_GROWTH, _REFIT_SHELVED_SHARE = 4, 0.1
+_REMOVED_SHARE = 0.1  # It is also written again when this share of its events has been removed.
+# Its clusters are fitted again when it has grown so many times, or has this share of outliers.
+_REFIT_GROWTH, _REFIT_OUTLIER_SHARE = 4, 0.1
 _LONGEST_WRITE_SECONDS = 24 * 3600
 
 
@@ -29,7 +33,7 @@ def compact_if_due(
     check_cancelled: Callable[[], None],
     busy: bool = False,
 ) -> None:
-    """`busy` says that more videos are about to come. `pause` may raise, to cancel."""
+    """`busy` says that more videos are about to come. `check_cancelled` may raise."""
     with access.snapshot() as snapshot:
         if not (now := spaces.find(snapshot, space.id)):
             return
@@ -39,13 +43,13 @@ def compact_if_due(
         if busy and newer < max(_BUSY_LEAST_NEWER, _BUSY_NEWER_SHARE * held):
             return
         total = embeddings.event_count(snapshot, space)
-        is_worn = held + newer - total > _REMOVED_SHARE * held
-        if not file or is_worn or not vector_file.seems_whole(folder, file):
+        has_many_removed = held + newer - total > _REMOVED_SHARE * held
+        if not file or has_many_removed or not vector_file.seems_whole(folder, file):
             file = None
         elif newer <= min(_MOST_NEWER, _NEWER_SHARE * held):
             return
         elif total > _REFIT_GROWTH * file.trained_on or not vector_file.is_whole(folder, file):
-            file = None  # A new digest must never vouch for old damage.
+            file = None  # Extending a damaged file would give its damage a valid digest.
         if vector_file.IS_KEPT_APART:
             with contextlib.closing(
                 WorkerPool(1, _LONGEST_WRITE_SECONDS, check_cancelled)
@@ -59,7 +63,7 @@ def compact_if_due(
 
 
 def remove_files(folder: Path, space: StoredSpace, but: str | None = None) -> None:
-    """With them go any from the first format, whose names have no space in them."""
+    """Also removes those of format 0001, whose names hold no space's id."""
     for old in folder.glob("events-*.faiss"):
         if old.name != but and old.name.split("-")[1:-1] in ([str(space.id)], []):
             with contextlib.suppress(PermissionError):  # Windows keeps a mapped file until later.
@@ -104,7 +108,7 @@ def _write(
             )
         finder = clusters.nearest_finder(dimension, total - base.events)
         clusters.fill(index, after(base.covers), finder)
-        if clusters.sizes(index)[0] > _REFIT_SHELVED_SHARE * total:  # The footage has changed.
+        if clusters.sizes(index)[0] > _REFIT_OUTLIER_SHARE * total:  # The footage has changed.
             index, trained_on = None, total
     if index is None and trained_on:
         finder = clusters.nearest_finder(dimension, total)

@@ -33,7 +33,10 @@ class Embedding:
 
 @dataclass(frozen=True)
 class Mark:
-    """A point in an index's history. In a restored copy, ids come again but marks do not."""
+    """An embedding's id with a random number, which together name a point in an index's history.
+
+    After a backup is restored the same ids are given out again, but with other random numbers.
+    """
 
     id: int = 0
     mark: int = 0

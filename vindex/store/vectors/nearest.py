@@ -30,8 +30,8 @@ class Found:
 
     ids: NDArray[np.int64]
     products: NDArray[np.float32]
-    is_exhausted: bool  # There are no more in the part that was scanned,
-    is_whole: bool = True  # and that was everything.
+    is_exhausted: bool  # The clusters that were scanned hold no more.
+    is_whole: bool = True  # Every cluster was scanned.
 
 
 def best_of(parts: Sequence[Scored], count: int) -> Found:
@@ -74,7 +74,7 @@ class Nearest:
         count: int,
         breadth: float,
     ) -> Found:
-        """It scans `breadth` times as much of a clustered file as an unfiltered search needs."""
+        """Scans `breadth` times as much of a clustered file as an unfiltered search needs."""
         newest = embeddings.newest(snapshot, space)
         held, share = self._refreshed(snapshot, space, newest), 1.0
         parts = [(np.empty(0, np.int64), np.empty(0, np.float32))]

@@ -40,7 +40,7 @@ def is_whole(folder: Path, file: VectorFile) -> bool:
 
 
 def seems_whole(folder: Path, file: VectorFile) -> bool:
-    """It is read only if it has been written to, or copied, since it was recorded."""
+    """Trusts the file's size and date. It is hashed only if its date has changed."""
     try:
         status = (folder / file.name).stat()
     except OSError:
