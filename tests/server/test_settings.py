@@ -1,6 +1,7 @@
 """Tokens, headers and start-up, on a server that has no model to load."""
 
 import contextlib
+import re
 import time
 
 import pytest
@@ -71,6 +72,14 @@ def test_no_error_shows_a_restricted_user_where_the_index_is(client):
         for url in ("/api/search?query=a cat", "/api/status", "/api/ready", "/api/assets/a"):
             assert "private" not in client.get(url, headers=user).text, url
     assert "private" in client.get("/api/search?query=a cat").text
+
+
+@pytest.mark.parametrize("key", ["wehre", "{text}", "\\ud800"])
+def test_an_unknown_key_is_refused_with_the_valid_ones(client, key):
+    headers = {"Content-Type": "application/json"}
+    refusal = client.post("/api/tokens", content=f'{{"{key}": 1}}', headers=headers)
+    assert refusal.status_code == 422
+    assert re.match("There is no key called .*within", refusal.json()["error"])
 
 
 def test_an_allowed_site_can_read_the_name_of_a_download(client):

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from vindex import __version__
-from vindex.cli import collections, indexing, inspecting, search, serve, training
+from vindex.cli import collections, indexing, inspecting, search, serve, topics, training
 from vindex.cli.output import allow_any_character, printable
 from vindex.errors import VindexError
 
@@ -69,6 +69,7 @@ def _show_whole_summaries(command: click.Command) -> None:
 for _command in (
     indexing.build,
     search.search,
+    topics.topics,
     search.export,
     collections.collections,
     serve.serve,

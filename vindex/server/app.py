@@ -17,7 +17,7 @@ from vindex.server.auth.authentication import Authentication
 from vindex.server.http.headers import ResponseHeaders
 from vindex.server.http.quotas import Quotas
 from vindex.server.http.responses import Json, failure, status_of
-from vindex.server.http.strict import only_known_parameters
+from vindex.server.http.strict import UNKNOWN_KEY, only_known_parameters
 from vindex.server.routes import (
     admin,
     assets,
@@ -99,6 +99,8 @@ async def _explain(request: Request, error: Exception) -> Json:
     """The response for an error that a route raised."""
     if isinstance(error, RequestValidationError):
         [first, *_rest] = error.errors()
+        if first["type"] == UNKNOWN_KEY:
+            return failure(422, first["msg"])
         return failure(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
     if isinstance(error, HTTPException):
         return failure(error.status_code, error.detail, error.headers)

@@ -1,15 +1,17 @@
 """Refuses parameters that a route would not read, so that a mistyped filter is not ignored."""
 
 import collections
-from collections.abc import Collection, Iterable
 from typing import Any
 
 import pydantic
 from fastapi import Request
+from pydantic_core import PydanticCustomError
 from starlette.exceptions import HTTPException
 
 from vindex.errors import VindexError
 from vindex.system import arguments
+
+UNKNOWN_KEY = "unknown_key"  # a type of validation error, whose message is a whole sentence
 
 
 class Strict(pydantic.BaseModel, extra="forbid"):
@@ -17,7 +19,12 @@ class Strict(pydantic.BaseModel, extra="forbid"):
     @classmethod
     def _only_known_keys(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            _require_known(given, cls.model_fields, "key")
+            try:
+                arguments.known(given, cls.model_fields, "key")
+            except VindexError as error:
+                text = str(error).encode(errors="backslashreplace").decode()  # lone surrogates
+                # As a validation error, so that in a union pydantic goes on to the next model.
+                raise PydanticCustomError(UNKNOWN_KEY, "{text}", {"text": text}) from None
         return given
 
 
@@ -29,15 +36,11 @@ async def only_known_parameters(request: Request) -> None:
         return  # The web page is not in the document.
     valid = [entry["name"] for entry in operation.get("parameters", ()) if entry["in"] == "query"]
     counts = collections.Counter(name for name, _ in request.query_params.multi_items())
-    _require_known(counts, valid, "URL parameter")
+    try:
+        arguments.known(counts, valid, "URL parameter")
+    except VindexError as error:
+        raise HTTPException(422, str(error)) from None
     for name in (name for name, count in counts.items() if count > 1):
         raise HTTPException(422, f"{name} is given twice. Give it once; a list is JSON.")
     if request.method in ("GET", "DELETE") and (await request.body()).strip(b"{} \n"):
         raise HTTPException(422, f"{request.method} takes no body. Put the options in the URL.")
-
-
-def _require_known(given: Iterable[str], valid: Collection[str], noun: str) -> None:
-    try:
-        arguments.known(given, valid, noun)
-    except VindexError as error:
-        raise HTTPException(422, str(error)) from None
