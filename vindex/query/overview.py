@@ -9,8 +9,6 @@ from pathlib import Path
 from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.backbone.devices import best_guess
 from vindex.models.grounder import files
-from vindex.models.grounder.runtime import evidence_of
-from vindex.models.space import Space
 from vindex.query.visual.embedding import embedding_of
 from vindex.records import Event, Shot, Status
 from vindex.store import Snapshot
@@ -81,13 +79,3 @@ def events(snapshot: Snapshot, space: StoredSpace, entry: StoredAsset) -> list[E
 def shots(snapshot: Snapshot, space: StoredSpace, entry: StoredAsset) -> list[Shot]:
     edges = frames.shot_edges(snapshot, embedding_of(snapshot, space, entry)).round(3)
     return [Shot(start, end) for start, end in itertools.pairwise(edges.tolist())]
-
-
-def relevance(
-    snapshot: Snapshot, space: Space, entry: StoredAsset, text: str
-) -> list[tuple[float, float]]:
-    """For each frame: when it begins, and how strongly it matches the text."""
-    video, query = embedding_of(snapshot, space.stored, entry), space.embed_text(text)
-    found = frames.read(snapshot, space.stored, video.id, 0, video.frame_count)
-    evidence = query.own_scale(evidence_of(found.features, query))
-    return list(zip(found.edges[:-1].tolist(), evidence.tolist(), strict=True))

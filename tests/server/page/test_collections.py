@@ -141,6 +141,8 @@ def test_two_tabs_each_save_only_their_own_point(page, context, site):
         editor.press(*keys, "s")
         expect(editor.dialog).to_have_count(0)
     assert kept(site, "start", "end")["Cut"] == [pytest.approx([1.92, 2.04])]
+    editors[1].open()
+    expect(editors[1].button("Reset the points")).to_be_disabled()  # No draft is left.
 
 
 def test_unsaved_points_outlast_stepping_searching_and_a_reload(page, site):

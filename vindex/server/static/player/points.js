@@ -71,10 +71,11 @@ export class Points {
     else this.move(edge, { start: start < frame.end - SAME_SECONDS ? start : Math.max(0, frame.end - length), end: frame.end });
   }
 
-  // Gives a function that drops the draft, unless the points have changed again by then.
+  // Gives a function that drops the draft, unless the user has moved a point again by then.
   draftDropper() {
-    const [name, points] = [this.#draftName, this.get()];
-    return () => draftPoints.get(name) === points && draftPoints.set(name, null);
+    const [name, saved] = [this.#draftName, this.get()];
+    const isSaved = (draft) => draft?.moved.every((edge) => draft[edge] === saved[edge]);
+    return () => isSaved(draftPoints.get(name)) && draftPoints.set(name, null);
   }
 
   #set(points) {

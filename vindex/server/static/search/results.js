@@ -41,10 +41,8 @@ export function Results() {
     (section?.querySelectorAll(".open")[at] ?? section)?.focus();
   }, [pages]);
   const weak = (pages?.weaker ? pages.weaker.moments : pages?.sure.guesses) ?? [];
-  // The player's curve is for what to find. With the whole query, it would rise on what is excluded too.
-  const subject = pages?.sure.readAs.find(({ kind, role }) => kind === "text" && role !== "without")?.text;
   usePlaylist([pages?.sure.moments ?? [], weak], {
-    optionsFor: (moment) => ({ query: subject, isGuess: weak.includes(moment) }),
+    optionsFor: (moment) => ({ query: pages.parameters.get("query") ?? undefined, isGuess: weak.includes(moment) }),
   });
   if (error) return html`<${Reading} parameters=${place.parameters} /><${Failure} error=${error} again=${again} />`;
   if (!pages) return html`<${Waiting} />`;
