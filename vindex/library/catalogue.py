@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from vindex.errors import BusyError
 from vindex.indexer import editing
 from vindex.library.base import LibraryBase
-from vindex.query.filters import filter_of, folders, selection, shelf_of
+from vindex.query.filters import asset_query, filter_of, folders, selection, with_file_names
 from vindex.records import SORT_ORDERS, Asset, Facets, Filters, Names, PathLike, SortOrder, State
 from vindex.store.assets import assets, browsing, facets
 from vindex.store.vectors import compaction, spaces
@@ -26,12 +26,12 @@ class Catalogue(LibraryBase):
         **filters: Unpack[Filters],
     ) -> list[Asset]:
         """`name` is part of a path or an id, in any case. By date, undated assets come last."""
-        shelf = shelf_of(state, name, filters)
         arguments.known([str(order)], SORT_ORDERS, "order")
         offset = arguments.whole("offset", offset, 0, 2**62)
         limit = None if limit is None else arguments.whole("limit", limit, 0, 2**62)
         with self._database.snapshot() as snapshot:
-            return [entry.asset for entry in browsing.page(snapshot, shelf, order, offset, limit)]
+            query = asset_query(snapshot, state, name, filters)
+            return [entry.asset for entry in browsing.page(snapshot, query, order, offset, limit)]
 
     def facets(
         self, state: State | None = None, *, name: str | None = None, **filters: Unpack[Filters]
@@ -43,15 +43,15 @@ class Catalogue(LibraryBase):
         above = None
         if (folder := filters.get("folder")) is not None:
             above = filters["folder"] = folders(folder)
-        shelf = shelf_of(state, name, filters)
         with self._database.snapshot() as snapshot:
-            return facets.of(snapshot, shelf, above)
+            return facets.of(snapshot, asset_query(snapshot, state, name, filters), above)
 
     def added_since(self, when: float, **filters: Unpack[Filters]) -> list[str]:
         """The ids of the assets that builds have made of new files since this `time.time()`."""
         since = arguments.number("when", when, 0)
         with self._database.snapshot() as snapshot:
-            return assets.added_since(snapshot, since, filter_of(filters))
+            allowed = with_file_names(snapshot, filter_of(filters))
+            return assets.added_since(snapshot, since, allowed)
 
     def asset(self, asset: PathLike) -> Asset:
         """By id or by path, as wherever a method takes an asset."""

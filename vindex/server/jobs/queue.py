@@ -126,7 +126,9 @@ class Jobs:
         if (run := self._run) and run.job.id == job_id and run.job.is_open:
             return run.job.abridged()
         stored = self._read(lambda snapshot: jobs.find(snapshot, job_id))
-        return stored and Job.parse(stored.summary if stored.state == "queued" else stored.whole)
+        if not stored:
+            return None
+        return Job.parse(stored.summary if stored.state == "queued" else stored.whole)
 
     def cancel(self, job_id: str) -> Job:
         with self._changed:
