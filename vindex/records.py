@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal, Required, TypedDict, get_args
+from typing import Any, ClassVar, Literal, Required, TypedDict, get_args
 
 State = Literal["indexed", "partial", "failed", "offline"]
 STATES = get_args(State)
@@ -20,24 +20,44 @@ Matched = Literal["picture", "speech", "text", "name"]
 DEFAULT_MIN_SCORE = 0.5
 
 
+class Described:
+    """A record that the HTTP API returns. Its fields' docstrings go into the OpenAPI document."""
+
+    __pydantic_config__: ClassVar = {"use_attribute_docstrings": True}
+
+
 @dataclass(frozen=True)
-class Asset:
+class Asset(Described):
     """A file or an imported id that the index knows."""
 
     asset_id: str
-    path: str | None  # the master, where a proxy was indexed for it; None for imported features
+    """The id that it was added with, or one that vindex made."""
+    path: str | None
+    """Its file, or the master if a proxy was indexed for it. Imported features have none."""
     state: State
+    """`partial` could be read only in part, and `offline` was out of reach at the last build."""
     duration: float | None = None
-    reason: str | None = None  # why it is not simply "indexed", or why its subtitles are not
+    """In seconds."""
+    reason: str | None = None
+    """Why it is not simply `indexed`, or why its subtitles are not."""
     frame_rate: Fraction | None = None
-    timecode: str | None = None  # of the first frame
+    """An exact fraction. In JSON it is text, such as "30000/1001"."""
+    timecode: str | None = None
+    """The source timecode of the first frame."""
     width: int | None = None
+    """In pixels."""
     height: int | None = None
+    """In pixels."""
     audio_channels: int = 0
-    recorded: str | None = None  # ISO 8601, UTC
+    """How many channels of sound it has."""
+    recorded: str | None = None
+    """When it was recorded: ISO 8601, in UTC."""
     proxy_path: str | None = None
+    """The file that was indexed, if `path` is its master."""
     metadata: dict[str, Any] = field(default_factory=dict)
-    recorded_local: str | None = None  # on the camera's clock; UTC if the file names no time zone
+    """Any JSON that its owner gave it. The filter `where` tests it."""
+    recorded_local: str | None = None
+    """When it was recorded, on the camera's clock. UTC if the file names no time zone."""
 
 
 @dataclass(frozen=True)
@@ -109,115 +129,165 @@ class Topic:
 
 
 @dataclass(frozen=True)
-class Select:
+class Select(Described):
     """A moment that someone has kept in a collection."""
 
     id: int
+    """Stays the same when the select is trimmed or moved."""
     asset_id: str
+    """The id of the video's asset."""
     path: str | None
+    """Its file or, if the footage is lost, the last path that it had."""
     start: float
+    """In seconds from the first frame."""
     end: float
+    """In seconds. It is exclusive."""
     note: str
+    """Any text about the select."""
     said: str | None
-    exact: bool  # An untouched hit, whose ends an export moves onto their cuts.
-    problem: Literal["removed", "replaced"] | None = None  # why no export will have it
+    """The words, if it was found in speech."""
+    exact: bool
+    """Whether it is an untrimmed hit, whose ends an export moves onto their cuts."""
+    problem: Literal["removed", "replaced"] | None = None
+    """What became of its footage, if exports must leave it out."""
     frame_rate: Fraction | None = None
+    """An exact fraction. In JSON it is text, such as "30000/1001"."""
     start_timecode: str | None = None
+    """The source timecode of the first frame."""
     end_timecode: str | None = None
+    """The source timecode after the last frame."""
     offline: bool = False
-    digest: str | None = None  # a hash of the footage that its times refer to
+    """Whether its file is out of reach."""
+    digest: str | None = None
+    """A hash of the footage that its times refer to."""
 
 
 @dataclass(frozen=True)
-class CollectionSummary:
+class CollectionSummary(Described):
     id: int
+    """Stays the same when the collection is renamed."""
     name: str
+    """Unique among the collections, whatever its case."""
     note: str
-    count: int  # of its selects
-    revision: int  # rises whenever someone changes it
+    """Any text about the collection."""
+    count: int
+    """How many selects it has."""
+    revision: int
+    """Rises whenever someone changes it."""
 
 
 @dataclass(frozen=True)
 class Collection(CollectionSummary):
     selects: tuple[Select, ...]
+    """In their order."""
 
 
 @dataclass(frozen=True)
-class Event:
+class Event(Described):
     """A stretch of a video that holds together, found without any query."""
 
     start: float
+    """In seconds from the first frame."""
     end: float
+    """In seconds. It is exclusive."""
 
 
 @dataclass(frozen=True)
-class Shot:
+class Shot(Described):
     """A stretch of a video from one cut to the next."""
 
     start: float
+    """In seconds from the first frame."""
     end: float
+    """In seconds. It is exclusive."""
 
 
 @dataclass(frozen=True)
-class Line:
+class Line(Described):
     """A line of a transcript."""
 
     start: float
+    """In seconds from the first frame."""
     end: float
+    """In seconds. It is exclusive."""
     text: str
+    """What is said."""
 
 
 @dataclass(frozen=True)
-class FolderCount:
+class FolderCount(Described):
     path: str
-    assets: int  # at any depth
-
-
-@dataclass(frozen=True)
-class MonthCount:
-    month: str | None  # as in "2024-05", in UTC; None for the undated
+    """The folder."""
     assets: int
+    """How many assets it holds, at any depth."""
 
 
 @dataclass(frozen=True)
-class ValueCount:
+class MonthCount(Described):
+    month: str | None
+    """Such as "2024-05", by the camera's clock. The undated assets have none."""
+    assets: int
+    """How many assets were recorded in it."""
+
+
+@dataclass(frozen=True)
+class ValueCount(Described):
     value: str | float | bool | None
+    """A value of the key."""
     assets: int
+    """How many assets have it."""
 
 
 @dataclass(frozen=True)
-class MetadataCounts:
+class MetadataCounts(Described):
     name: str
-    values: tuple[ValueCount, ...]  # commonest first
+    """A key of the metadata."""
+    values: tuple[ValueCount, ...]
+    """Commonest first."""
 
 
 @dataclass(frozen=True)
-class Facets:
+class Facets(Described):
     """What some assets amount to, and the ways to narrow them down."""
 
     assets: int = 0
+    """How many there are."""
     seconds: float = 0.0
+    """Their running time."""
     with_speech: int = 0
+    """How many have subtitles or a transcript."""
     with_text: int = 0
+    """How many have on-screen text in the index."""
     folders: tuple[FolderCount, ...] = ()
-    months: tuple[MonthCount, ...] = ()  # newest first
+    """The folders one level down."""
+    months: tuple[MonthCount, ...] = ()
+    """Newest first."""
     metadata: tuple[MetadataCounts, ...] = ()
+    """The commonest keys."""
 
 
 @dataclass(frozen=True)
-class Progress:
+class Progress(Described):
     stage: Literal["scanning", "indexing", "transcribing", "reading", "optimising"]
+    """What the build is doing."""
     files_done: int = 0
+    """How many of `files` are done."""
     files: int = 0
-    fraction: float = 0.0  # of this stage
-    seconds_done: float = 0.0  # of footage
+    """How many files this stage has."""
+    fraction: float = 0.0
+    """How much of this stage is done, from 0 to 1."""
+    seconds_done: float = 0.0
+    """How much footage is done."""
     path: str | None = None
+    """The file that it is working on."""
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(Described):
     path: str
+    """The file or folder concerned."""
     reason: str
+    """What is wrong with it."""
 
 
 class Exported(list[Path]):
@@ -232,55 +302,85 @@ class Exported(list[Path]):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(Described):
     """What became of one item of `add_many`: it has either an asset or an error."""
 
     path: str
+    """The item's file."""
     asset_id: str | None
+    """Its asset's id, if it was added."""
     error: str | None
+    """Why it was not added."""
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(Described):
     """What a build did to one asset, or what a dry run would do."""
 
-    action: Literal["add", "update", "move", "remove", "offline"]  # "add": only in a dry run
+    action: Literal["add", "update", "move", "remove", "offline"]
+    """`add` occurs only in a dry run."""
     path: str
+    """The asset's file."""
     asset_id: str | None = None
-    old_path: str | None = None  # where a moved file was
+    """Its id, unless it is yet to be added."""
+    old_path: str | None = None
+    """Where a moved file was."""
 
 
 @dataclass
-class Report:
+class Report(Described):
     """What a build or an import did."""
 
     indexed: int = 0
-    seconds: float = 0.0  # of new footage
+    """How many files were indexed."""
+    seconds: float = 0.0
+    """The running time of the new footage."""
     unchanged: int = 0
+    """How many files needed no work."""
     moved: int = 0
+    """How many assets were found at another path."""
     removed: int = 0
+    """How many assets were removed, because their files are gone."""
     offline: int = 0
+    """How many assets are out of reach."""
     transcribed: int = 0
-    read: int = 0  # videos whose text was read
-    failed: list[Problem] = field(default_factory=list)  # also those that failed before, unchanged
+    """How many videos were transcribed."""
+    read: int = 0
+    """How many videos had their on-screen text read."""
+    failed: list[Problem] = field(default_factory=list)
+    """The files that cannot be indexed, also those that failed before and have not changed."""
     warnings: list[Problem] = field(default_factory=list)
-    added: list[str] = field(default_factory=list)  # the ids of the assets that it made
-    items: list[Outcome] = field(default_factory=list)  # from `add_many`, in the order given
-    changes: list[Change] = field(default_factory=list)  # to assets that existed before
-    online_only: int = 0  # placeholders of a cloud drive, which were not downloaded
+    """What else needs attention."""
+    added: list[str] = field(default_factory=list)
+    """The ids of the assets that it made."""
+    items: list[Outcome] = field(default_factory=list)
+    """From `add_many`, in the order given."""
+    changes: list[Change] = field(default_factory=list)
+    """What it did to assets that existed before."""
+    online_only: int = 0
+    """How many placeholders of a cloud drive were not downloaded."""
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Described):
     folder: str
+    """Where the index is."""
     model: str
+    """The open_clip model that embeds pictures and queries."""
     grounder: str
+    """The weights that find a moment's start and end."""
     device: str
+    """The device that a build would probably use."""
     assets: dict[State, int]
+    """How many assets are in each state."""
     seconds: float
+    """Their running time."""
     events: int
+    """How many events they were divided into."""
     disk_bytes: int
+    """The size of the index."""
     attention: list[str]
+    """What needs doing, in sentences for people."""
 
 
 PathLike = str | os.PathLike[str]
