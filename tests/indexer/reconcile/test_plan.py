@@ -146,7 +146,11 @@ class World:
 
         match action:
             case Add(file, _, existed_at):
-                place(AssetLocation(1, f"id{self.tick()}", *[None] * 4, existed_at or now, 0), file)
+                place(
+                    AssetLocation(1, f"id{self.tick()}", *[None] * 4, existed_at or now, 0),
+                    file,
+                    arrived=now,
+                )
             case Update(asset, file, video) if video != asset.video:
                 place(asset, file, file_seen=now)
             case Move(asset, file, copy) if copy:

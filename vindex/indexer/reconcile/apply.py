@@ -202,7 +202,7 @@ class AssetRecorder:
             return False
         number = asset.number
         if number is None:  # It was only remembered.
-            number = assets.create(transaction, asset.asset_id, False, arrived=asset.file_seen)
+            number = assets.create(transaction, asset.asset_id, False, arrived=asset.arrived)
         if here and here.video == asset.video:
             assets.take_over(transaction, number, here.number)
         else:

@@ -210,7 +210,8 @@ class _Matcher:
         file, copy = target.file, target.occupant if target.is_copy else None
         if not copy and (is_same_file(asset, file) or file.path == asset.path):
             return False
-        if is_older(file, asset) or (copy and copy.file_seen <= asset.file_seen):
+        # An older asset stays itself, even if it has since been moved or overwritten.
+        if is_older(file, asset) or (copy and min(copy.arrived, copy.file_seen) <= asset.file_seen):
             return True
         if not copy and not asset.gone:  # One file vanished just as the other appeared.
             return False
@@ -218,7 +219,7 @@ class _Matcher:
         return any(
             _shared_words(source, file) > closeness
             for source in self._living[asset.video]
-            if not copy or source.file_seen < copy.file_seen
+            if not copy or source.arrived < copy.arrived
         )
 
     def _is_given_up(self, target: Target, asset: AssetLocation) -> bool:

@@ -33,6 +33,7 @@ _ASSETS: Statement = select(
     assets.c.offline,
     assets.c.offline & assets.c.failure.is_(None),
     *assets.c["vacated", "gone"],
+    func.coalesce(assets.c.arrived, 0.0),
 ).where(assets.c.path.is_not(None))
 _REMEMBERED: Statement = select(
     null(),
@@ -41,6 +42,7 @@ _REMEMBERED: Statement = select(
     func.coalesce(retired.c.arrived, 0.0),
     retired.c.content,
     *(false(), false(), false(), true(), false(), true(), true()),
+    retired.c.arrived.label("first_seen"),
 )
 
 
@@ -63,6 +65,7 @@ class AssetLocation:
     missed: bool = False  # It is offline because the last build found nothing at its path.
     vacated: bool = False  # Its path is only where it used to be.
     gone: bool = False  # It no longer exists, as opposed to being on a drive that is away.
+    arrived: float = 0.0  # when the asset was made
 
     @property
     def size(self) -> int | None:

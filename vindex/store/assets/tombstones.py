@@ -22,8 +22,8 @@ def retire(transaction: Transaction, numbers: Iterable[int], until: float | None
     columns: dict[str, Any] = {"asset_id": assets.c.asset_id, "digest": contents.c.digest}
     rows = select(*columns.values())
     if until is not None:
-        kept = {name: assets.c[name] for name in ("path", "stamp", "inode")}
-        more = kept | {"arrived": assets.c.file_seen, "content": _VIDEO, "until": literal(until)}
+        kept = {name: assets.c[name] for name in ("path", "stamp", "inode", "arrived")}
+        more = kept | {"content": _VIDEO, "until": literal(until)}
         columns, rows = columns | more, rows.add_columns(*more.values())
     rows = rows.select_from(assets.outerjoin(contents, contents.c.id == _VIDEO))
     transaction.sql.execute(
