@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from vindex import __version__
-from vindex.cli import collections, indexing, inspecting, search, serve, topics, training
+from vindex.cli import collections, indexing, inspecting, mcp, search, serve, topics, training
 from vindex.cli.output import allow_any_character, printable
 from vindex.errors import VindexError
 
@@ -73,6 +73,7 @@ for _command in (
     search.export,
     collections.collections,
     serve.serve,
+    mcp.mcp,
     inspecting.list_assets,
     inspecting.status,
     inspecting.shots,

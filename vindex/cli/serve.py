@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from vindex.cli.mcp import export_dir_option
 from vindex.cli.output import say
 from vindex.cli.shared_options import index_option
 
@@ -30,6 +31,7 @@ from vindex.cli.shared_options import index_option
     help="Clients may index what lies under this folder, which may be on a drive that is not "
     "connected yet. Repeatable.",
 )
+@export_dir_option
 @click.option(
     "--allow-origin",
     "origins",
@@ -58,7 +60,7 @@ from vindex.cli.shared_options import index_option
     help="When the server is stopped, how long requests under way may take to finish.",
 )
 def serve(token: str | None, roots: tuple[str, ...], **options: Any) -> None:
-    """Serve the HTTP API and the web page."""
+    """Serve the HTTP API, the web page and MCP."""
     from vindex.server.config import Config
     from vindex.server.run import run
 

@@ -16,7 +16,7 @@ from vindex.errors import VindexError
 from vindex.server.auth.authentication import Authentication
 from vindex.server.http.headers import ResponseHeaders
 from vindex.server.http.quotas import Quotas
-from vindex.server.http.responses import Json, failure, status_of
+from vindex.server.http.responses import Json, error_message, failure, status_of
 from vindex.server.http.strict import UNKNOWN_KEY, only_known_parameters
 from vindex.server.routes import (
     admin,
@@ -25,6 +25,7 @@ from vindex.server.routes import (
     collections,
     export,
     jobs,
+    mcp,
     media,
     search,
     thumbnails,
@@ -70,6 +71,7 @@ def create_app(service: Service) -> FastAPI:
         export,
         admin,
         jobs,
+        mcp,
     ):
         app.include_router(routes.router)
     app.include_router(admin.metrics_router)
@@ -104,10 +106,4 @@ async def _explain(request: Request, error: Exception) -> Json:
         return failure(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
     if isinstance(error, HTTPException):
         return failure(error.status_code, error.detail, error.headers)
-    status, message = status_of(error), str(error)
-    if status >= 500:
-        request.scope["fault"] = message
-    tells_of_server = status >= 500 or str(request.app.state.service.library.folder) in message
-    if tells_of_server and request.scope["grant"].filters is not None:
-        message = "The library is not available now."  # End users do not see the server's paths.
-    return failure(status, message)
+    return failure(status_of(error), error_message(request, error))

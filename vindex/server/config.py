@@ -6,6 +6,7 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from vindex.errors import VindexError
 
@@ -37,6 +38,7 @@ class Config:
     port: int = 8000
     token: str | None = field(default=None, repr=False)
     roots: tuple[str, ...] = ()  # the only folders that clients may have indexed
+    export_folder: Path | None = None  # the only folder that MCP clients may export into
     origins: tuple[str, ...] = ()  # other sites whose pages may call the API
     webhook: str | None = None  # called when a job ends
     webhook_secret: str | None = field(default=None, repr=False)

@@ -22,6 +22,7 @@ class Access:
         self.load, self.scratch = service.load, service.scratch
         self.is_operator = grant.filters is None
         self.roots = service.config.roots if self.is_operator else ()
+        self.export_folder = service.config.export_folder if self.is_operator else None
         self.library = service.library
         if grant.filters is not None:
             self.library = service.library.restricted(**grant.filters)

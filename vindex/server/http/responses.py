@@ -43,6 +43,17 @@ def status_of(error: Exception) -> int:
     return next(status for kind, status in _STATUS.items() if isinstance(error, kind))
 
 
+def error_message(request: Request, error: Exception) -> str:
+    """What the caller is told of a `VindexError`. A fault of the server's is also logged."""
+    message, is_fault = str(error), status_of(error) >= 500
+    if is_fault:
+        request.scope["fault"] = message
+    tells_of_server = is_fault or str(request.app.state.service.library.folder) in message
+    if tells_of_server and request.scope["grant"].filters is not None:
+        return "The library is not available now."  # End users do not see the server's paths.
+    return message
+
+
 def client_has(request: Request, etag: str) -> bool:
     """Whether If-None-Match lists this ETag. A proxy that compresses may have made it weak."""
     listed = ",".join(request.headers.getlist("if-none-match")).split(",")

@@ -1,0 +1,159 @@
+"""The tools that keep moments and export them. They add, and never change or replace anything."""
+
+import contextlib
+import math
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from vindex.errors import TakenError, VindexError
+from vindex.mcp.caller import Caller
+from vindex.mcp.moments import ChosenMoment, described
+from vindex.mcp.tool import Answer, Tool, brief, page
+from vindex.records import Collection, Select
+from vindex.system import limits
+
+_PAGE = 100
+_VIDEO_SECONDS = 3600  # in one export
+# Without separators, drives and dots, a name cannot lead out of a folder on any system.
+_FILE_NAME = re.compile(r"\w[\w ,&'()+-]{0,59}(?<! )")
+
+
+class _UnrestrictedTool(Tool):
+    @classmethod
+    def is_offered_to(cls, caller: Caller) -> bool:
+        return not caller.is_restricted
+
+
+class ReadCollections(_UnrestrictedTool):
+    """List the collections or, with `name`, the moments in one.
+
+    A collection is a named list of moments that people and assistants have kept.
+    """
+
+    tool_name = "read_collections"
+
+    name: str | None = None
+    """The collection to read."""
+    offset: int = Field(0, ge=0)
+    """How many to skip. An answer has `next_offset` if there are more."""
+
+    def answer(self, caller: Caller) -> Answer:
+        collections = caller.library.collections
+        if self.name is None:
+            summaries = [brief(summary, "name", "note", "count") for summary in collections.all()]
+            return Answer(page("collections", summaries[self.offset :], self.offset, _PAGE))
+        selects = collections.get(self.name).selects[self.offset :]
+        moments = [described(select, "note", "said", "problem") for select in selects]
+        return Answer(page("moments", moments, self.offset, _PAGE))
+
+
+class KeepMoments(_UnrestrictedTool):
+    """Add moments to the end of a collection, which is made if it is new.
+
+    The user sees collections on vindex's web page, and can trim, reorder and export them there.
+    You cannot take a moment out again, so keep only those that you have checked.
+    """
+
+    tool_name = "keep_moments"
+    is_read_only = False
+
+    collection: str
+    """The collection's name."""
+    moments: list[ChosenMoment] = Field(min_length=1, max_length=limits.SELECTS)
+    """In their order."""
+
+    def answer(self, caller: Caller) -> Answer:
+        collections, selects = caller.library.collections, _checked(caller, self.moments)
+        with contextlib.suppress(TakenError):
+            collections.create(self.collection)
+        kept = collections.add(self.collection, selects)
+        return Answer({"collection": kept.name, "added": len(selects), "count": kept.count})
+
+
+class Export(_UnrestrictedTool):
+    """Write moments, or a collection, as a timeline for an editing program or as video.
+
+    Returns the paths of the new files, which are in a folder that the user has chosen, and
+    `warnings` that you should pass on. No file is ever replaced.
+    """
+
+    tool_name = "export"
+    is_read_only = False
+
+    name: str
+    """The file's name, without a folder or an extension. It is also the timeline's title."""
+    format: Literal["xml", "fcpxml", "edl", "otio", "csv", "mp4", "clips"]
+    """xml is a timeline for Premiere Pro, fcpxml for Final Cut Pro, and edl and otio for most
+    programs. csv is a table, mp4 one video of all the moments, and clips a folder of videos."""
+    moments: list[ChosenMoment] | None = Field(None, max_length=limits.SELECTS)
+    """In their order. Give either these or a collection."""
+    collection: str | None = None
+    """A collection's name."""
+    editor: Literal["premiere", "resolve", "final-cut"] | None = None
+    """The program that will import an xml or fcpxml timeline. For DaVinci Resolve, say so."""
+    handles: float = 0
+    """Seconds to add at both ends of each moment."""
+    clip_seconds: float | None = None
+    """Keep at most this much of each moment, around its peak."""
+    total_seconds: float | None = None
+    """Stop at this running time."""
+
+    @classmethod
+    def is_offered_to(cls, caller: Caller) -> bool:
+        return super().is_offered_to(caller) and caller.export_folder is not None
+
+    def answer(self, caller: Caller) -> Answer:
+        assert caller.export_folder
+        target = self._target(caller.export_folder)
+        chosen, spans = self._chosen(caller)
+        is_video = self.format in ("mp4", "clips")
+        if is_video and self._running_time(spans) > _VIDEO_SECONDS:
+            raise VindexError(
+                f"The video of one export may last {_VIDEO_SECONDS // 60} minutes. "
+                "Set clip_seconds or total_seconds."
+            )
+        options = self.model_dump(include={"editor", "handles", "clip_seconds", "total_seconds"})
+        with caller.decoding() if is_video else contextlib.nullcontext():
+            files = caller.library.export(chosen, target, title=self.name, **options)
+        warnings = [f"{warning.path}: {warning.reason}" for warning in files.warnings]
+        paths = list(map(str, files))
+        return Answer({"files": paths, "moments": files.moments, "warnings": warnings})
+
+    def _target(self, folder: Path) -> Path:
+        if not _FILE_NAME.fullmatch(self.name):
+            raise VindexError(
+                "name may have up to 60 letters, digits, spaces and the signs _,&'()+-, and must "
+                "begin with a letter or digit. It has no folder or extension."
+            )
+        target = folder / (self.name if self.format == "clips" else f"{self.name}.{self.format}")
+        if os.path.lexists(target):
+            raise VindexError(f"{target} exists already. Choose another name.")
+        return target
+
+    def _chosen(
+        self, caller: Caller
+    ) -> tuple[Collection | list[dict[str, Any]], Sequence[Select | ChosenMoment]]:
+        """What `Library.export` takes, and the moments in it."""
+        if self.moments and self.collection is None:
+            return _checked(caller, self.moments), self.moments
+        if self.collection is not None and not self.moments:
+            collection = caller.library.collections.get(self.collection)
+            return collection, [select for select in collection.selects if not select.problem]
+        raise VindexError("Give either moments or a collection.")
+
+    def _running_time(self, spans: Sequence[Select | ChosenMoment]) -> float:
+        longest = self.clip_seconds or math.inf
+        seconds = sum(min(span.end - span.start, longest) + 2 * self.handles for span in spans)
+        return min(seconds, self.total_seconds or math.inf)
+
+
+def _checked(caller: Caller, moments: Sequence[ChosenMoment]) -> list[dict[str, Any]]:
+    """Raises if a moment is wrong, before a collection or a file is made."""
+    selects = [moment.as_select(caller) for moment in moments]
+    caller.library.check_selects(selects)
+    return selects
