@@ -1,14 +1,12 @@
 """What a build was asked to do, checked once."""
 
-import importlib.util
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from vindex.errors import VindexError
 from vindex.models.backbone import DEFAULT_SPEECH_MODEL
-from vindex.system import arguments
+from vindex.system import arguments, extras
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,11 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
     if given.get("redo") and not (wanted or given.get("text")):
         raise VindexError("Say what to redo: give speech, text or both along with redo.")
     if wanted:
-        _require_extra("speech", "Transcription", "faster_whisper", "transformers")
+        extras.require("speech", "Transcription", "faster_whisper", "transformers")
     if given.get("text"):
-        _require_extra("text", "Reading text", "rapidocr")
+        extras.require("text", "Reading text", "rapidocr")
     if given.get("scheduler"):
-        _require_extra("cluster", "A scheduler", "distributed")
+        extras.require("cluster", "A scheduler", "distributed")
     if confine is not None:
         confine = [arguments.path(folder) for folder in arguments.several("confine", confine)]
     return Options(
@@ -61,11 +59,3 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
         text=bool(given.get("text")),
         redo=bool(given.get("redo")),
     )
-
-
-def _require_extra(extra: str, purpose: str, *modules: str) -> None:
-    if not all(map(importlib.util.find_spec, modules)):
-        raise VindexError(
-            f"{purpose} needs the {extra} extra. Add it to this installation: "
-            f'{sys.executable} -m pip install "vindex-video[{extra}]"'
-        )
