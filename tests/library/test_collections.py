@@ -43,7 +43,7 @@ def empty(library):
 
 
 def problems(library):
-    return [one.problem for one in library.collections.get("Cut").selects]
+    return [select.problem for select in library.collections.get("Cut").selects]
 
 
 def table(library, moments):
@@ -110,9 +110,9 @@ class Cutting(RuleBasedStateMachine):
     @rule(at=picks, to=picks, note=st.sampled_from([None, "", "again"]))
     def edit(self, at, to, note):
         if self.model:
-            one = self.model.pop(at % len(self.model))
-            self.model.insert(to, one | ({} if note is None else {"note": note}))
-            self.changed(self.collections.edit("Cut", one["id"], position=to, note=note))
+            moved = self.model.pop(at % len(self.model))
+            self.model.insert(to, moved | ({} if note is None else {"note": note}))
+            self.changed(self.collections.edit("Cut", moved["id"], position=to, note=note))
 
     @rule(at=picks)
     def remove(self, at):
@@ -125,11 +125,13 @@ class Cutting(RuleBasedStateMachine):
         good = {
             str(at): video for at, video in self.indexed.items() if disk.get(at, video) == video
         }
-        assert [(one.id, one.note) for one in selects] == [(m["id"], m["note"]) for m in self.model]
+        assert [(select.id, select.note) for select in selects] == [
+            (m["id"], m["note"]) for m in self.model
+        ]
         for select, model in zip(selects, self.model, strict=True):
             assert (select.problem is None) == (model["video"] in good.values())
             assert select.problem or good[select.path] == model["video"]
-        if alive := [one.path for one in selects if not one.problem]:
+        if alive := [select.path for select in selects if not select.problem]:
             assert [row["path"] for row in table(self.library, self.now)] == alive
 
 
@@ -148,7 +150,7 @@ def test_a_select_stays_with_its_asset_through_a_move_and_a_new_id(library, root
     library.add((root / "cat.mp4"), asset_id="MAM-17")
     (root / "space").rename(root / "moved")
     library.build(root)
-    assert [(one.asset_id, one.path) for one in library.collections.get(kept).selects] == [
+    assert [(select.asset_id, select.path) for select in library.collections.get(kept).selects] == [
         ("MAM-17", str(root / "cat.mp4")),
         (kept.selects[1].asset_id, str(root / "moved/rocket.mp4")),
     ]
@@ -168,7 +170,7 @@ def test_a_replaced_file_is_left_out_before_and_after_a_build(library, root, kep
         assert [row["name"] for row in table(library, kept.selects)] == ["rocket.mp4"]
         written = library.export(kept, tmp_path / "cut.edl")
         assert "cat.mp4" not in written[0].read_text()
-        assert [one.path for one in written.warnings] == [str(root / "cat.mp4")]
+        assert [warning.path for warning in written.warnings] == [str(root / "cat.mp4")]
         with pytest.raises(vindex.NotFoundError, match=r"Nothing can be exported.*replaced"):
             library.export(kept.selects[0], tmp_path / "cut.edl")
         library.build(root)
@@ -208,7 +210,7 @@ def test_a_file_that_was_only_touched_is_still_the_footage(library, root, kept):
 
 def test_offline_footage_is_in_a_timeline_and_does_not_block_clips(library, root, kept, tmp_path):
     (root / "space").rename(tmp_path / "away")
-    assert [one.offline for one in library.collections.get(kept).selects] == [False, True]
+    assert [select.offline for select in library.collections.get(kept).selects] == [False, True]
     assert library.export(kept, tmp_path / "cut.xml").moments == 2
     clips = library.export(kept, tmp_path / "clips")
     assert [path.name for path in clips] == ["01 cat 0-2s.mp4"]
@@ -252,7 +254,7 @@ def test_people_who_work_at_once_lose_nothing(library, empty):
                 now = own.collections.add(
                     empty, {"asset_id": "a", "start": 0, "end": 1, "note": note}
                 )
-                [mine] = [one for one in now.selects if one.note == note]
+                [mine] = [select for select in now.selects if select.note == note]
                 own.collections.edit(empty, mine, position=0)
 
     with ThreadPoolExecutor(4) as people:
@@ -260,7 +262,7 @@ def test_people_who_work_at_once_lose_nothing(library, empty):
     now = library.collections.get(empty)
     assert (now.count, now.revision) == (20, 40)
     for person in "wxyz":
-        notes = [one.note for one in now.selects if one.note[0] == person]
+        notes = [select.note for select in now.selects if select.note[0] == person]
         assert notes == [f"{person} {take}" for take in (4, 3, 2, 1, 0)]
 
 
@@ -331,7 +333,7 @@ def test_a_wrong_change_is_refused_whole(library, empty, change, complaint):
     before = library.collections.add(empty, [("a", 0, 1)])
     with pytest.raises(vindex.VindexError, match=complaint):
         change(library.collections)
-    assert [library.collections.get(one) for one in library.collections.all()] == [before]
+    assert [library.collections.get(summary) for summary in library.collections.all()] == [before]
 
 
 def test_the_command_names_the_line_that_is_wrong(library, empty):

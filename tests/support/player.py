@@ -15,7 +15,7 @@ class Editor:
         self.page, self.client = page, client
         self.dialog = page.locator("#player")
         self.position = self.dialog.get_by_label("Timecode")
-        self.start, self.end = (page.locator(f"[data-point={one}]") for one in ("in", "out"))
+        self.start, self.end = (page.locator(f"[data-point={edge}]") for edge in ("in", "out"))
         self.reason = self.dialog.get_by_role("alert")
 
     def collect(self, *spans):

@@ -28,9 +28,9 @@ LISTEN = """video => {
         return Math.max(...samples);
     };
 }"""
-IS_ON_TOP = """one => {
-    const { x, y, width, height } = one.getBoundingClientRect();
-    return one.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+IS_ON_TOP = """control => {
+    const { x, y, width, height } = control.getBoundingClientRect();
+    return control.contains(document.elementFromPoint(x + width / 2, y + height / 2));
 }"""
 COLOUR = """image => {
     const pen = new OffscreenCanvas(1, 1).getContext("2d");
@@ -81,7 +81,9 @@ def test_a_hit_plays_to_its_last_frame_and_stops(page, site, name, hour):
 def test_a_file_whose_clock_does_not_start_at_zero_plays_as_it_is(editor, page):
     editor.open(("late.webm", 4, 4.2))
     assert "/api/media/" in source_of(page)
-    assert page.locator("video").evaluate("one => one.currentTime") == pytest.approx(9.16, abs=0.02)
+    assert page.locator("video").evaluate("video => video.currentTime") == pytest.approx(
+        9.16, abs=0.02
+    )
 
 
 @pytest.mark.parametrize("name", SOUNDS)
@@ -236,11 +238,11 @@ def test_replaced_footage_is_refused_and_then_no_cache_keeps_the_old(
     editor, page, client, studio, tmp_path
 ):
     red, blue = (
-        studio.ffmpeg(f"-f lavfi -i color={one}:s=192x112:d=2 {X264}", tmp_path / f"{one}.mp4")
-        for one in ("red", "blue")
+        studio.ffmpeg(f"-f lavfi -i color={hue}:s=192x112:d=2 {X264}", tmp_path / f"{hue}.mp4")
+        for hue in ("red", "blue")
     )
-    for one in (red, blue):
-        os.truncate(one, 20_000)
+    for path in (red, blue):
+        os.truncate(path, 20_000)
     client.library.add(red, asset_id="swapped")
 
     def colours():
@@ -248,7 +250,7 @@ def test_replaced_footage_is_refused_and_then_no_cache_keeps_the_old(
         expect(page.locator("video")).not_to_have_class("unready")
         expect(page.locator(".shot img")).to_be_visible()
         pictures = editor.dialog.locator("img").all()
-        seen = [one.evaluate(COLOUR) for one in pictures]
+        seen = [image.evaluate(COLOUR) for image in pictures]
         seen.append(page.locator("video").evaluate(COLOUR.replace("naturalWidth", "videoWidth")))
         editor.press("Escape")
         return {"red" if r > 200 else "blue" if b > 200 else None for r, _, b in seen}

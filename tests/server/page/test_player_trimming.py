@@ -152,7 +152,7 @@ def test_converted_footage_survives_eviction_and_keeps_its_buffer_small(editor, 
 
 def test_holding_a_key_in_converted_footage_asks_for_one_thing_at_a_time(editor, page):
     statuses = []
-    page.on("response", lambda one: "/previews/" in one.url and statuses.append(one.status))
+    page.on("response", lambda reply: "/previews/" in reply.url and statuses.append(reply.status))
     editor.open(("long.avi", 0, 0.3))
     editor.press("Space")
     for _ in range(22):
