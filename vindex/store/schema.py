@@ -71,6 +71,8 @@ contents = Table(
     Column("recorded_local", Text, index=True),
     # An older version read its header and kept less of it, so the next build reads it again.
     Column("needs_probe", Boolean, nullable=False, server_default="0"),
+    # An older version embedded fewer of its pictures, so `upgrade` indexes it again.
+    Column("is_sparse", Boolean, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 

@@ -95,7 +95,7 @@ class _Worker:
 class WorkerPool:
     """Up to `size` children, started on demand. Safe to call from many threads.
 
-    `pause` is called while `call` waits. If it raises, the pool is closed.
+    `check_cancelled` is called while `call` waits. If it raises, the pool is closed.
     """
 
     def __init__(
@@ -104,7 +104,7 @@ class WorkerPool:
         stall_seconds: float = STALL_SECONDS,
         check_cancelled: Callable[[], None] | None = None,
     ) -> None:
-        self._pause = check_cancelled
+        self._check_cancelled = check_cancelled
         self._places = threading.Semaphore(size)
         self._stall_seconds = stall_seconds
         self._lock = threading.Lock()
@@ -140,14 +140,14 @@ class WorkerPool:
     ) -> Result:
         """Run a task that yields one result."""
         results = self.stream(task, *args, **kwargs)
-        if self._pause is None:
+        if self._check_cancelled is None:
             [result] = results
             return result
         with ThreadPoolExecutor(1) as thread:
             future = thread.submit(lambda: list(results))
             try:
                 while not wait([future], timeout=0.1).done:
-                    self._pause()
+                    self._check_cancelled()
             except BaseException:
                 self.close()
                 raise

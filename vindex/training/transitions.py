@@ -23,7 +23,7 @@ def timed_tightly(
     first, stop = host
     count = min(int(random.choice([1, 1, 1, 2, 2, 3, 4])), max(1, (stop - first) // 5))
     sign = 1 if random.random() < (0.85 if count == 1 else 0.5) else -1
-    state, moments = np.zeros(len(timeline.cuts)), []
+    state, moments = np.zeros(len(timeline.cuts), np.float32), []
     bounds = np.linspace(first, stop, count + 1).astype(int)
     for earliest, latest in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
         length = min(latest - earliest, int(random.lognormal(np.log(2.2), 0.45) + 1.5))
@@ -46,7 +46,7 @@ def timed_loosely(
     random: np.random.Generator,
 ) -> Timeline:
     """A faint change somewhere in each moment, as people label actions in a home video."""
-    state = np.zeros(len(timeline.cuts))
+    state = np.zeros(len(timeline.cuts), np.float32)
     for first, stop in moments:
         middle = random.normal((first + stop) / 2, 0.22 * (stop - first))
         state += _ramp(len(state), middle, random.uniform(1, 5))

@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+import vindex
 from tests.support import released
 from vindex.records import to_json
 
@@ -78,3 +79,20 @@ def test_it_keeps_its_collections_pictures_and_text(answers, library):
     agree(shown, answers["shown"], ("asset_id", "start", "end", "matched", "words"))
     [offline] = library.assets(state="offline")
     assert library.picture(offline.asset_id, 1)[8:12] == b"WEBP"
+
+
+@only_format_0002
+def test_an_upgrade_indexes_its_videos_as_a_new_build_does(answers, library, tmp_path):
+    before, assets = library.features("MAM-17"), [asset.asset_id for asset in library.assets()]
+    assert "too few pictures" in library.status().attention[-1]
+    report = library.upgrade()
+    [offline] = library.assets(state="offline")
+    assert (report.failed, [warning.path for warning in report.warnings]) == ([], [offline.path])
+    with vindex.Library(tmp_path / "new") as new:
+        new.add(library.footage("MAM-17"), asset_id="MAM-17")
+        assert library.features("MAM-17").tolist() == new.features("MAM-17").tolist()
+    assert library.features("MAM-17").tolist() != before.tolist()
+    assert ([asset.asset_id for asset in library.assets()], library.check()) == (assets, [])
+    agree(library.transcript("MAM-17"), answers["transcript"])
+    assert library.search("a photograph", within=[offline.asset_id], min_score=0)
+    assert library.upgrade().seconds == 0

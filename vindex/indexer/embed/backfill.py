@@ -13,6 +13,7 @@ from vindex.store import Snapshot, Transaction
 from vindex.store.assets import assets
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.assets.filters import Filter
+from vindex.store.content import contents
 from vindex.store.vectors import embeddings
 from vindex.system.disk import File
 
@@ -40,17 +41,46 @@ def fill(
     writer: Writer, report: Report, options: Options, paths: Collection[str] | None = None
 ) -> list[Problem]:
     """Reads only files among `paths`, if given. Returns the assets that it could not embed."""
-    failures, files, scanner = _Failures(), [], Scanner()
     due = _lacking(writer)
+    failures = _embed(writer, report, options, due, paths)
+    left = _lacking(writer) if due else {}
+    report.indexed += sum(len(due[content]) for content in due.keys() - left.keys())
+    return _problems(left, failures)
+
+
+def renew(writer: Writer, report: Report, options: Options, sparse: Collection[int]) -> None:
+    """Indexes these videos again. One whose file cannot be read stays as it is, with a warning."""
+    with writer.snapshot() as snapshot:
+        due = assets.holding(snapshot, sparse, Filter())
+    failures = _embed(writer, report, options, due, None)
+    with writer.snapshot() as snapshot:
+        left = {content: due[content] for content in contents.sparse(snapshot) if content in due}
+    report.indexed += sum(len(due[content]) for content in due.keys() - left.keys())
+    report.warnings += [
+        Problem(problem.path, f"it keeps its older, sparser pictures, since {problem.reason}")
+        for problem in _problems(left, failures)
+    ]
+
+
+def _embed(
+    writer: Writer,
+    report: Report,
+    options: Options,
+    due: dict[int, list[StoredAsset]],
+    paths: Collection[str] | None,
+) -> _Failures:
+    failures, files, scanner = _Failures(), [], Scanner()
     for holders in due.values():
         own = (entry for entry in holders if paths is None or entry.file in paths)
         files += [file for entry in own if (file := _unchanged(scanner, entry))][:1]
     if files:
         with contextlib.closing(extractor_for(writer, files, options)) as extractor:
-            Pipeline(writer, extractor, failures, report).run(files)
+            Pipeline(writer, extractor, failures, report, again=due.keys()).run(files)
         report.warnings += extractor.warnings
-    left = _lacking(writer) if due else {}
-    report.indexed += sum(len(due[content]) for content in due.keys() - left.keys())
+    return failures
+
+
+def _problems(left: dict[int, list[StoredAsset]], failures: _Failures) -> list[Problem]:
     return [
         Problem(entry.file or entry.asset.asset_id, _why(entry, failures))
         for holders in left.values()

@@ -23,7 +23,7 @@ from vindex.indexer.writer import Writer
 from vindex.media.types import Segment, Survey
 from vindex.records import Problem, Progress, Report
 from vindex.store import Snapshot, Transaction
-from vindex.store.content import checkpoints, contents, thumbnails
+from vindex.store.content import checkpoints, contents, surveys, thumbnails
 from vindex.store.content.checkpoints import Checkpoint
 from vindex.store.text import speech
 from vindex.system.disk import File
@@ -74,7 +74,10 @@ class Pipeline:
         extractor: Extractor,
         recorder: Recorder,
         report: Report,
+        again: Collection[int] = (),
     ) -> None:
+        """`again`: videos to embed although they have an embedding."""
+        self._again = again
         self._writer, self._extractor = writer, extractor
         self._recorder, self._report = recorder, report
         self._waiting: deque[File] = deque()
@@ -119,9 +122,7 @@ class Pipeline:
                     pass
                 elif survey is None:
                     self._recorder.ignore(transaction, file)
-                elif (
-                    content := contents.find(transaction, survey.digest)
-                ) and self._writer.has_embedded(transaction, content):
+                elif content := self._embedded(transaction, survey.digest):
                     self._recorder.attach(transaction, file, content)
                 elif survey.digest in self._videos:
                     self._videos[survey.digest].files.append(file)
@@ -130,6 +131,12 @@ class Pipeline:
         except UnreadableError as error:
             self._fail(file, error)
         return self._advance(file, 1, files=1)
+
+    def _embedded(self, snapshot: Snapshot, digest: str) -> int | None:
+        content = contents.find(snapshot, digest)
+        if content is None or content in self._again:
+            return None
+        return content if self._writer.has_embedded(snapshot, content) else None
 
     def _fail(self, file: File, error: UnreadableError) -> None:
         with self._writer.transaction() as transaction:
@@ -190,6 +197,7 @@ class Pipeline:
                     speech.add_subtitles(transaction, track, content=content)
             elif footage.damage:
                 contents.replace(transaction, content, footage)
+            surveys.renew_if_sparse(transaction, writer.space.stored, content, survey, footage)
             albums = {float(checkpoint.frames.edges[0]): checkpoint.album for checkpoint in parts}
             thumbnails.replace(transaction, content, albums)
             writer.publish(transaction, content, analysis)

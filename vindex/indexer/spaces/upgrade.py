@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vindex.errors import BusyError, UnavailableError, VindexError
-from vindex.indexer.embed.backfill import fill
+from vindex.indexer.embed.backfill import fill, renew
 from vindex.indexer.options import Options
 from vindex.indexer.spaces import opening
 from vindex.indexer.writer import ProgressReporter, Writer
@@ -16,6 +16,7 @@ from vindex.models.backbone import DEFAULT_MODEL
 from vindex.models.defining import Choice, define
 from vindex.models.space import Models
 from vindex.records import Problem, Report
+from vindex.store.content import contents
 from vindex.store.db import check
 from vindex.store.db.database import Database, WriteAccess
 from vindex.store.vectors import compaction, embeddings, spaces, vector_file
@@ -25,6 +26,7 @@ from vindex.store.vectors.spaces import StoredSpace
 # vectors in SQLite and in FAISS, at a byte for each dimension; and all its other data.
 _VECTORS_PER_SECOND, _OTHER_BYTES_PER_SECOND = 1.7, 150
 _SPARE_BYTES = 200 << 20  # for SQLite's write-ahead log
+_VIDEOS_PER_TURN = 100
 _FILES_NAMED = 20  # in an error
 
 
@@ -38,7 +40,8 @@ def upgrade(
 ) -> Report:
     """Embeds the footage in the chosen space, and then makes that space the current one.
 
-    If it is the current one already, this mends it: damaged videos are embedded again.
+    If it is the current one already, this mends it: damaged videos are embedded again. Either
+    way, so are the videos that an older version indexed with fewer pictures.
     """
     folder, report = database.folder, Report()
     with _only_upgrade(folder):
@@ -60,7 +63,21 @@ def upgrade(
                 if report.failed and not leave_behind:
                     raise _incomplete(report.failed, writer.space.stored)
                 opening.change_over(writer)
+        _renew_sparse(database, writer, report, options)
     return report
+
+
+def _renew_sparse(database: Database, writer: Writer, report: Report, options: Options) -> None:
+    """A few videos at a time, so that builds can have their turn in between."""
+    with database.snapshot() as snapshot:
+        sparse = contents.sparse(snapshot)
+    for first in range(0, len(sparse), _VIDEOS_PER_TURN):
+        with database.writer(writer.reporter.check_cancelled, wait=math.inf) as access:
+            writer = dataclasses.replace(writer, access=access)
+            with writer.snapshot() as snapshot:
+                opening.require_live(snapshot, writer.space.stored)
+            renew(writer, report, options, sparse[first : first + _VIDEOS_PER_TURN])
+            writer.compact(busy=first + _VIDEOS_PER_TURN < len(sparse))
 
 
 def _begin(

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from vindex.media.types import LANDMARK, Landmarks, VideoInfo
 from vindex.store.db.handles import Snapshot, Transaction
-from vindex.store.schema import contents, landmarks
+from vindex.store.schema import assets, contents, landmarks
 
 FOOTAGE_COLUMNS = [contents.c[field.name] for field in dataclasses.fields(VideoInfo)]
 
@@ -57,6 +57,12 @@ def incomplete(snapshot: Snapshot) -> list[int]:
     return list(
         snapshot.sql.scalars(select(contents.c.id).where(lacks_specs | contents.c.needs_probe))
     )
+
+
+def sparse(snapshot: Snapshot) -> list[int]:
+    """Videos that an older version indexed, with too few pictures to show their actions."""
+    held = select(assets.c.content).where(assets.c.content == contents.c.id).exists()
+    return list(snapshot.sql.scalars(select(contents.c.id).where(contents.c.is_sparse, held)))
 
 
 def replace(transaction: Transaction, content: int, footage: VideoInfo) -> None:
