@@ -14,7 +14,7 @@ from vindex.records import Event, Shot, Status
 from vindex.store import Snapshot
 from vindex.store.assets import assets
 from vindex.store.assets.assets import StoredAsset
-from vindex.store.content import checkpoints
+from vindex.store.content import checkpoints, contents
 from vindex.store.db import check
 from vindex.store.vectors import embeddings, frames, spaces, vector_file
 from vindex.store.vectors import events as stored_events
@@ -62,6 +62,11 @@ def _about_spaces(snapshot: Snapshot, current: StoredSpace, folder: Path) -> Ite
             yield f"A move to {model} has {videos} to go: vindex upgrade --model {model}"
     if has_files and not coming and current.definition.backbone != files.default_backbone():
         yield f"The default model, {DEFAULT_MODEL}, may find more. To move to it: vindex upgrade"
+    elif sparse := len(contents.sparse(snapshot)):
+        yield (
+            f"An older version indexed {sparse:,} of the videos, with too few pictures to show "
+            f"brief actions. To add them: vindex upgrade --model {current.definition.model}"
+        )
 
 
 def faults(snapshot: Snapshot, folder: Path) -> list[str]:
