@@ -25,7 +25,11 @@ def printable(text: str) -> str:
 
 
 def allow_any_character() -> None:
-    """Windows gives a pipe a code page of 256 characters. Any other encoding escapes the rest."""
+    """Printing must never fail on a name.
+
+    On Windows a pipe gets a code page of only 256 characters, so it is switched to UTF-8.
+    Characters that an encoding lacks are written as escapes.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             is_unset = os.name == "nt" and not os.environ.get("PYTHONIOENCODING")
@@ -50,7 +54,7 @@ def write_sheet(path: Path, jpeg: bytes) -> None:
 
 
 def short_path(path: str) -> str:
-    """Relative where it lies under the working folder."""
+    """Relative to the working folder, if it lies under that."""
     return printable(
         path.removeprefix(os.path.join(os.getcwd(), "")) if os.getcwd() != os.sep else path
     )

@@ -63,7 +63,7 @@ _search_options = stacked(
     ),
     click.option("--distinct", is_flag=True, help="Keep one hit of each group that look alike."),
     click.option("-k", type=int, default=10, show_default=True, help="How many moments, at most."),
-    click.option("--offset", type=int, default=0, help="Skip this many, to page."),
+    click.option("--offset", type=int, default=0, help="Skip this many hits, for the next page."),
     click.option(
         "--min-score",
         type=float,
@@ -226,7 +226,7 @@ def _request(library: "Library", words: tuple[str, ...], options: dict[str, Any]
 
 
 def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
-    """All of them, so that a malformed line stops the run before it has begun."""
+    """Reads every line first, so that a malformed one stops the run before any search."""
     rows = []
     for place, raw in json_lines.read(path):
         row = {key.strip().lower(): value for key, value in raw.items()}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 _WAIT_SECONDS = 3.0
 _OPERATORS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
-# The signs of other languages are recognised only to be refused: they would match nothing.
+# It also matches signs such as !=, == and <>, so that they are refused and not read as values.
 _CONDITION = re.compile(r"(.*?)(?:\s*(?=[<>!]))?([<>!=]=|=[<>](?=\s*\d)|<>|[<>=])(.*)", re.DOTALL)
 
 
@@ -84,7 +84,7 @@ def pairs(
 def _metadata(
     _: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, Any] | None:
-    """A command line cannot tell the number 2024 from the text "2024", so both match."""
+    """Reads --where. `year=2024` matches both the number and the text '2024'."""
     equal: dict[str, list[Any]] = {}
     ranges: dict[str, dict[str, Any]] = {}
     for value in values:
@@ -139,7 +139,10 @@ def model_options(about_model: str) -> Callable[[Command], Command]:
 
 filter_options = stacked(
     click.option(
-        "--within", metavar="ASSET_OR_FOLDER", multiple=True, help="Only here. Repeatable."
+        "--within",
+        metavar="ASSET_OR_FOLDER",
+        multiple=True,
+        help="Only in this asset, file or folder. Repeatable.",
     ),
     click.option(
         "--where",

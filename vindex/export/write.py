@@ -1,4 +1,4 @@
-"""Chooses the format from the target's name, and writes it."""
+"""Chooses an export's format from the target's name, and writes it."""
 
 import contextlib
 import errno

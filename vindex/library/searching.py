@@ -59,6 +59,7 @@ class Searcher(LibraryBase):
             if words is not None:
                 Phrase.asked(arguments.query(words))  # raises if they hold nothing to look up
         text = None if text is None else arguments.query(text)
+        distinct = arguments.flag("distinct", distinct)
         allowed = filter_of(filters)
         page = Page(*arguments.page(k, offset), arguments.number("min_score", min_score, 0, 1))
         with self._reading() as (snapshot, space):

@@ -23,15 +23,17 @@ from vindex.vectors.floats import Vectors
 
 class Videos(LibraryBase):
     def events(self, asset: PathLike) -> list[Event]:
+        """The stretches that vindex divided the video into, without any query."""
         with self._reading() as (snapshot, space):
             return overview.events(snapshot, space.stored, entry_of(snapshot, asset))
 
     def shots(self, asset: PathLike) -> list[Shot]:
-        """From cut to cut. Those of imported features are estimated from the features."""
+        """The stretches from cut to cut. For imported features, the cuts are estimated."""
         with self._reading() as (snapshot, space):
             return overview.shots(snapshot, space.stored, entry_of(snapshot, asset))
 
     def transcript(self, asset: PathLike) -> list[Line]:
+        """Its subtitles or transcribed speech, line by line."""
         with self._entry(asset) as (snapshot, entry):
             content_of(entry)
             return transcript(snapshot, entry)
@@ -97,7 +99,7 @@ class Videos(LibraryBase):
         return clip.start, clip.end
 
     def audio_tracks(self, asset: PathLike) -> list[int]:
-        """How many channels each has."""
+        """The number of channels in each audio track."""
         return self._workers.call(tasks.sound.track_channels, str(self.footage(asset)))
 
     def preview(

@@ -9,8 +9,9 @@ from vindex.query.compose.pictures import mean_look
 from vindex.query.types import Example, Hit
 from vindex.store import Snapshot
 
-# Two hits are alike within this distance, where 1 lies between unrelated frames.
-_ALIKE_WITHIN = 0.25
+# Two hits are alike within this distance, where 1 lies between unrelated frames. In the training
+# clips, shots this near are of one set-up. At 0.25 they are often only of one kind.
+_ALIKE_WITHIN = 0.15
 
 
 def distinct(snapshot: Snapshot, space: Space, hits: Iterable[Hit]) -> Iterator[Hit]:

@@ -21,16 +21,16 @@ _LAST_INSTANT_OF_A_DAY = 86_400 - 1e-4
 
 
 class OnlyId(str):
-    """Text that is never read as a path, whatever it holds."""
+    """Text that is never read as a path, even if it has a separator."""
 
 
 def selection(label: str, values: Names) -> Selection:
-    """Text is an id. If no asset has it, and it has a separator, it is a path."""
+    """A `Path` is a path. A `str` is an id, or else a path if it has a separator."""
     given = arguments.several(label, values)
-    texts = [arguments.name(one) for one in given if isinstance(one, str)]
+    texts = [arguments.name(value) for value in given if isinstance(value, str)]
     return Selection(
         tuple(texts),
-        tuple(arguments.path(one) for one in given if not isinstance(one, str)),
+        tuple(arguments.path(value) for value in given if not isinstance(value, str)),
         tuple(
             (text, arguments.path(text))
             for text in texts
@@ -59,18 +59,13 @@ def with_file_names(snapshot: Snapshot, allowed: Filter) -> Filter:
     return Filter(tuple(map(resolved, allowed.conditions)))
 
 
-def shelf_of(state: State | None, name: str | None, given: Filters) -> AssetQuery:
-    if state is not None:
-        arguments.known([str(state)], STATES, "state")
-    part = None if name is None or str(name).strip() == "" else arguments.name(name).strip()
-    return AssetQuery(filter_of(given), state, part)
-
-
 def asset_query(
     snapshot: Snapshot, state: State | None, name: str | None, given: Filters
 ) -> AssetQuery:
-    query = shelf_of(state, name, given)
-    return dataclasses.replace(query, allowed=with_file_names(snapshot, query.allowed))
+    if state is not None:
+        arguments.known([str(state)], STATES, "state")
+    part = None if name is None or str(name).strip() == "" else arguments.name(name).strip()
+    return AssetQuery(with_file_names(snapshot, filter_of(given)), state, part)
 
 
 def folders(given: Names) -> tuple[str, ...]:
@@ -112,6 +107,7 @@ def _recording_time(label: str, value: Any) -> str:
 
 
 def _written(value: Any) -> Any:
+    """A date as ISO text. Any other value stays as it is."""
     return value.isoformat() if isinstance(value, datetime.date) else value
 
 
@@ -119,7 +115,7 @@ def _where(given: Mapping[str, Any]) -> Iterator[OneOf | Range]:
     if len(given) > limits.WHERE_KEYS:
         raise VindexError(f"where has {len(given)} keys; the limit is {limits.WHERE_KEYS}.")
     plain = {
-        name: {key: _written(one) for key, one in value.items()}
+        name: {key: _written(bound) for key, bound in value.items()}
         if isinstance(value, Mapping)
         else value
         for name, value in given.items()

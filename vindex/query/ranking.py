@@ -26,7 +26,7 @@ def rank(hits: Iterable[Hit], request: Request, words: Words) -> Iterator[Hit]:
 
 
 def page_of(ranked: Iterator[Hit], page: Page, tuning: Tuning) -> tuple[list[Hit], list[Hit]]:
-    """The hits and, if nothing at all reaches the cut-off, the nearest misses."""
+    """The page's hits, and the nearest misses if nothing at all reaches the cut-off."""
     first = list(itertools.islice(ranked, 1))
     ranked = itertools.chain(first, ranked)
     if first and first[0].score < page.min_score and not page.offset:

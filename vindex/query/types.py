@@ -63,7 +63,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Candidate:
-    """An event on the shortlist."""
+    """An event that may hold a moment, with its score."""
 
     embedding: Embedding
     holders: Sequence[StoredAsset]  # the allowed assets that hold its video

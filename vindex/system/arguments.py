@@ -50,7 +50,7 @@ def query(value: object) -> str:
 
 
 def prose(label: str, value: object, longest: int) -> str:
-    """What a person wrote, which may be nothing. Unlike a file's name, it must be Unicode."""
+    """Text that a person wrote. It may be empty but, unlike a file's name, must be Unicode."""
     if isinstance(value, str) and not value.strip():
         return ""
     words = text(label, value, longest)
@@ -75,7 +75,7 @@ def path(value: object) -> str:
 
 
 def footage(value: object) -> str:
-    """A path that is to be opened, which may have been typed on another system."""
+    """A path to open, spelt as its disk spells it. Systems compose accents in different ways."""
     return names.on_disk(path(value))
 
 
@@ -120,6 +120,12 @@ def page(k: object, offset: object) -> tuple[int, int]:
     return count, whole("offset", offset, 0, limits.HITS - count)
 
 
+def flag(label: str, value: object) -> bool:
+    if value not in (True, False):
+        raise wrong(label, "true or false", value)
+    return bool(value)
+
+
 def mapping(label: str, value: Any) -> Mapping[Any, Any]:
     if not isinstance(value, Mapping):
         raise wrong(label, "a dictionary", value)
@@ -127,19 +133,18 @@ def mapping(label: str, value: Any) -> Mapping[Any, Any]:
 
 
 def metadata(label: str, value: Any) -> dict[str, Any]:
+    """JSON of a bounded depth and size. It is walked level by level, since it may hold itself."""
     level: list[Any] = [mapping(label, value)]
     for _ in range(limits.METADATA_DEPTH):
-        level = list(
-            {id(one): one for one in level if isinstance(one, Mapping | list | tuple)}.values()
-        )
-        if any(
-            not isinstance(key, str) for one in level if isinstance(one, Mapping) for key in one
+        containers = {id(it): it for it in level if isinstance(it, Mapping | list | tuple)}.values()
+        if not all(
+            isinstance(key, str) for it in containers if isinstance(it, Mapping) for key in it
         ):
             raise VindexError(f"{label} has a key that is not text.")
         level = [
-            item for one in level for item in (one.values() if isinstance(one, Mapping) else one)
+            child for it in containers for child in (it.values() if isinstance(it, Mapping) else it)
         ]
-    if any(isinstance(one, Mapping | list | tuple) for one in level):
+    if any(isinstance(child, Mapping | list | tuple) for child in level):
         raise VindexError(f"{label} is nested deeper than the limit of {limits.METADATA_DEPTH}.")
     try:
         size = len(json.dumps(dict(value), allow_nan=False, ensure_ascii=False).encode())
@@ -151,11 +156,11 @@ def metadata(label: str, value: Any) -> dict[str, Any]:
 
 
 def known(given: Iterable[str], valid: Collection[str], noun: str = "option") -> None:
-    """The one place where names are refused: a misspelt filter must never allow everything."""
-    for one in given:
-        if one not in valid:
+    """Refuses an unknown name. A misspelt filter that was ignored would allow everything."""
+    for word in given:
+        if word not in valid:
             listing = f"There are: {', '.join(valid)}." if valid else "None is taken here."
-            raise VindexError(f"There is no {noun} called {one!s:.80}. {listing}")
+            raise VindexError(f"There is no {noun} called {word!s:.80}. {listing}")
 
 
 def is_clock_time(value: object) -> bool:
@@ -185,6 +190,7 @@ def span(start: object, end: object, duration: float) -> tuple[float, float]:
 
 
 def picture(value: object) -> bytes:
+    """The bytes of a picture's file, given as bytes or as a path."""
     if not isinstance(value, bytes):
         try:
             with open(path(value), "rb") as file:

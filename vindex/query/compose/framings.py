@@ -25,7 +25,8 @@ class Definition:
 
 
 _SHOT = r"(?:shot|view|footage|picture)s?"
-_CLOSE = ("a close-up shot", "an extreme close-up of a detail")
+_CLOSE = ("a close-up of a face", "a close-up of hands", "a close-up of an object on a table")
+_DETAIL = ("a close-up shot", "an extreme close-up of a detail")
 _WIDE = ("a wide shot", "a wide view of a whole scene from far away")
 _MEDIUM = ("a medium shot of a person from the waist up",)
 _DAY, _NIGHT = ("a scene in daylight", "a bright day"), ("a scene at night", "a dark night")
@@ -36,24 +37,25 @@ DEFINITIONS = {
     "close-up": Definition(
         rf"(?:(?:extreme|big) )?close[- ]?ups?(?: {_SHOT})?|(?:close|tight|macro|detail) {_SHOT}",
         _CLOSE,
-        _WIDE + _MEDIUM,
+        ("a wide shot of people in a room", "a wide shot of a place", *_MEDIUM, *_GRAPHIC),
+        cut_off=0.2,
     ),
     "wide": Definition(
         rf"(?:(?:extreme|very) )?(?:wide(?:[- ]angle)?|long) {_SHOT}",
         _WIDE,
-        _CLOSE + _MEDIUM,
+        _DETAIL + _MEDIUM,
         cut_off=0.8,
     ),
     "aerial": Definition(
         rf"(?:aerial|drone|bird'?s[- ]eye) {_SHOT}|aerials|^aerial|(?:seen )?from the air",
         ("an aerial view", "a drone shot from high above"),
-        ("a view from the ground", "a shot at eye level", *_CLOSE[:1], *_GRAPHIC),
+        ("a view from the ground", "a shot at eye level", _DETAIL[0], *_GRAPHIC),
         cut_off=0.8,
     ),
     "establishing shot": Definition(
         rf"establishing {_SHOT}|establishers?",
         ("a wide view of a building from outside", "a wide view of a city", "a wide landscape"),
-        _CLOSE[:1] + _MEDIUM + _INSIDE + _GRAPHIC,
+        _DETAIL[:1] + _MEDIUM + _INSIDE + _GRAPHIC,
     ),
     "night": Definition(
         rf"(?:at|by|in the|during the) night(?:[- ]?time)?(?=$|,| (?:in|on|at|with|without|and)\b)"

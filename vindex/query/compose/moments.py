@@ -52,7 +52,7 @@ def parts_that_hold(snapshot: Snapshot, criteria: Criteria, hit: Hit) -> Iterato
     """The decoder knows only `criteria.query`, so its span may run over what is not wanted."""
     edges, vectors = events_during(snapshot, criteria.space, hit)
     logits = criteria.logits(vectors)
-    holds = logits > min(0, logits.max()) - PARAMETERS.weakest_slack
+    holds = logits > min(0, logits.max()) - PARAMETERS.moment_slack
     if (unwanted := criteria.unwanted(vectors)).max() > 0:
         holds &= unwanted < -PARAMETERS.clearly_absent_by
     changes = np.flatnonzero(np.diff(holds, prepend=False, append=False)).tolist()

@@ -9,7 +9,9 @@ class Parameters:
     # more than this above the worst of them: a second thing in a picture scores low.
     weakest_slack: float = 2.0
     # A single subject may score this much above its own logit, if its framing is clearly right.
-    framed_slack: float = 0.7
+    framed_slack: float = 1.0
+    # A moment is divided where an event falls this far under the cut-off.
+    moment_slack: float = 0.7
     # An unwanted thing counts as present from this logit, for the same reason.
     present_from: float = -1.7
     # In a moment where it is present somewhere, the rest is kept only if it scores this much lower.
@@ -20,6 +22,8 @@ class Parameters:
     unlike_from: float = 0.8
     # What a sequence loses for each second between two of its steps.
     cost_per_gap_second: float = 0.05
+    # By how much the steps of a sequence must fit their own events better than each other's.
+    least_contrast: float = 0.6
     # A sequence is looked for among this many of the best events for each step.
     events_per_step: int = 20_000
 

@@ -4,8 +4,11 @@ It knows a few joining words and no grammar. Text in double quotes is never divi
 would leave nothing to look for, as with "no parking sign", the text is taken whole.
 """
 
+import functools
 import re
 
+from vindex.models import verbs
+from vindex.models.reference import vocabulary
 from vindex.query.compose.framings import DEFINITIONS
 from vindex.query.types import Condition, Framing, Step
 
@@ -101,9 +104,30 @@ def _exclusion(text: str) -> Condition:
 
 
 def _with_subject(part: str, first: str) -> str:
-    """After "eggs are whisked", "cooked in a pan" means "eggs are cooked in a pan"."""
-    subject = _AUXILIARY.match(first)
-    return f"{subject[0]} {part}" if subject and _PARTICIPLE.match(part) else part
+    """Gives a later step that begins with a verb the subject of the first.
+
+    After "eggs are whisked", "cooked in a pan" means "eggs are cooked in a pan". After "a man sits
+    down", "stands up" means "a man stands up".
+    """
+    if (subject := _AUXILIARY.match(first)) and _PARTICIPLE.match(part):
+        return f"{subject[0]} {part}"
+    words = first.split()
+    verb_at = next((at for at, word in enumerate(words) if at and _is_verb(word)), 0)
+    return " ".join([*words[:verb_at], part]) if _is_verb(part.partition(" ")[0]) else part
+
+
+def _is_verb(word: str) -> bool:
+    """Whether it is the present tense of a common verb, such as "runs"."""
+    if not (match := re.fullmatch(r"([a-z]{2,}?)e?s", word.lower())):
+        return False
+    stem, sentence = match[1], f"a man {word} the door"
+    is_listed = not _vocabulary_words().isdisjoint({f"{stem}ing", f"{stem}{stem[-1]}ing"})
+    return is_listed or bool(verbs.change_in(sentence)) or verbs.names_brief_action(sentence)
+
+
+@functools.cache
+def _vocabulary_words() -> frozenset[str]:
+    return frozenset(" ".join(vocabulary()).split())
 
 
 def _says_much(text: str) -> bool:

@@ -113,7 +113,8 @@ def _allowed_chains(
         for owner, row, logit in zip(owners, ids[batch], logits[batch], strict=True):
             if (video := videos.get(owner)) and video.content in holders:
                 spans = np.transpose(events.frames_of(row)).tolist()
-                parts = (Candidate(video, holders[video.content], *span, 1) for span in spans)
+                own = holders[video.content]
+                parts = (Candidate(video, own, first, stop, 1) for first, stop in spans)
                 yield _Chain(tuple(parts), score_of(logit))
 
 
@@ -132,7 +133,8 @@ def _judged(snapshot: Snapshot, steps: Sequence[Criteria], chain: _Chain) -> Ite
         (fits[a][a] - fits[a][b] + fits[b][b] - fits[b][a]) / 2
         for a, b in itertools.pairwise(range(len(steps)))
     ]
-    logit = min(own.mean(), own.min() + PARAMETERS.weakest_slack, *contrasts)
+    ordered = min(contrasts) - PARAMETERS.least_contrast
+    logit = min(own.mean(), own.min() + PARAMETERS.weakest_slack, ordered)
     yield dataclasses.replace(chain, score=min(chain.score, score_of(logit)))
 
 

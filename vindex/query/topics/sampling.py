@@ -29,7 +29,7 @@ class Sample:
 
     def candidate(self, row: int, score: float) -> Candidate:
         event = self.events.ids[row]
-        video, (first, stop) = self.videos[events.embedding_of(event)], events.frames_of(event)
+        video, (first, stop) = self.videos[int(events.embedding_of(event))], events.frames_of(event)
         return Candidate(video, self.holders[video.content], int(first), int(stop), score)
 
     def asset_count(self, rows: NDArray[np.intp]) -> int:

@@ -63,8 +63,8 @@ def _with_roles(kind: Any, form: str) -> Any:
         for name, about in _ROLES.items()
     }
     about = 'What is seen. It may be "A and then B" or "A without B".'
-    query = str | None, Field(None, description=about)
-    return pydantic.create_model("Conditions", __base__=Strict, query=query, **fields)
+    fields["query"] = str | None, Field(None, description=about)
+    return pydantic.create_model("Conditions", __base__=Strict, **fields)
 
 
 _Condition = str | Span | Picture
@@ -307,7 +307,9 @@ def _texts_in_url(search: SearchInUrl) -> dict[str, Any]:
 
 
 def _as_hits(access: Access, moments: Sequence[Moment], has_metadata: bool) -> list[dict[str, Any]]:
-    hits = [vars(moment) | {"thumbnail_url": _thumbnail_url(moment)} for moment in moments]
+    hits: list[dict[str, Any]] = [
+        vars(moment) | {"thumbnail_url": _thumbnail_url(moment)} for moment in moments
+    ]
     if has_metadata and moments:
         assets = access.library.assets(within=[moment.asset_id for moment in moments])
         metadata = {asset.asset_id: asset.metadata for asset in assets}
