@@ -19,6 +19,12 @@ from vindex.models.backbone.runtime import Backbone
 _SEEDS = range(5)
 # Only some frames of high definition are decoded, and a camera puts no keyframe on a cut.
 _CAMERA = "-c:v libx264 -preset veryfast -g 30 -sc_threshold 0 -bf 0 -b:v 4M -an"
+_ACTIONS = (
+    ("actions", "actions/queries.jsonl", "change"),
+    ("actions", "actions/queries.jsonl", "action"),
+    ("real", "real/queries.jsonl", "action"),
+    ("charades", "charades/changes.jsonl", "change"),
+)
 _RULE_SHARES = (0.3, 0.5, 0.7, 0.85)
 
 
@@ -37,6 +43,11 @@ def main(bench):
         plain, videos = bench.tool("plain_pipeline"), bench.kit / "data/real/videos"
         run(*plain, "build", videos, "--index", (windows := bench.fresh("index")))
         show("real, the baseline", sightings.score(list(map(str, plain)), str(windows), real))
+        for name, file, kind in _ACTIONS:
+            rows = [row for row in bench.lines(file) if row["kind"] == kind]
+            show(f"{name}, kind {kind}", sightings.score(VINDEX, str(indexes[name]), rows))
+        rows = bench.lines("charades/video_queries.jsonl")
+        show("charades, as video", timed.score(VINDEX, str(indexes["home videos"]), rows))
         words = bench.lines("reels/words.jsonl")
         show("reels, words", sightings.score(VINDEX, str(indexes["reels"]), words))
         for name in ("reels", "charades"):
@@ -59,7 +70,8 @@ def main(bench):
 
 
 def _indexes(bench):
-    folders = {name: bench.kit / "data" / name for name in ("real", "reels")}
+    folders = {name: bench.kit / "data" / name for name in ("real", "reels", "actions")}
+    folders["home videos"] = bench.kit / "data/charades"
     folders["camera"] = bench.made("camera", lambda out: _record_anew(folders["real"], out))
     for seed in _SEEDS:
         command = [*bench.tool("make_fast_cuts"), folders["real"], "--seed", seed]
@@ -101,8 +113,8 @@ def _in_process(*scorers):
         with vindex.Library(index) as library:
             options = {"k": k, "min_score": 0 if flags else 0.5}
             answers = (
-                library.search(one["query"], within=one.get("within"), **options)
-                for one in requests
+                library.search(request["query"], within=request.get("within"), **options)
+                for request in requests
             )
             return [list(map(vars, hits)) for hits in answers]
 
@@ -117,7 +129,7 @@ def _placing(bench, indexes, timed, sightings):
     def first(name, rows, within):
         """The overlap of each query's first hit with its answer."""
         listed = timed.run([indexes[name], ""])
-        ids = {Path(one["path"] or one["asset_id"]).stem: one["asset_id"] for one in listed}
+        ids = {Path(asset["path"] or asset["asset_id"]).stem: asset["asset_id"] for asset in listed}
         truths = [row | {"asset_id": ids[row["video"]]} for row in rows if row["video"]]
         asked = [
             {"query": row["query"], "within": [row["asset_id"]] if within else None}
@@ -161,4 +173,6 @@ def _cuts(bench, index):
         recalled += list(errors.min(axis=1)[np.minimum(gaps[:-1], gaps[1:]) >= 1.2] <= 0.5)
         right += list(errors.min(axis=0) <= 0.5)
     shares = {"recall": recalled, "precision": right}
-    return ", ".join(f"{name} {np.mean(one):.1%} of {len(one)}" for name, one in shares.items())
+    return ", ".join(
+        f"{name} {np.mean(marks):.1%} of {len(marks)}" for name, marks in shares.items()
+    )

@@ -1,14 +1,14 @@
 """The control for the decoder: a rule with no training, on the same shortlist and evidence.
 
-Take the frame with most evidence, grow while the evidence stays over a share of that, and move
-each end onto a cut that lies within a frame of it.
+Take the frame with most evidence, of look and change together, grow while the evidence stays over
+a share of that, and move each end onto a cut that lies within a frame of it.
 """
 
 from unittest import mock
 
 import numpy as np
 
-from vindex.models.grounder.runtime import evidence_of
+from vindex.models.grounder.runtime import frame_cues
 from vindex.query.visual.grounding import _Decoder, _Span
 from vindex.store.vectors import frames
 
@@ -20,7 +20,7 @@ def by_rule(share):
         found = frames.read(
             decoder._snapshot, decoder._space.stored, video.id, room.first, room.stop
         )
-        evidence = evidence_of(found.features, decoder._query)
+        evidence = frame_cues(found, decoder._query, decoder._space.reference)[:, 0]
         near = max(0, event.first - room.first - _NEAR_FRAMES)
         peak = near + int(evidence[near : event.stop - room.first + _NEAR_FRAMES].argmax())
         low = np.flatnonzero(evidence < evidence[peak] - (1 - share) * abs(evidence[peak]))

@@ -28,7 +28,7 @@ from vindex.vectors.frames import Frames
 _KINDS = ("edit", "brief shots", "scene", "sustained", "take", "visits", "actions")
 # Features that were imported are often of single takes; the indexer's, of footage with real cuts.
 _SHARES = {
-    True: (0.35, 0.11, 0.19, 0.16, 0.01, 0.06, 0.12),
+    True: (0.31, 0.1, 0.16, 0.13, 0.13, 0.06, 0.11),
     False: (0.22, 0.08, 0.05, 0.08, 0.47, 0.08, 0.02),
 }
 _CHANGE_SHARES = {"take": 0.55, "visits": 0.4, "sustained": 0.25, "edit": 0.1}  # of sentences
@@ -81,7 +81,7 @@ class Simulator:
             return self._of_change(kind, timeline, asked, random)
         window = self._labelled(timeline, asked, random)
         if not window.moments or kind in ("take", "visits"):
-            return _called_brief(window, is_sentence * 0.15, random)
+            return _called_brief(window, is_sentence * 0.08, random)
         if kind == "actions":
             return _with_actions(window, random)
         narrowed = {"scene": 1, "brief shots": 0.4, "sustained": 0.45 * is_sentence}.get(kind, 0)
@@ -236,10 +236,12 @@ def _with_actions(window: LabelledWindow, random: np.random.Generator) -> Labell
     cues, moments = window.cues.copy(), list[Span]()
     level, gain = cues[:, 0].mean(), random.lognormal(np.log(1.6), 0.55)
     cues[:, 0] = level + random.uniform(-1, 1.5) + (cues[:, 0] - level) * random.uniform(0.3, 1)
-    count = min(int(random.choice([1, 1, 1, 2, 2, 3, 4])), max(1, len(cues) // 5))
+    window = _called_brief(window, 0.65, random)
+    usual = 2 if window.query.is_brief else 5  # frames
+    count = min(int(random.choice([1, 1, 1, 2, 2, 3, 4])), max(1, len(cues) // (usual + 3)))
     times = np.arange(len(cues))
     for earliest, latest in itertools.pairwise(np.linspace(0, len(cues), count + 1).astype(int)):
-        length = min(latest - earliest, int(random.lognormal(np.log(2), 0.55)) + 1)
+        length = min(latest - earliest, int(random.lognormal(np.log(usual), 0.5)) + 1)
         first = int(random.integers(earliest, latest - length + 1))
         away = np.maximum(first - times, times - (first + length - 1)).clip(0)
         # The moments before and after an action look a little like it.
@@ -247,7 +249,7 @@ def _with_actions(window: LabelledWindow, random: np.random.Generator) -> Labell
         shape = np.where(away, near, random.uniform(0.8, 1.1, len(cues)))
         cues[:, 0] += gain * random.uniform(0.75, 1.15) * shape
         moments.append((first, int(first + length)))
-    return _called_brief(replace(window, cues=cues, moments=moments), 0.75, random)
+    return replace(window, cues=cues, moments=moments)
 
 
 def _at_peaks(window: LabelledWindow, random: np.random.Generator) -> LabelledWindow:

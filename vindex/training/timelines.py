@@ -39,7 +39,7 @@ class Timeline:
         """As if the indexer had embedded only where the picture changed."""
         steps = (np.diff(self.frames, axis=0, prepend=self.frames[:1]) ** 2).sum(axis=1) + 1e-6
         changed = (steps * random.lognormal(0, 0.4, len(steps))).cumsum()
-        runs = changed // (np.median(steps) * random.uniform(2, 8))
+        runs = changed // (np.median(steps) * random.uniform(1, 4))
         first, stop = (np.searchsorted(runs, runs, side) for side in ("left", "right"))
         return replace(self, frames=self.frames[(first + stop) // 2])
 

@@ -26,7 +26,7 @@ def timed_tightly(
     state, moments = np.zeros(len(timeline.cuts), np.float32), []
     bounds = np.linspace(first, stop, count + 1).astype(int)
     for earliest, latest in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
-        length = min(latest - earliest, int(random.lognormal(np.log(2.2), 0.45) + 1.5))
+        length = min(latest - earliest, int(random.lognormal(np.log(3), 0.4) + 1.5))
         start = int(random.integers(earliest, latest - length + 1))
         is_abrupt = random.random() < 0.3  # The indexer kept only a picture before, and one after.
         state += sign * _ramp(len(state), start + length / 2, 0.1 if is_abrupt else length - 1)
