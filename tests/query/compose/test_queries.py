@@ -53,6 +53,14 @@ def test_a_sequence_is_one_moment_in_the_order_asked(films):
     assert films.restricted(within="apart").search("a cat and then a cup of coffee") == []
 
 
+def test_a_framing_alone_gives_whole_shots_and_divides_day_from_night(films):
+    assert places(films.search("at night", within="backward", k=1, min_score=0)) == [
+        ("backward", 0, 10)
+    ]
+    assert films.search("galaxies", within="backward")
+    assert films.search("galaxies in daylight", within="backward") == []
+
+
 def test_steps_may_be_pictures_and_moments(films):
     hits = films.search("an astronaut", then=[ROCKET, ("backward", 0, 10)])
     assert places(hits) == [("launch", 0, 22)]

@@ -31,10 +31,11 @@ class Criteria:
     query: Query
     required: tuple[Query, ...] = ()  # An event scores no more than it does for any of these.
     excluded: tuple[Query, ...] = ()  # An event that reaches the cut-off of one is ruled out.
+    has_subject: bool = True  # False if only framings are wanted
 
     @property
     def is_plain(self) -> bool:
-        return not (self.required or self.excluded)
+        return self.has_subject and not (self.required or self.excluded)
 
     def logits(self, vectors: NDArray[np.int8]) -> Vectors:
         """Of stored events. Those that are ruled out get minus infinity."""
@@ -75,7 +76,8 @@ def criteria_of(snapshot: Snapshot, space: Space, workers: WorkerPool, step: Ste
         queries = embedded([condition], PARAMETERS.unlike_from)
         excluded += [lowered(query, lower_by) for query in queries]
     query = _mean([*subjects, *wanted_framings])
-    return Criteria(space, query, tuple(required) if len(required) > 1 else (), tuple(excluded))
+    caps = tuple(required) if len(required) > 1 else ()  # A single one would equal `query`.
+    return Criteria(space, query, caps, tuple(excluded), has_subject=bool(subjects))
 
 
 def readings_of(

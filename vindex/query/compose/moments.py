@@ -1,6 +1,7 @@
 """Moments that meet all the conditions of one step."""
 
 import dataclasses
+import functools
 import heapq
 import math
 from collections import defaultdict
@@ -34,8 +35,26 @@ def moments(
         if logit > -math.inf:
             yield dataclasses.replace(candidate, score=min(candidate.score, score_of(logit)))
 
-    hits = ground(snapshot, space, criteria.query, rescored(candidates, judged), tuning)
+    best = rescored(candidates, judged)
+    if criteria.has_subject:
+        hits = ground(snapshot, space, criteria.query, best, tuning)
+    else:
+        hits = _shots_of(snapshot, best)
     return rescored(hits, lambda hit: parts_that_hold(snapshot, criteria, hit))
+
+
+def _shots_of(snapshot: Snapshot, candidates: Iterable[Candidate]) -> Iterator[Hit]:
+    """The shot around each event, once. A framing belongs to a shot, and needs no decoder."""
+    times = functools.lru_cache(maxsize=64)(functools.partial(frames.read_times, snapshot))
+    given = set[tuple[int, int]]()
+    for event in candidates:
+        edges, cuts = times(event.embedding)
+        bounds = np.flatnonzero(np.concatenate([[True], cuts[:-1], [True]]))
+        after = int(np.searchsorted(bounds, event.first_frame, side="right"))
+        if (event.embedding.id, after) not in given:
+            given.add((event.embedding.id, after))
+            start, end = edges[bounds[after - 1 : after + 1]].tolist()
+            yield Hit(event.holders, start, end, event.score)
 
 
 def either(rankings: Sequence[Iterator[Hit]]) -> Iterator[Hit]:

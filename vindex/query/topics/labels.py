@@ -31,7 +31,8 @@ _VAGUE = frozenset(
     | {"subtitles", "text", "title", "credits", "end credits", "logo", "a logo appears"}
     | {"blurry", "a blurry picture", "an out of focus picture", "a lens cap", "a very dark picture"}
     | {"a black screen", "a blank white screen", "a solid blue screen", "a plain grey background"}
-    | {"a fade to black", "colour bars", "a countdown leader"}
+    | {"a fade to black", "colour bars", "a countdown leader", "documentary", "trailer"}
+    | {"red", "green", "blue", "yellow", "pink", "purple", "someone is holding something"}
 )
 
 
