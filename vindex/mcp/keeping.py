@@ -14,7 +14,7 @@ from vindex.errors import TakenError, VindexError
 from vindex.mcp.caller import Caller
 from vindex.mcp.moments import ChosenMoment, described
 from vindex.mcp.tool import Answer, Tool, brief, page
-from vindex.records import Collection, Select
+from vindex.records import Select
 from vindex.system import limits
 
 _PAGE = 100
@@ -90,7 +90,7 @@ class Export(_UnrestrictedTool):
     format: Literal["xml", "fcpxml", "edl", "otio", "csv", "mp4", "clips"]
     """xml is a timeline for Premiere Pro, fcpxml for Final Cut Pro, and edl and otio for most
     programs. csv is a table, mp4 one video of all the moments, and clips a folder of videos."""
-    moments: list[ChosenMoment] | None = Field(None, max_length=limits.SELECTS)
+    moments: list[ChosenMoment] = Field([], max_length=limits.SELECTS)
     """In their order. Give either these or a collection."""
     collection: str | None = None
     """A collection's name."""
@@ -110,13 +110,17 @@ class Export(_UnrestrictedTool):
     def answer(self, caller: Caller) -> Answer:
         assert caller.export_folder
         target = self._target(caller.export_folder)
-        chosen, spans = self._chosen(caller)
+        if (self.collection is None) == (not self.moments):
+            raise VindexError("Give either moments or a collection.")
+        kept = None if self.collection is None else caller.library.collections.get(self.collection)
+        spans = [it for it in kept.selects if not it.problem] if kept else self.moments
         is_video = self.format in ("mp4", "clips")
         if is_video and self._running_time(spans) > _VIDEO_SECONDS:
             raise VindexError(
                 f"The video of one export may last {_VIDEO_SECONDS // 60} minutes. "
                 "Set clip_seconds or total_seconds."
             )
+        chosen = kept or _checked(caller, self.moments)
         options = self.model_dump(include={"editor", "handles", "clip_seconds", "total_seconds"})
         with caller.decoding() if is_video else contextlib.nullcontext():
             files = caller.library.export(chosen, target, title=self.name, **options)
@@ -135,17 +139,6 @@ class Export(_UnrestrictedTool):
             raise VindexError(f"{target} exists already. Choose another name.")
         return target
 
-    def _chosen(
-        self, caller: Caller
-    ) -> tuple[Collection | list[dict[str, Any]], Sequence[Select | ChosenMoment]]:
-        """What `Library.export` takes, and the moments in it."""
-        if self.moments and self.collection is None:
-            return _checked(caller, self.moments), self.moments
-        if self.collection is not None and not self.moments:
-            collection = caller.library.collections.get(self.collection)
-            return collection, [select for select in collection.selects if not select.problem]
-        raise VindexError("Give either moments or a collection.")
-
     def _running_time(self, spans: Sequence[Select | ChosenMoment]) -> float:
         longest = self.clip_seconds or math.inf
         seconds = sum(min(span.end - span.start, longest) + 2 * self.handles for span in spans)
@@ -154,6 +147,8 @@ class Export(_UnrestrictedTool):
 
 def _checked(caller: Caller, moments: Sequence[ChosenMoment]) -> list[dict[str, Any]]:
     """Raises if a moment is wrong, before a collection or a file is made."""
-    selects = [moment.as_select(caller) for moment in moments]
+    for asset_id in dict.fromkeys(moment.asset_id for moment in moments):
+        caller.asset(asset_id)  # The check below would take an unknown asset for a removed one.
+    selects = [moment.as_select() for moment in moments]
     caller.library.check_selects(selects)
     return selects

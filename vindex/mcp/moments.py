@@ -41,7 +41,6 @@ class ChosenMoment(Span):
     words: str | None = None
     """From the hit."""
 
-    def as_select(self, caller: Caller) -> dict[str, Any]:
-        self.checked(caller)
+    def as_select(self) -> dict[str, Any]:
         said = self.words if self.matched == "speech" else None
         return vars(self) | {"exact": self.matched is not None, "said": said}

@@ -67,8 +67,8 @@ def create_server(caller: Caller) -> Server[Any]:
 async def serve_stdio(caller: Caller) -> None:
     """Serves until standard input is closed."""
     server = create_server(caller)
-    async with stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server() as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())
 
 
 async def serve_http(caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:

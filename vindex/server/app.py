@@ -1,7 +1,6 @@
 """Puts the application together."""
 
 import mimetypes
-from dataclasses import dataclass
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
@@ -16,8 +15,9 @@ from vindex.errors import VindexError
 from vindex.server.auth.authentication import Authentication
 from vindex.server.http.headers import ResponseHeaders
 from vindex.server.http.quotas import Quotas
-from vindex.server.http.responses import Json, error_message, failure, status_of
+from vindex.server.http.responses import Failure, Json, error_message, failure, status_of
 from vindex.server.http.strict import UNKNOWN_KEY, only_known_parameters
+from vindex.server.openapi import DESCRIPTION, DocumentedApp
 from vindex.server.routes import (
     admin,
     assets,
@@ -45,16 +45,14 @@ _EXPOSED_HEADERS = [
 ]
 
 
-@dataclass
-class Failure:
-    error: str
-
-
 def create_app(service: Service) -> FastAPI:
     # FastAPI's documentation pages load scripts from elsewhere, so only the document is served.
-    app = FastAPI(
+    app = DocumentedApp(
         title="vindex",
         version=__version__,
+        description=DESCRIPTION,
+        # A generated client's methods get the names of the routes' functions.
+        generate_unique_id_function=lambda route: route.name,
         docs_url=None,
         redoc_url=None,
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},

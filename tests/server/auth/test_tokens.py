@@ -30,6 +30,8 @@ def bodies(asset_id, root):
             {"query": "a cat", "unlike": span, "min_score": 0},
             {"query": "a cat", "within": [asset_id], "metadata": True},
         ],
+        "BodyConditions": [{"query": "a cat"}, {"like": span}],
+        "Sheet": [{"moments": [span]}],
         "ExportRequest": [
             *({"moments": [span], "format": kind} for kind in ("csv", "xml")),
             {"selects": [span], "format": "csv"},

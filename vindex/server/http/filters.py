@@ -21,14 +21,18 @@ _EXAMPLES = {"within": ["MAM-17"], "folder": ["/mnt/footage"], "where": {"projec
 
 class _Facts(Strict):
     recorded_from: str | None = None
+    """Only videos recorded on or after this date, such as 2024-05-31, by the camera's clock."""
     recorded_before: str | None = None
+    """Only videos recorded before this date."""
     min_duration: float | None = None
+    """Only videos that last at least this many seconds."""
     max_duration: float | None = None
+    """Only videos that last at most this many seconds."""
 
 
 class InBody(_Facts):
     within: list[str] | None = pydantic.Field(None, description=_WITHIN)
-    folder: list[str] | None = None
+    folder: list[str] | None = pydantic.Field(None, description="Absolute paths of folders.")
     where: dict[str, Any] | None = pydantic.Field(None, description=_WHERE)
 
     def filters(self) -> Filters:

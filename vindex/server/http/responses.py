@@ -1,6 +1,7 @@
 """JSON responses, the status of each error, and conditional requests."""
 
 import json
+from dataclasses import dataclass
 from typing import Any
 
 from starlette.requests import Request
@@ -15,7 +16,7 @@ from vindex.errors import (
     UnreadableError,
     VindexError,
 )
-from vindex.records import to_json
+from vindex.records import Described, to_json
 
 _STATUS = {
     ForbiddenError: 403,
@@ -28,6 +29,12 @@ _STATUS = {
 }
 
 
+@dataclass
+class Failure(Described):
+    error: str
+    """The cause and, where there is one, the fix."""
+
+
 class Json(JSONResponse):
     """Escaped to ASCII, exactly as the command line prints it: a file's name need not be UTF-8."""
 
@@ -36,7 +43,7 @@ class Json(JSONResponse):
 
 
 def failure(status: int, message: str, headers: Any = None) -> Json:
-    return Json({"error": message}, status, headers)
+    return Json(Failure(message), status, headers)
 
 
 def status_of(error: Exception) -> int:
@@ -66,4 +73,6 @@ def returns(model: Any, status: int = 200) -> dict[int | str, dict[str, Any]]:
 
 
 def returns_file(media_type: str) -> dict[int | str, dict[str, Any]]:
-    return {200: {"content": {media_type: {}}}}
+    """Also lists the generic type: some client generators drop an answer of any other."""
+    file = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"content": {media_type: file, "application/octet-stream": file}}}

@@ -14,7 +14,7 @@ from vindex.system import arguments
 UNKNOWN_KEY = "unknown_key"  # a type of validation error, whose message is a whole sentence
 
 
-class Strict(pydantic.BaseModel, extra="forbid"):
+class Strict(pydantic.BaseModel, extra="forbid", use_attribute_docstrings=True):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _only_known_keys(cls, given: Any) -> Any:

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vindex.records import Progress, Report, to_json
+from vindex.records import Described, Progress, Report, to_json
 from vindex.server.jobs.requests import JobRequest
 from vindex.store.assets.jobs import StoredJob
 
@@ -15,18 +15,29 @@ JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
 @dataclass
-class Job:
+class Job(Described):
     id: str
+    """Also the `Webhook-Id` of the call that is made when it ends."""
     order: JobRequest
+    """What was asked for."""
     state: JobState = "queued"
+    """It has ended when it is neither `queued` nor `running`."""
     progress: Progress | None = None
-    report: Report | None = None  # Once it has ended. A cancelled job's says what it had done.
+    """How far it has got, while it runs."""
+    report: Report | None = None
+    """What it did, once it has ended. A cancelled job has one too."""
     error: str | None = None
-    created: str | None = None  # ISO 8601, UTC
+    """Why it failed."""
+    created: str | None = None
+    """When it was queued: ISO 8601, in UTC."""
     started: str | None = None
+    """When it began to run."""
     finished: str | None = None
+    """When it ended."""
     asset_ids: list[str] = field(default_factory=list)
-    message: str | None = None  # for people: what was left undone, and how to go on
+    """The ids of its items' assets or, for a path, of the assets that it made."""
+    message: str | None = None
+    """For people: what was left undone, and how to go on."""
 
     @classmethod
     def parse(cls, text: str | bytes) -> "Job":

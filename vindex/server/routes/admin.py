@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request, Response
 
 from vindex import __version__
 from vindex.errors import ForbiddenError, NotFoundError, VindexError
-from vindex.records import Filters, Status
+from vindex.records import Described, Filters, Status
 from vindex.server.auth.access import CallerAccess, Operator
 from vindex.server.http import filters
 from vindex.server.http.responses import Json, failure, returns, returns_file
@@ -25,17 +25,25 @@ _TOKEN_CHARACTERS, _COOKIE_CHARACTERS = 30_000, 4_000
 
 
 @dataclass
-class Overview:
+class Overview(Described):
     index: Status | None
+    """Null until there is an index."""
     roots: tuple[str, ...]
-    access: Literal["open", "main", "restricted"]  # No token is needed, or which kind was sent.
-    user: str | None  # A hash of a restricted token's `user` or, without one, of its filters.
-    scope: str | None  # A hash of a restricted token's filters.
-    indexing: bool  # A job is running.
+    """The folders that jobs may index. A restricted token sees none."""
+    access: Literal["open", "main", "restricted"]
+    """`open` if the server needs no token. Otherwise, the kind of token that was sent."""
+    user: str | None
+    """A hash of a restricted token's `user` or, without one, of its filters."""
+    scope: str | None
+    """A hash of a restricted token's filters."""
+    indexing: bool
+    """Whether a job is running."""
 
 
 class TokenRequest(filters.InBody):
-    expires_in: float = pydantic.Field(3600, gt=0, le=_TOKEN_SECONDS, description="Seconds.")
+    """The token reads only the assets that all these filters allow."""
+
+    expires_in: float = pydantic.Field(3600, gt=0, le=_TOKEN_SECONDS, description="In seconds.")
     user: str | None = pydantic.Field(
         None,
         max_length=200,
@@ -53,19 +61,20 @@ class TokenRequest(filters.InBody):
 
 
 @dataclass
-class Token:
+class Token(Described):
     token: str
+    """Send it as `Authorization: Bearer TOKEN`, or as `?token=` in a picture's URL."""
 
 
 @router.get("/health", responses=returns(dict[str, str]))
-async def health() -> Json:
+async def check_health() -> Json:
     """The process is alive. Needs no token."""
     return Json({"status": "ok", "version": __version__})
 
 
-@router.get("/ready", responses=returns(dict[str, str]) | {503: {"description": "Not ready"}})
-async def ready(request: Request) -> Json:
-    """Whether a search works. It needs no token, but only the main token is told the cause."""
+@router.get("/ready", responses=returns(dict[str, str]))
+async def check_ready(request: Request) -> Json:
+    """503 unless a search works. It needs no token, but only the main token is told the cause."""
     service: Service = request.app.state.service
     try:
         await service.try_a_search()
@@ -82,13 +91,14 @@ async def ready(request: Request) -> Json:
 
 
 @metrics_router.get("/metrics", response_class=Response, responses=returns_file("text/plain"))
-def metrics(service: Operator) -> Response:
+def get_metrics(service: Operator) -> Response:
     """For Prometheus."""
     return Response(service.metrics.text(), media_type=prometheus_client.CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/status", responses=returns(Overview))
-def status(access: CallerAccess, request: Request) -> Json:
+def get_status(access: CallerAccess, request: Request) -> Json:
+    """What the index holds, and what the caller may do."""
     service: Service = request.app.state.service
     index = user = scope = None
     with contextlib.suppress(NotFoundError):  # There is no index yet.

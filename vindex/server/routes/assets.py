@@ -1,11 +1,10 @@
 """Assets, and what the index knows of each. An id may hold slashes, so it always comes last."""
 
 import io
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-import pydantic
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from vindex.query.filters import OnlyId
 from vindex.records import Asset, Event, Line, Shot
@@ -17,15 +16,24 @@ from vindex.server.jobs.requests import require_under_roots
 router = APIRouter(prefix="/api", tags=["assets"])
 
 _MERGE_PATCH = "application/merge-patch+json"
+# It is a parameter too, because a generated client cannot choose a body's content type.
+_MERGE = (
+    "Read the body as a merge patch (RFC 7396): only the given keys of `metadata` change, and null "
+    f"clears. The content type {_MERGE_PATCH} does the same."
+)
 
 
 class Changes(Strict):
     """A field that is left out stays as it is."""
 
     metadata: dict[str, Any] | None = None
-    path: str | None = pydantic.Field(None, description="Where its file has moved, under a root.")
+    """Any JSON about the asset. The filter `where` tests it."""
+    path: str | None = None
+    """Where its file has moved, under a root."""
     master: str | None = None
+    """The original that hits and timelines name, if a proxy was indexed. "" clears it."""
     timecode: str | None = None
+    """The source timecode of the first frame, in place of the file's own. "" clears it."""
 
     def as_merge_patch(self) -> dict[str, Any]:
         """The arguments for `Library.update`. In a merge patch, null clears a field."""
@@ -40,25 +48,24 @@ class Changes(Strict):
 
 @router.get("/assets/{asset_id:path}", responses=returns(Asset))
 def get_asset(access: CallerAccess, asset_id: str) -> Json:
+    """One asset, with its state and metadata."""
     return Json(access.asset(asset_id))
 
 
-@router.patch(
-    "/assets/{asset_id:path}",
-    responses=returns(Asset),
-    openapi_extra={
-        "requestBody": {
-            "content": {_MERGE_PATCH: {"schema": {"$ref": "#/components/schemas/Changes"}}}
-        }
-    },
-)
-def update_asset(access: CallerAccess, asset_id: str, changes: Changes, request: Request) -> Json:
-    """As JSON, `metadata` replaces all of it. As a merge patch (RFC 7396), only the keys given."""
+@router.patch("/assets/{asset_id:path}", responses=returns(Asset))
+def update_asset(
+    access: CallerAccess,
+    asset_id: str,
+    changes: Changes,
+    request: Request,
+    merge: Annotated[bool, Query(description=_MERGE)] = False,
+) -> Json:
+    """Change what the index knows of an asset. Without `merge`, `metadata` is replaced whole."""
     asset = access.asset(asset_id)
     if changes.path is not None:
         require_under_roots(changes.path, access.roots)
-    is_merge = request.headers.get("content-type", "").lower().startswith(_MERGE_PATCH)
-    given = changes.as_merge_patch() if is_merge else vars(changes)
+    merge |= request.headers.get("content-type", "").lower().startswith(_MERGE_PATCH)
+    given = changes.as_merge_patch() if merge else vars(changes)
     return Json(access.library.update(asset.asset_id, **given))
 
 
@@ -71,6 +78,7 @@ def remove_asset(access: CallerAccess, asset_id: str) -> Response:
 
 @router.get("/events/{asset_id:path}", responses=returns(list[Event]))
 def get_events(access: CallerAccess, asset_id: str) -> Json:
+    """The stretches of a video that hold together, found without any query."""
     return Json(access.library.events(access.asset(asset_id).asset_id))
 
 
@@ -80,7 +88,11 @@ def get_events(access: CallerAccess, asset_id: str) -> Json:
     responses=returns_file("application/octet-stream"),
 )
 def get_features(
-    access: CallerAccess, asset_id: str, per: Literal["second", "event"] = "second"
+    access: CallerAccess,
+    asset_id: str,
+    per: Annotated[
+        Literal["second", "event"], Query(description="What each vector stands for.")
+    ] = "second",
 ) -> Response:
     """A .npy file with a unit vector for each second, as `vindex import` takes, or each event."""
     file = io.BytesIO()
@@ -90,16 +102,20 @@ def get_features(
 
 @router.get("/shots/{asset_id:path}", responses=returns(list[Shot]))
 def get_shots(access: CallerAccess, asset_id: str) -> Json:
+    """The stretches of a video from one cut to the next."""
     return Json(access.library.shots(access.asset(asset_id).asset_id))
 
 
 @router.get("/transcripts/{asset_id:path}", responses=returns(list[Line]))
 def get_transcript(access: CallerAccess, asset_id: str) -> Json:
+    """What is said, from subtitles or from transcription."""
     return Json(access.library.transcript(access.asset(asset_id).asset_id))
 
 
 @router.get("/relevance/{asset_id:path}", responses=returns(list[tuple[float, float]]))
-async def get_relevance(access: CallerAccess, asset_id: str, query: str) -> Json:
+async def get_relevance(
+    access: CallerAccess, asset_id: str, query: Annotated[str, Query(description="What is seen.")]
+) -> Json:
     """[time, evidence] for each second. Unrelated footage has about 0, and a clear match over 3."""
     curve = await access.load.search(
         lambda: access.library.relevance(access.asset(asset_id).asset_id, query)

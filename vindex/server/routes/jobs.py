@@ -23,8 +23,10 @@ def submit_job(service: Operator, order: JobRequest) -> Json:
 def list_jobs(
     access: CallerAccess,
     request: Request,
-    state: JobState | None = None,
-    limit: Annotated[int | None, Query(ge=0, lt=2**62)] = None,
+    state: Annotated[JobState | None, Query(description="Only the jobs in this state.")] = None,
+    limit: Annotated[
+        int | None, Query(ge=0, lt=2**62, description="The most jobs to list.")
+    ] = None,
 ) -> Json:
     """Newest first, each with at most 100 of its items, ids and changes."""
     return Json(request.app.state.service.jobs.all(state, limit) if access.is_operator else [])
@@ -32,6 +34,7 @@ def list_jobs(
 
 @router.get("/jobs/{job_id}", responses=returns(Job))
 def get_job(access: CallerAccess, request: Request, job_id: str) -> Json:
+    """A job's progress or, once it has ended, its whole report."""
     if job := access.is_operator and request.app.state.service.jobs.find(job_id):
         return Json(job)
     raise NotFoundError(f"There is no job {job_id!r}.")
