@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import av
 import numpy as np
 import pytest
@@ -147,13 +149,39 @@ def test_video_is_exported_as_one_file_or_as_clips(assistant, top):
     assert len(clips) == 2
 
 
+def test_of_two_exports_to_one_name_at_once_one_is_refused(assistant):
+    def export(_):
+        return assistant.result("export", moments=[SPAN], name="प्रक्षेपण", format="mp4").is_error
+
+    with ThreadPoolExecutor(2) as threads:
+        assert sorted(threads.map(export, range(2))) == [False, True]
+
+
+def test_a_select_that_has_lost_its_footage_has_no_times_to_hand_back(assistant, server):
+    number = server.post("/api/collections", json={"name": "Old"}).json()["id"]
+    server.post(f"/api/collections/{number}/selects", json={"selects": [SPAN | {"digest": "0a"}]})
+    [lost] = assistant("read_collections", name="Old")["moments"]
+    assert lost["problem"] == "replaced"
+    assert "start" not in lost
+
+
 def test_an_export_stays_in_its_folder_and_replaces_nothing(assistant, top):
     (exports := top / "exports").mkdir(exist_ok=True)
     (exports / "mine.csv").write_text("mine")
     (exports / "link").symlink_to(top / "footage")
     (exports / "dangling.csv").symlink_to(top / "outside.csv")
     before = sorted(top.rglob("*"))
-    for name in ("../out", str(top / "out"), "link/out", "..", "~", "a\\b", "C:out", "", "a" * 61):
+    for name in (
+        "../out",
+        str(top / "out"),
+        "link/out",
+        "..",
+        "a\0",
+        "a\\b",
+        "C:out",
+        "",
+        "a" * 61,
+    ):
         assert "name may have" in assistant.refusal(
             "export", moments=[SPAN], name=name, format="csv"
         )
@@ -161,6 +189,9 @@ def test_an_export_stays_in_its_folder_and_replaces_nothing(assistant, top):
         assert "exists already" in assistant.refusal(
             "export", moments=[SPAN], name=name, format=kind
         )
+    for kind in ("mp4", "clips"):
+        gone = [SPAN | {"asset_id": "gone"}]
+        assert "gone.mp4" in assistant.refusal("export", moments=gone, name="Failed", format=kind)
     assert sorted(top.rglob("*")) == before
     assert (exports / "mine.csv").read_text() == "mine"
 

@@ -2,9 +2,9 @@
 
 import contextlib
 import math
-import os
 import re
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ from vindex.system import limits
 _PAGE = 100
 _VIDEO_SECONDS = 3600  # in one export
 # Without separators, drives and dots, a name cannot lead out of a folder on any system.
-_FILE_NAME = re.compile(r"\w[\w ,&'()+-]{0,59}(?<! )")
+_FILE_NAME = re.compile(r'(?! )[^<>:"/\\|?*.\x00-\x1f\ud800-\udfff]{1,60}(?<! )')
 
 
 class _UnrestrictedTool(Tool):
@@ -48,8 +48,7 @@ class ReadCollections(_UnrestrictedTool):
             summaries = [brief(summary, "name", "note", "count") for summary in collections.all()]
             return Answer(page("collections", summaries[self.offset :], self.offset, _PAGE))
         selects = collections.get(self.name).selects[self.offset :]
-        moments = [described(select, "note", "said", "problem") for select in selects]
-        return Answer(page("moments", moments, self.offset, _PAGE))
+        return Answer(page("moments", list(map(_described, selects)), self.offset, _PAGE))
 
 
 class KeepMoments(_UnrestrictedTool):
@@ -109,7 +108,11 @@ class Export(_UnrestrictedTool):
 
     def answer(self, caller: Caller) -> Answer:
         assert caller.export_folder
-        target = self._target(caller.export_folder)
+        if not _FILE_NAME.fullmatch(self.name):
+            raise VindexError(
+                "name may have 1 to 60 characters, without a folder, an extension, a space at "
+                'either end, or any of . < > : " / \\ | ? *'
+            )
         if (self.collection is None) == (not self.moments):
             raise VindexError("Give either moments or a collection.")
         kept = None if self.collection is None else caller.library.collections.get(self.collection)
@@ -122,27 +125,45 @@ class Export(_UnrestrictedTool):
             )
         chosen = kept or _checked(caller, self.moments)
         options = self.model_dump(include={"editor", "handles", "clip_seconds", "total_seconds"})
-        with caller.decoding() if is_video else contextlib.nullcontext():
+        file_name = self.name if self.format == "clips" else f"{self.name}.{self.format}"
+        target = caller.export_folder / file_name
+        with _reserving(target), caller.decoding() if is_video else contextlib.nullcontext():
             files = caller.library.export(chosen, target, title=self.name, **options)
         warnings = [f"{warning.path}: {warning.reason}" for warning in files.warnings]
         paths = list(map(str, files))
         return Answer({"files": paths, "moments": files.moments, "warnings": warnings})
 
-    def _target(self, folder: Path) -> Path:
-        if not _FILE_NAME.fullmatch(self.name):
-            raise VindexError(
-                "name may have up to 60 letters, digits, spaces and the signs _,&'()+-, and must "
-                "begin with a letter or digit. It has no folder or extension."
-            )
-        target = folder / (self.name if self.format == "clips" else f"{self.name}.{self.format}")
-        if os.path.lexists(target):
-            raise VindexError(f"{target} exists already. Choose another name.")
-        return target
-
     def _running_time(self, spans: Sequence[Select | ChosenMoment]) -> float:
         longest = self.clip_seconds or math.inf
         seconds = sum(min(span.end - span.start, longest) + 2 * self.handles for span in spans)
         return min(seconds, self.total_seconds or math.inf)
+
+
+def _described(select: Select) -> dict[str, Any]:
+    if select.problem:  # Its times are left out, so that they are never applied to other footage.
+        return brief(select, "path", "note", "problem")
+    return described(select, "note", "said")
+
+
+@contextlib.contextmanager
+def _reserving(target: Path) -> Iterator[None]:
+    """Creates the file or folder at once, so that of two exports to one name only one runs."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        create = target.touch if target.suffix else target.mkdir
+        create(exist_ok=False)
+    except FileExistsError as error:
+        raise VindexError(f"{error.filename} exists already. Choose another name.") from None
+    except OSError as error:
+        raise VindexError(f"Cannot write {target}: {error.strerror}.") from None
+    try:
+        yield
+    except BaseException:
+        if target.suffix:
+            target.unlink(missing_ok=True)
+        else:
+            shutil.rmtree(target, ignore_errors=True)
+        raise
 
 
 def _checked(caller: Caller, moments: Sequence[ChosenMoment]) -> list[dict[str, Any]]:
