@@ -46,8 +46,9 @@ def frame_changes(
 def text_queries(texts: Sequence[str], reference: Reference, embed: Embed) -> list[Query]:
     """Each with the direction of the change that it names, if it names one."""
     changes = {text: change for text in texts if (change := verbs.change_in(text))}
-    more = (text for c in changes.values() for text in (c.opposite, c.before, c.after))
-    rows = {text: row for row, text in enumerate(dict.fromkeys([*texts, *more]))}
+    more = (text for c in changes.values() for text in (c.said, c.opposite, c.before, c.after))
+    as_typed = (text for text in texts if not (text in changes and changes[text].is_required))
+    rows = {text: row for row, text in enumerate(dict.fromkeys([*as_typed, *more]))}
     embedded = Texts.of(list(rows), embed)
 
     def vector(text: str) -> Vectors:
@@ -62,10 +63,12 @@ def text_queries(texts: Sequence[str], reference: Reference, embed: Embed) -> li
         if not (change := changes.get(text)):
             return None
         states = unit(vector(change.after) - vector(change.before))
-        towards = unit(vector(text) - vector(change.opposite)) + _STATES_WEIGHT * states
+        towards = unit(vector(change.said) - vector(change.opposite)) + _STATES_WEIGHT * states
         return change_query(towards, reference, change.is_required)
 
-    looks = Texts(np.stack(list(map(look, texts))), embedded.fullness[[rows[t] for t in texts]])
+    # However few its words, a change is scored as a sentence is, which may be over in a moment.
+    fullness = [1 if text in changes else embedded.fullness[rows[text]] for text in texts]
+    looks = Texts(np.stack(list(map(look, texts))), np.array(fullness, np.float32))
     return [
         dataclasses.replace(query, change=direction(text), is_brief=verbs.names_brief_action(text))
         for text, query in zip(texts, reference.queries(looks), strict=True)

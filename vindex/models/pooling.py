@@ -43,7 +43,9 @@ class Parameters:
     lasting_frames: int = 12
     static_distance: float = 0.05
     # A required change is seen from this change evidence on, and counts up to that.
-    change_range: tuple[float, float] = (1.0, 3.5)
+    change_range: tuple[float, float] = (1.3, 3.0)
+    # Frames from before and after a change dilute its look, so its cut-off is this much lower.
+    change_relief: float = 0.3
 
 
 PARAMETERS = Parameters()
@@ -150,7 +152,8 @@ class EventQuery:
         step = float(np.abs(vector).max()) / 127
         whole = np.pad(np.rint(vector / step), (0, dimension - len(vector)))
         required = slice(size, len(for_pictures)) if change and change.is_required else None
-        return cls(whole, step, query.cut_off, reference.calibration.gain, required)
+        cut_off = query.cut_off - PARAMETERS.change_relief * bool(required)
+        return cls(whole, step, cut_off, reference.calibration.gain, required)
 
     def bounds(self, products: Vectors) -> Vectors:
         """The logits of events, from their products. A required change can only lower them."""

@@ -30,6 +30,10 @@ _AUXILIARIES = frozenset(
     "is are was were am be been being has have had will gets get got just then also again slowly "
     "quickly suddenly finally".split()
 )
+# Backbones learn from captions, which name what they show and seldom use pronouns.
+_NOUNS = {"he": "a man", "she": "a woman", "they": "people"} | dict.fromkeys(
+    ("someone", "somebody", "anyone", "anybody"), "a person"
+)
 _PLURALS = frozenset("people men women children they we you i".split())
 _LONGEST_SUBJECT = 8  # words, as in "a young man in a red baseball cap"
 _LONGEST_OBJECT = 5  # words between a verb and its particle, as in "picks the red cup up"
@@ -39,7 +43,8 @@ _LONGEST_OBJECT = 5  # words between a verb and its particle, as in "picks the r
 class Change:
     """What a query says has changed, as texts that a backbone can embed."""
 
-    opposite: str  # the query with its verb reversed
+    said: str  # the query, with a noun for any pronoun that is its subject
+    opposite: str  # the same with its verb reversed
     before: str
     after: str
     views: tuple[str, ...]  # what its footage looks like
@@ -75,6 +80,7 @@ class _Clause:
 def change_in(query: str) -> Change | None:
     """The first change that a query names, if any."""
     words = _split(query)
+    words[:1] = _NOUNS.get(words[0], words[0]).split() if words else []
     for at, word in enumerate(words):
         found = []
         for phrase, form in _phrases().get(word, ()):
@@ -84,7 +90,7 @@ def change_in(query: str) -> Change | None:
         if found:
             clause, phrase, form, is_sure = max(found, key=lambda match: match[0].phrase_words)
             is_required = is_sure and not phrase.may_be_state and _is_only_action(clause)
-            return _change(query, clause, phrase, form, is_required)
+            return _change(" ".join(words).rstrip(" ."), clause, phrase, form, is_required)
     return None
 
 
@@ -184,7 +190,7 @@ def _change(query: str, clause: _Clause, phrase: _Phrase, form: Form, is_require
     before, after = (side.state.format(**parts) for side in (phrase.opposite, phrase.side))
     shows_subject = "{" in phrase.side.state  # "an empty scene" does not
     views = (query, opposite, after) if shows_subject else (query, opposite, before)
-    return Change(opposite, before, after, views, is_required)
+    return Change(query, opposite, before, after, views, is_required)
 
 
 def _object(words: Sequence[str]) -> list[str]:

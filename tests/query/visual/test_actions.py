@@ -28,6 +28,7 @@ def takes(studio, tmp_path_factory):
         ("a cat came into view", "cat-comes", 4),
         ("a cat leaves", "cat-goes", 12),
         ("the cat is vanishing", "cat-goes", 12),
+        ("cat leaves", "cat-goes", 12),
         ("a cup of coffee arrives", "coffee", 11),
         ("a cup of coffee disappears", "coffee", 23),
     ],
