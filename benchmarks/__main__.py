@@ -13,6 +13,7 @@ SECTIONS = (
     "indexing",
     "upkeep",
     "searching",
+    "composed",
     "archive",
     "shortlist",
     "commands",

@@ -6,6 +6,7 @@ from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from urllib.parse import quote
 
 from vindex.errors import VindexError
+from vindex.storage import urls
 from vindex.system import names
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
@@ -14,10 +15,12 @@ _WINDOWS_PATH = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
 def pure(path: str) -> PurePath:
     if _WINDOWS_PATH.match(path):
         return PureWindowsPath(path + "\\" * path.endswith(":"))
-    return PurePosixPath(path)
+    return PurePosixPath(urls.as_path(path) if urls.is_url(path) else path)
 
 
 def url(path: str) -> str:
+    if urls.is_url(path):
+        return quote(path, safe="/:") if path.startswith("s3:") else path
     parsed = pure(path)
     if not parsed.is_absolute():
         raise VindexError(f"{path} is not an absolute path, so an editor could not link to it.")
@@ -38,4 +41,7 @@ def mapped(path: str, mapping: Mapping[str, str]) -> str:
     if not matches:
         return path
     old = max(matches, key=lambda old: (len(pure(old).parts), path.startswith(old)))
-    return str(pure(mapping[old]).joinpath(*pure(path).parts[len(pure(old).parts) :]))
+    new, rest = mapping[old], pure(path).parts[len(pure(old).parts) :]
+    if urls.is_url(new):
+        return "/".join([new.rstrip("/"), *(rest if new.startswith("s3:") else map(quote, rest))])
+    return str(pure(new).joinpath(*rest))

@@ -7,6 +7,7 @@ from vindex.export import paths
 from vindex.export.formats import fcpxml, xmeml
 from vindex.export.timeline.model import Clip
 from vindex.records import Problem
+from vindex.storage import urls
 
 _TWO_READERS = {".xml": xmeml.differs_in_resolve, ".fcpxml": fcpxml.differs_in_resolve}
 
@@ -39,6 +40,8 @@ def of_sources(clips: Sequence[Clip], for_premiere: bool) -> Iterator[Problem]:
                 "an earlier version indexed it and it cannot be read now, so its timecode, "
                 "rotation and pixel shape may be wrong; build once with its drive connected",
             )
+        if urls.is_url(path):
+            yield Problem(path, "editors cannot open a URL; say where a copy is with --map-path")
         if for_premiere and clip.asset.proxy_path:
             yield Problem(path, "its size is its proxy's; if they differ, use Set to Frame Size")
         if for_premiere and clip.specs.is_mirrored:

@@ -168,7 +168,11 @@ def _scan(
             except UnreadableError as error:
                 report.failed.append(Problem(file.path, str(error)))
         differences.unread.append(files.pop(file.path))
-    report.online_only = len(differences.unread) + len(scanner.icloud_stubs)
+        if file.placeholder_reason == disk.ONLINE_ONLY:
+            report.online_only += 1
+        elif file.path not in known:  # An asset goes offline, which says the same.
+            report.warnings.append(Problem(file.path, file.placeholder_reason))
+    report.online_only += len(scanner.icloud_stubs)
     if report.online_only:
         reason = f"{report.online_only:,} online-only files were left alone. --download reads them"
         report.warnings.append(Problem(", ".join(roots), reason))

@@ -11,6 +11,7 @@ from vindex.indexer.reconcile.mounts import Mounted
 from vindex.indexer.scan import walk
 from vindex.media.metadata.timecode import Timecode
 from vindex.records import PathLike
+from vindex.storage import urls
 from vindex.store import Transaction
 from vindex.store.assets import assets, edits, locations, tombstones
 from vindex.store.assets.assets import StoredAsset
@@ -37,10 +38,10 @@ def details_of(
     merge: Mapping[str, Any] | None = None,
     path: PathLike | None = None,
 ) -> Details:
-    # A master may live on another machine, so its path is kept as it is given.
+    # A master may live on another machine, so its path is kept as given, but for a signature.
     return Details(
         None if metadata is None else arguments.metadata("metadata", metadata),
-        "" if master == "" else None if master is None else arguments.name(master),
+        "" if master == "" else None if master is None else urls.public(arguments.name(master)),
         timecode if timecode in (None, "") else arguments.text("timecode", timecode, 20),
         None if merge is None else arguments.metadata("merge", merge),
         None if path is None else arguments.footage(path),

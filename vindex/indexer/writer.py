@@ -17,7 +17,7 @@ from vindex.system import disk
 
 def require_unchanged(path: str, stamp: str | None) -> None:
     """Raises if a file has changed since it had this stamp: what was read may be other footage."""
-    if stamp is None or disk.current_stamp(path) != stamp:
+    if stamp is None or disk.stamp_as_read(path) != stamp:
         raise UnreachableError("it changed while it was being read; the next build will try again")
 
 

@@ -36,6 +36,8 @@ from vindex.records import (
     Upgrading,
     Writing,
 )
+from vindex.storage import urls
+from vindex.storage.session import Session, session
 from vindex.store.assets import edits
 from vindex.store.db.database import Database
 from vindex.store.vectors import spaces
@@ -103,8 +105,9 @@ class Indexer(Catalogue):
         described = {"metadata": metadata, "master": master, "timecode": timecode}
         claim = explicit_add.claim_of({"path": path, "asset_id": asset_id} | described)
         chosen = options_of(options)
-        walk.require_file(claim.path)
-        with self._writing(options) as writing:
+        with _session(chosen):
+            walk.require_file(claim.path)
+        with self._writing(options) as writing, _session(chosen):
             result = build.add(writing, [claim], chosen, report := Report(), None)[claim.path]
             for warning in report.warnings:  # The caller gets no report.
                 log.warning("%s: %s", warning.path, warning.reason)
@@ -152,14 +155,16 @@ class Indexer(Catalogue):
         chosen = options_of(options, settle_seconds)
         if not roots:
             raise VindexError("Give at least one file or folder to index.")
-        for root in itertools.filterfalse(disk.exists, roots):
-            with contextlib.suppress(NotFoundError):  # It may be a drive that is unplugged.
-                if self.assets(folder=root, limit=1):
-                    continue
-            raise walk.missing(root)
-        if chosen.is_dry_run:
-            return self._dry_run(roots, chosen, _reporter(options))
-        with self._writing(options, last_edit=last_edit) as writing:
+        with _session(chosen):
+            for root in itertools.filterfalse(disk.exists, roots):
+                with contextlib.suppress(NotFoundError):  # It may be a drive that is unplugged.
+                    if self.assets(folder=root, limit=1):
+                        continue
+                raise walk.missing(root)
+            if chosen.is_dry_run:
+                return self._dry_run(roots, chosen, _reporter(options))
+        # A new session, since what the first one saw may be old once the index is free.
+        with self._writing(options, last_edit=last_edit) as writing, _session(chosen):
             build.build(writing, roots, chosen, report)
         return report
 
@@ -185,12 +190,12 @@ class Indexer(Catalogue):
     ) -> Report:
         chosen, checked = options_of(options), explicit_add.claims_of(items)
         claims = [claim for claim in checked if not isinstance(claim, VindexError)]
-        with self._writing(options, last_edit=last_edit) as writing:
+        with self._writing(options, last_edit=last_edit) as writing, _session(chosen):
             results = build.add(writing, claims, chosen, report, job)
         for item, claim in zip(items, checked, strict=True):
             if isinstance(claim, VindexError):
                 path = item.get("path") if isinstance(item, Mapping) else None
-                outcome = Outcome(str(path or ""), None, str(claim))
+                outcome = Outcome(urls.shown(str(path or "")), None, str(claim))
             elif isinstance(result := results[claim.path], VindexError):
                 outcome = Outcome(claim.path, None, str(result))
             else:
@@ -219,6 +224,11 @@ class Indexer(Catalogue):
         with self._database.writer(reporter.check_cancelled) as access:
             writing = opening.prepare(access, self.folder, self._models, reporter, choice, model)
             yield dataclasses.replace(writing, last_edit=last_edit)
+
+
+def _session(options: Options) -> contextlib.AbstractContextManager[Session]:
+    """Speech and text are recognised after all embedding, so they need the downloads kept."""
+    return session(options.confine, keep_copies=bool(options.speech or options.text))
 
 
 def _reporter(options: Writing) -> writer.ProgressReporter:

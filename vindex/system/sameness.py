@@ -26,7 +26,8 @@ def holds(file: disk.File, stamp: str | None, digest: str | None) -> bool:
     # A new owner or a restored backup moves only the change time, of a whole archive at once, so
     # large files are trusted then. A stamp of the size alone is a caller's word that it only moved.
     kept_its_date = f"{file.stamp} ".startswith(f"{stamps.size_and_date(stamp)} ")
-    if file.stamp == stamp or (kept_its_date and file.size > _QUICKLY_READ_BYTES):
+    is_trusted = file.size > _QUICKLY_READ_BYTES or file.has_hash_for_date
+    if file.stamp == stamp or (kept_its_date and is_trusted):
         return True
     return _reading(file.path, file.stamp).digest() == digest
 

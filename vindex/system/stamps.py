@@ -6,6 +6,10 @@ A stamp is "SIZE MODIFIED CHANGED", with both times in nanoseconds.
 import os
 import sys
 
+import xxhash
+
+from vindex.storage.types import Status
+
 _SF_DATALESS = 0x40000000  # macOS
 _RECALL_ATTRIBUTES = 0x400000 | 0x40000 | 0x1000  # Windows: on data access, on open, and offline
 
@@ -49,6 +53,16 @@ else:
 def stamp_of(path: str, status: os.stat_result) -> str:
     """The change time catches an edit that kept both the size and the modification time."""
     return f"{status.st_size} {status.st_mtime_ns} {_changed_ns(path, status)}"
+
+
+def stamp_of_object(status: Status) -> str:
+    """A hash of the ETag stands for the modification time, since a move keeps it.
+
+    The object's date is its change time: a move gives it a new one.
+    """
+    modified = status.modified * 10**9
+    tag = xxhash.xxh3_64_intdigest(status.etag.encode()) if status.etag else modified
+    return f"{status.size} {tag} {modified}"
 
 
 def is_placeholder(status: os.stat_result) -> bool:

@@ -87,7 +87,7 @@ def test_subtitles_go_with_the_video_whose_name_fits_best(tmp_path):
             "talks.srt",
         ],
     )
-    files["alone"] = Scanner().single(str(tmp_path / "talk.mp4"))
+    files["alone"] = Scanner().named(str(tmp_path / "talk.mp4"))
     names = {name: set(map(os.path.basename, file.subtitles)) for name, file in files.items()}
     assert names["talk.mp4"] == names["alone"] == {"talk.srt", "Talk.en.VTT", "talk.mp4.ass"}
     assert names["talk.2.mp4"] == {"talk.2.srt"}

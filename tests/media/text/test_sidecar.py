@@ -271,4 +271,4 @@ def test_files_go_with_the_video_that_they_name_and_the_rest_are_listed(tmp_path
     scanner = Scanner()
     found = {relative([f.path]).pop(): relative(f.subtitles) for f in scanner.walk(str(tmp_path))}
     assert found | {None: relative(scanner.pairing.unused())} == pairs
-    assert relative(Scanner().single(str(tmp_path / "talk.mp4")).subtitles) == pairs["talk.mp4"]
+    assert relative(Scanner().named(str(tmp_path / "talk.mp4")).subtitles) == pairs["talk.mp4"]

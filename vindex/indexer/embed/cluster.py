@@ -16,6 +16,7 @@ from vindex.errors import UnreachableError, UnreadableError, VindexError
 from vindex.indexer.embed.cluster_worker import Outcome, Terms, work
 from vindex.media.types import Segment, Survey
 from vindex.records import Problem
+from vindex.storage import handover
 from vindex.store.content.checkpoints import Checkpoint
 from vindex.store.vectors.spaces import Definition
 
@@ -36,6 +37,8 @@ class _Task:
 
 
 class ClusterExtractor:
+    is_local = False
+
     def __init__(self, address: str, space: Definition, device: str | None) -> None:
         self._address = address
         self._terms = Terms(__version__, space.model, space.backbone, space.detail, device)
@@ -106,8 +109,9 @@ class ClusterExtractor:
             )
 
     def _submit(self, task: _Task) -> "Future[Any]":
+        path = handover.Sealed(handover.dumps(task.path))
         try:
-            remote = self._executor.submit(work, self._terms, task.step, task.path, *task.arguments)
+            remote = self._executor.submit(work, self._terms, task.step, path, *task.arguments)
         except ClosedClientError:
             raise self._lost() from None
         self._running.add(task)

@@ -13,6 +13,7 @@ from vindex.indexer.embed.extraction import LocalExtractor
 from vindex.models.backbone.runtime import Backbone
 from vindex.models.compiled import ModelFolder
 from vindex.records import Detail, Problem
+from vindex.storage.handover import Sealed
 from vindex.system.cores import usable_cores
 
 
@@ -41,13 +42,12 @@ _lock = threading.Lock()
 _extractors: dict[Terms, LocalExtractor] = {}
 
 
-def work(terms: Terms, step: str, *arguments: Any) -> Outcome:
+def work(terms: Terms, step: str, path: Sealed, *arguments: Any) -> Outcome:
     worker = distributed.get_worker()
     try:
         extractor = _extractor(terms, min(worker.state.nthreads, usable_cores()))
-        return Outcome(
-            worker.address, getattr(extractor, step)(*arguments).result(), extractor.warnings
-        )
+        result = getattr(extractor, step)(path.open(), *arguments).result()
+        return Outcome(worker.address, result, extractor.warnings)
     except UnreadableError as error:
         return Outcome(worker.address, error=error)
     except VindexError as error:

@@ -28,6 +28,7 @@ _MOST_THREADS = 4096  # They start only as tasks need them, and `capacity` bound
 
 class Extractor(Protocol):
     warnings: list[Problem]
+    is_local: bool  # It decodes on this machine.
 
     @property
     def capacity(self) -> int:
@@ -45,6 +46,8 @@ class Extractor(Protocol):
 
 
 class LocalExtractor:
+    is_local = True
+
     def __init__(
         self, backbone: Backbone, detail: Detail, device: str | None, cores: int | None = None
     ) -> None:

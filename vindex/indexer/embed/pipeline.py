@@ -16,16 +16,19 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from vindex.errors import UnreadableError
+from vindex.errors import UnreachableError, UnreadableError
 from vindex.indexer.embed.extraction import Extractor, LocalExtractor
+from vindex.indexer.embed.prefetch import FileQueue
 from vindex.indexer.options import Options
 from vindex.indexer.writer import Writer
 from vindex.media.types import Segment, Survey
 from vindex.records import Problem, Progress, Report
+from vindex.storage.session import session
 from vindex.store import Snapshot, Transaction
 from vindex.store.content import checkpoints, contents, surveys, thumbnails
 from vindex.store.content.checkpoints import Checkpoint
 from vindex.store.text import speech
+from vindex.system import disk
 from vindex.system.disk import File
 from vindex.vectors.frames import Frames
 
@@ -80,7 +83,6 @@ class Pipeline:
         self._again = again
         self._writer, self._extractor = writer, extractor
         self._recorder, self._report = recorder, report
-        self._waiting: deque[File] = deque()
         self._segments: deque[tuple[_Video, Segment]] = deque()
         self._videos: dict[str, _Video] = {}
         self._running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
@@ -90,7 +92,12 @@ class Pipeline:
     def run(self, files: Sequence[File]) -> None:
         self._progress = Progress("indexing", files=len(files))
         self._bytes = sum(file.size + 1 for file in files)
-        self._waiting.extend(files)
+        with session() as running:
+            self._waiting = FileQueue(running.downloads, self._extractor.is_local)
+            self._waiting.extend(files)
+            self._work()
+
+    def _work(self) -> None:
         while self._waiting or self._segments or self._running:
             self._extractor.check()
             self._submit()
@@ -108,11 +115,23 @@ class Pipeline:
                     self._running[self._extractor.features(video.files[0].path, segment)] = partial(
                         self._extracted, video
                     )
-            elif self._waiting:
-                file = self._waiting.popleft()
-                self._running[self._extractor.survey(file.path)] = partial(self._surveyed, file)
+            elif taken := self._waiting.take():
+                file, download = taken
+                if download.done():
+                    self._downloaded(file, download)
+                else:
+                    self._running[download] = partial(self._downloaded, file)
             else:
                 return
+
+    def _downloaded(self, file: File, download: "Future[None]") -> None:
+        try:
+            download.result()
+        except OSError as error:
+            self._fail(file, UnreachableError(disk.reason_of(error)))
+            self._advance(file, 1, files=1)
+        else:
+            self._running[self._extractor.survey(file.path)] = partial(self._surveyed, file)
 
     def _surveyed(self, file: File, future: "Future[Survey | None]") -> None:
         try:
@@ -130,6 +149,7 @@ class Pipeline:
                     return self._begin(transaction, _Video(survey, [file]))
         except UnreadableError as error:
             self._fail(file, error)
+        self._waiting.release(file)
         return self._advance(file, 1, files=1)
 
     def _embedded(self, snapshot: Snapshot, digest: str) -> int | None:
@@ -139,6 +159,7 @@ class Pipeline:
         return content if self._writer.has_embedded(snapshot, content) else None
 
     def _fail(self, file: File, error: UnreadableError) -> None:
+        self._waiting.release(file)
         with self._writer.transaction() as transaction:
             self._recorder.fail(transaction, file, error)
 
@@ -209,6 +230,7 @@ class Pipeline:
             reason = f"indexed in part: {footage.damage}"
             self._report.warnings += [Problem(file.path, reason) for file in video.files]
         del self._videos[survey.digest]
+        self._waiting.release(video.files[0])
         self._advance(video.files[0], 0, files=1)
         self._published += 1
         if self._published % _VIDEOS_BETWEEN_COMPACTIONS == 0:

@@ -7,7 +7,6 @@ it may be `Thumbs.db`, or another card.
 import dataclasses
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from pathlib import PurePath
 
 from vindex.store import Snapshot, Transaction
 from vindex.store.assets import volumes
@@ -71,8 +70,8 @@ class Mounted:
 
 def _enclosing(volume: Volume, anchors: Collection[str]) -> str | None:
     """The nearest anchor above a folder, if the folder was on the same device."""
-    place = PurePath(volume.path)
-    nearest = next(filter(anchors.__contains__, map(str, (place, *place.parents))), None)
+    places = volume.path, *disk.folders_above(volume.path)
+    nearest = next(filter(anchors.__contains__, places), None)
     if nearest is None or nearest == volume.path:
         return None
     devices = {str(inode).split()[0] for inode in (volume.inode, disk.folder_identity(nearest))}

@@ -14,11 +14,12 @@ from vindex.indexer.reconcile import footage, mounts
 from vindex.indexer.reconcile.state import Known, Seen, Sighting, VolumeState
 from vindex.indexer.writer import ProgressReporter, require_unchanged
 from vindex.records import Progress
+from vindex.storage.session import session
 from vindex.store import Snapshot
 from vindex.store.assets import locations, volumes
 from vindex.store.assets.locations import AssetLocation
 from vindex.store.content import contents
-from vindex.system import disk
+from vindex.system import disk, stamps
 from vindex.system.cores import usable_cores
 from vindex.system.disk import File
 from vindex.system.workers import WorkerPool
@@ -92,8 +93,9 @@ def _twins(
 
 def _look(path: str) -> File | OSError | None:
     found = disk.look(path)
-    is_online_only = isinstance(found, File) and found.is_placeholder
-    return OSError(errno.ENOENT, disk.ONLINE_ONLY) if is_online_only else found
+    if isinstance(found, File) and found.is_placeholder:
+        return OSError(errno.ENOENT, found.placeholder_reason)
+    return found
 
 
 class _VolumeStates(dict[int, VolumeState]):
@@ -128,20 +130,30 @@ def _identify(
     with snapshots() as snapshot:
         sizes = locations.sizes(snapshot)
         occupants = locations.at_paths(snapshot, (file.path for file in files))
+        tagged = locations.videos_by_etag(snapshot) if any(file.status for file in files) else {}
     owners, stopping = {asset.path: asset for asset in occupants}, threading.Event()
     check_stopped = ProgressReporter(cancelled=stopping.is_set).check_cancelled
 
     def identify(file: File) -> Sighting | UnreachableError:
-        owner, video = owners.get(file.path), None
+        # A moved object is known by its ETag, so moving a bucket's folders downloads nothing.
+        video = tagged.get(stamps.size_and_date(file.stamp)) if file.has_hash_for_date else None
+        owner = owners.get(file.path)
+        if video and (not owner or owner.video == video):
+            return Sighting(file, video)
+        try:
+            with disk.downloaded(file, downloads, check_stopped):
+                return read(file, owner)
+        except OSError as error:
+            return UnreachableError(disk.reason_of(error))
+        except UnreachableError as error:
+            return error
+
+    def read(file: File, owner: AssetLocation | None) -> Sighting:
+        video = None
         if file.size in sizes:
             log.debug("Hashing %s", file.path)
-            try:
-                digest = disk.digest_of(file.path, check_stopped)
-                require_unchanged(file.path, file.stamp)
-            except OSError as error:
-                return UnreachableError(disk.reason_of(error))
-            except UnreachableError as error:
-                return error
+            digest = disk.digest_of(file.path, check_stopped)
+            require_unchanged(file.path, file.stamp)
             with snapshots() as snapshot:
                 video = contents.find(snapshot, digest)
         if not owner or (video and video == owner.video):
@@ -155,6 +167,7 @@ def _identify(
     due = [file for file in files if file.size in sizes or file.path in owners]
     results = dict[str, Sighting | UnreachableError]()
     with contextlib.ExitStack() as cleanup:
+        downloads = cleanup.enter_context(session()).downloads
         threads = ThreadPoolExecutor(usable_cores(), "vindex-identify")
         cleanup.callback(threads.shutdown, cancel_futures=True)
         decoders = cleanup.enter_context(contextlib.closing(WorkerPool(usable_cores())))

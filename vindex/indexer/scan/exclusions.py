@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from vindex.media.container import formats
 from vindex.system import names
+from vindex.system.disk import Entry
 
 # Bins, snapshots, and the thumbnails and renders that servers and editors keep beside footage.
 _SYSTEM_FOLDERS = {
@@ -31,9 +32,7 @@ _CARD_PROXY_FILES = {"lrv", "lrf"}  # GoPro, DJI and Insta360
 _CARD_PREFIX = re.compile(r"^(g[hlxp]|lrv|vid)")
 
 
-def folder_names(
-    entries: Sequence[os.DirEntry[str]], folders: Sequence[os.DirEntry[str]]
-) -> set[str]:
+def folder_names(entries: Sequence[Entry], folders: Sequence[Entry]) -> set[str]:
     """The names of the subfolders to skip, in lower case. `folders` are among the `entries`."""
     beside = {entry.name.lower() for entry in folders}
     on_card = "clip" in beside and bool(

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from vindex.media.container import formats
+from vindex.system.disk import Entry
 from vindex.system.names import folded
 
-Entry = os.DirEntry[str]
 _FOLDERS = {"sub", "subs", "subtitle", "subtitles", "captions", "srt", "vtt"}
 _WORD = re.compile(r"[^\W_]+")
 # What may stand beside a video's name, with codes such as "en" and "pt-BR". Any other word may
@@ -111,7 +111,10 @@ def _suffix(entry: Entry) -> str:
 
 
 def _is_subtitles(entry: Entry) -> bool:
-    return _suffix(entry) in formats.SUBTITLES and os.path.isfile(entry)
+    if _suffix(entry) in formats.SUBTITLES:
+        with contextlib.suppress(OSError):
+            return entry.is_file()
+    return False
 
 
 def _is_video(entry: Entry) -> bool:

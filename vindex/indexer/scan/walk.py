@@ -1,6 +1,5 @@
 """Walks folders for files that may be videos, and the subtitle files beside them."""
 
-import contextlib
 import logging
 import operator
 import os
@@ -15,24 +14,33 @@ from vindex.indexer.scan.proxies import editors_proxies
 from vindex.indexer.scan.subtitle_pairing import Pairing
 from vindex.media.container import formats
 from vindex.records import Problem
-from vindex.system import disk, stamps
-from vindex.system.disk import File, current_stamp
+from vindex.storage import session, urls
+from vindex.system import disk
+from vindex.system.disk import Entry, File, current_stamp
 
 log = logging.getLogger(__name__)
 
 
 def missing(path: str) -> NotFoundError:
+    if urls.is_url(path):
+        try:
+            session.has_entries(path)  # A listing's error says more than that of an object.
+            session.status(path)
+        except OSError as error:
+            return NotFoundError(f"Cannot read {path}: {disk.reason_of(error)}.")
+        return NotFoundError(f"There is nothing at {path}. Check the spelling.")
     return NotFoundError(
         f"There is no file or folder at {path}. "
         "Check the spelling, and that its drive is plugged in."
     )
 
 
-def require_file(path: str) -> None:
+def require_file(path: str) -> File:
+    if isinstance(file := disk.look(path), File):
+        return file
     if disk.is_folder(path):
         raise VindexError(f"{path} is a folder. Use build() for those.")
-    if not isinstance(disk.look(path), File):
-        raise missing(path)
+    raise missing(path)
 
 
 def changed_within(file: File, seconds: float) -> bool:
@@ -57,8 +65,9 @@ class Scanner:
         """The files in these folders, and those that are named themselves, by path."""
         files = dict[str, File]()
         for root in roots:
+            disk.list_ahead(root, self.check_cancelled)
             is_file = isinstance(disk.look(root), File)
-            found = [self.single(root)] if is_file else list(self.walk(root))
+            found = [self.named(root)] if is_file else list(self.walk(root))
             folders = Counter[str]()
             for proxy in editors_proxies(found, root):
                 proxy.is_proxy = True
@@ -70,27 +79,23 @@ class Scanner:
             }
         return files
 
-    def single(self, path: str) -> File:
-        """A file that was asked for by name, so no rule leaves it out."""
-        status, folder = os.stat(path), os.path.dirname(path)
-        if folder not in self._beside:
-            self._beside[folder] = Pairing(self._list)
-            with contextlib.suppress(PermissionError):  # A file can be read in an unlisted folder.
-                self._beside[folder].note(self._list(folder))
-        return _paired(disk.file_of(path, status, folder, is_named=True), self._beside[folder])
-
     def named(self, path: str) -> File:
-        """As `single`, with a clear error if the path is no readable file."""
-        require_file(path)
-        try:
-            return self.single(path)
-        except OSError as error:
-            raise UnreadableError(f"Cannot index {path}: {disk.reason_of(error)}.") from None
+        """A file that was asked for by name, so no rule leaves it out."""
+        file = require_file(path)
+        if (folder := file.anchor) not in self._beside:
+            pairing = Pairing(self._list)
+            try:
+                pairing.note(self._list(folder))
+            except PermissionError:  # A file can be read in a folder that cannot be listed.
+                pass
+            except OSError as error:
+                raise UnreadableError(f"Cannot index {path}: {disk.reason_of(error)}.") from None
+            self._beside[folder] = pairing
+        return _paired(file, self._beside[folder])
 
-    def _list(self, folder: str) -> list[os.DirEntry[str]]:
-        with os.scandir(folder) as listing:
-            everything = list(listing)
-        entries = [entry for entry in everything if entry.name[0] != "."]
+    def _list(self, folder: str) -> list[Entry]:
+        everything = disk.entries(folder)
+        entries = [entry for entry in everything if entry.name[:1] != "." or _is_dots(entry.name)]
         if len(entries) < len(everything):
             self.icloud_stubs |= {entry.path for entry in everything if _is_icloud_stub(entry.name)}
         if self.confine is not None:
@@ -116,18 +121,18 @@ class Scanner:
             self.check_cancelled()
             path, anchor, parent_device = folders.pop() if folders else (links[-1], links.pop(), -1)
             try:
-                status = os.stat(path)
-                if (status.st_dev, status.st_ino or hash(path)) in self._visited:
+                device, number = disk.device_and_number(path)
+                if (device, number) in self._visited:
                     continue
-                self._visited.add((status.st_dev, status.st_ino or hash(path)))
+                self._visited.add((device, number))
                 entries = self._list(path)
             except OSError as error:
                 self.notices.append(Problem(path, disk.reason_of(error)))
                 continue
             if parent_device == -1:  # a root or a link, under which the walk follows no other
-                linked, real = path, os.path.realpath(path)
+                linked, real = path, disk.real_path(path)
             # A bind mount may be of the same device.
-            if status.st_dev != parent_device or real + path[len(linked) :] in mount_points:
+            if device != parent_device or real + path[len(linked) :] in mount_points:
                 anchor = path
             self.pairing.note(entries, exclude)
             entries = [entry for entry in entries if not (exclude and exclude(entry.path))]
@@ -137,13 +142,11 @@ class Scanner:
             yield from (file for file in files if not include or include(file.path))
             for entry in reversed(subfolders):
                 if not entry.is_symlink():
-                    folders.append((entry.path, anchor, status.st_dev))
+                    folders.append((entry.path, anchor, device))
                 elif not real_root.startswith(os.path.join(os.path.realpath(entry.path), "")):
                     links.append(entry.path)
 
-    def _sort_out(
-        self, entries: list[os.DirEntry[str]], anchor: str
-    ) -> tuple[list[File], list[os.DirEntry[str]]]:
+    def _sort_out(self, entries: list[Entry], anchor: str) -> tuple[list[File], list[Entry]]:
         files = list[File]()
         folders = []
         for entry in entries:
@@ -152,7 +155,7 @@ class Scanner:
                 if entry.is_dir():
                     folders.append(entry)
                 elif formats.kind_of(suffix) is not formats.Kind.OTHER and entry.is_file():
-                    files.append(disk.file_of(entry.path, stamps.status_of(entry), anchor))
+                    files.append(disk.listed_file(entry, anchor))
             except OSError as error:
                 if not entry.is_symlink():
                     self.notices.append(Problem(entry.path, disk.reason_of(error)))
@@ -160,6 +163,11 @@ class Scanner:
         kept = [_paired(file, self.pairing) for file in files if file.path not in proxies]
         skipped = exclusions.folder_names(entries, folders)
         return kept, [entry for entry in folders if entry.name.lower() not in skipped]
+
+
+def _is_dots(name: str) -> bool:
+    """In an object's key, "." and ".." are ordinary names of folders, and not hidden ones."""
+    return name in (".", "..")
 
 
 def _is_icloud_stub(name: str) -> bool:

@@ -2,15 +2,18 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vindex.errors import UnreachableError, UnreadableError
 from vindex.indexer.scan.subtitle_pairing import is_forced
 from vindex.indexer.writer import Writer
-from vindex.media.types import Subtitles, VideoInfo
+from vindex.media.types import Cue, Subtitles, VideoInfo
 from vindex.records import Asset, Problem, Report
+from vindex.storage.session import session
 from vindex.store.assets import assets
 from vindex.store.text import speech
+from vindex.system import disk, limits
 from vindex.system.disk import File
 from vindex.system.workers import Unloaded, WorkerPool
 
@@ -41,7 +44,7 @@ def _replace(writer: Writer, report: Report, reader: WorkerPool, file: File, ass
     for path in file.subtitles:
         name = repr(os.path.relpath(path, os.path.dirname(file.path)))
         try:
-            for number, cues in enumerate(reader.stream(sidecar.read_file, path, video)):
+            for number, cues in enumerate(_tracks(writer, reader, path, video)):
                 tracks.append(Subtitles(f"{name} {number}", cues, is_forced(path, file.path)))
         except UnreadableError as error:
             report.warnings.append(Problem(path, f"subtitles not read: {error}"))
@@ -59,6 +62,20 @@ def _replace(writer: Writer, report: Report, reader: WorkerPool, file: File, ass
                 subtitle_stamp=file.subtitle_stamp,
                 subtitle_problem="; ".join(problems) or None,
             )
+
+
+def _tracks(
+    writer: Writer, reader: WorkerPool, path: str, video: VideoInfo
+) -> Iterator[tuple[Cue, ...]]:
+    with session() as running, contextlib.ExitStack() as cleanup:
+        file = disk.look(path)
+        if isinstance(file, File) and file.size <= limits.SUBTITLE_FILE_BYTES:
+            check_cancelled = writer.reporter.check_cancelled
+            try:
+                cleanup.enter_context(disk.downloaded(file, running.downloads, check_cancelled))
+            except OSError as error:
+                raise UnreachableError(disk.reason_of(error)) from None
+        yield from reader.stream(sidecar.read_file, path, video)
 
 
 def unused_warnings(paths: list[str]) -> list[Problem]:

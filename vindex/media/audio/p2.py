@@ -6,23 +6,30 @@ import contextlib
 import heapq
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import av
+
+from vindex.storage import urls
+from vindex.system import disk
 
 Packets = Iterator["av.Packet[Any]"]
 
 
 def files_of(video: str) -> list[str]:
     """`VIDEO/0001AB.MXF` has `AUDIO/0001AB00.MXF` and so on. A link is never followed."""
-    path = Path(os.path.realpath(video))
-    if path.parent.name.upper() != "VIDEO":
+    separator = urls.separator(video)
+    *card, folder, name = disk.real_path(video).split(separator)
+    if folder.upper() != "VIDEO":
         return []
-    folder = path.parent.with_name("audio" if path.parent.name.islower() else "AUDIO")
-    names = (f"{path.stem}{channel:02}{path.suffix}" for channel in range(16))
-    files = (os.path.join(folder, name) for name in names)
-    return [file for file in files if os.path.isfile(file) and os.path.realpath(file) == file]
+    stem, suffix = os.path.splitext(name)
+    start = separator.join([*card, "audio" if folder.islower() else "AUDIO", stem])
+    files = (f"{start}{channel:02}{suffix}" for channel in range(16))
+    return [
+        file
+        for file in files
+        if isinstance(disk.look(file), disk.File) and disk.real_path(file) == file
+    ]
 
 
 def interleaved(packets: Packets, streams: list[av.stream.Stream]) -> Packets:

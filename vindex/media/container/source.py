@@ -1,6 +1,6 @@
 """Opens a video file, and reads its packets with the times at which a player shows them.
 
-Every read of a video's bytes starts in `open_bytes` or `_open_container`.
+Every read of a video's bytes starts in `system.disk.open_bytes` or `_open_container`.
 """
 
 from __future__ import annotations
@@ -27,7 +27,9 @@ from vindex.media.container.fields import Fields
 from vindex.media.container.frame_rate import usual_rate
 from vindex.media.decode import dolby_vision
 from vindex.media.types import Landmarks
+from vindex.storage import urls
 from vindex.system import limits
+from vindex.system.disk import open_bytes
 
 # Only containers that hold their own pictures. Playlists and reference files (hls, concat, dash,
 # imf, image2) would make FFmpeg open other files or addresses.
@@ -39,6 +41,7 @@ _COVER_ART = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_th
 _TS_DISCONT: Any = av.format.Flags.ts_discont.value
 _JUMP_SECONDS = 10.0  # In a broadcast stream, a longer gap is a new clock rather than a pause.
 _RUN_UP_BYTES = 1 << 16  # A parser that starts in mid-stream needs these to synchronise.
+_READ_BYTES = 1 << 16
 _FASTEST_RATE = 960
 _PACKETS_TO_MEASURE_RATE = 120
 _MOST_STILLS, _SLOWEST_MOVING_RATE = 8, 2  # what tells a track of photographs from a video
@@ -76,17 +79,23 @@ class Source:
 
     def _open(self) -> None:
         enter = self._files.enter_context
-        self.container, tag = enter(_open_container(self.path, self._gpu)), None
+        self.container, tag = self._container(self.path, self._gpu), None
         streams = self.container.streams.video
         if "mov" in self.container.format.name and not all(s.codec_context for s in streams):
             # FFmpeg does not know Dolby Vision's tag for AV1, so it is shown the ordinary one.
             file = enter(open_bytes(self.path))
             if offset := boxes.codec_tag_offset(file, b"dav1"):
-                retagged, tag = _Patched(self.path, file, offset, b"av01"), "dav1"
+                retagged, tag = _Stream(self.path, file, offset, b"av01"), "dav1"
                 self.container = enter(_open_container(self.path, self._gpu, retagged))
         self.stream = _main_stream(self.container)
         self.decoder = _decoder(self.stream)
         self._codec_tag = tag or _codec_tag(self.stream)
+
+    def _container(self, path: str, gpu: int | None = None) -> av.container.InputContainer:
+        """FFmpeg opens a file on a disk by itself, which is faster, but is never given a URL."""
+        enter = self._files.enter_context
+        file = _Stream(path, enter(open_bytes(path))) if urls.is_url(path) else None
+        return enter(_open_container(path, gpu, file))
 
     def __enter__(self) -> Source:
         return self
@@ -139,7 +148,7 @@ class Source:
         if not streams and self.container.format.name == "mxf":
             for path in p2.files_of(self.path):
                 with contextlib.suppress(UnreadableError, OSError):
-                    streams += self._files.enter_context(_open_container(path)).streams.audio
+                    streams += self._container(path).streams.audio
         return tuple(stream for stream in streams if stream.codec_context)
 
     def moving_pictures(self) -> list[av.VideoStream]:
@@ -293,15 +302,10 @@ def landmark_before(landmarks: Landmarks, time: float) -> Landmarks:
     return landmarks[index : index + 1]
 
 
-def open_bytes(path: str) -> BinaryIO:
-    """For hashing a file, and for reading the parts of its header that FFmpeg does not pass on."""
-    return open(path, "rb")
+class _Stream(io.RawIOBase):
+    """A file for FFmpeg to read. With a `patch`, it reads as if those bytes were at `offset`."""
 
-
-class _Patched(io.RawIOBase):
-    """A file that reads as if a few of its bytes were different."""
-
-    def __init__(self, name: str, file: BinaryIO, offset: int, patch: bytes) -> None:
+    def __init__(self, name: str, file: BinaryIO, offset: int = 0, patch: bytes = b"") -> None:
         self.name, self._file, self._offset, self._patch = name, file, offset, patch
         file.seek(0)
 
@@ -315,7 +319,8 @@ class _Patched(io.RawIOBase):
         return self._file.seek(offset, whence)
 
     def read(self, size: int = -1) -> bytes:
-        start, data = self._file.tell(), bytearray(self._file.read(size))
+        # FFmpeg offers a buffer of up to seconds of video. Filling it would fetch unwanted bytes.
+        start, data = self._file.tell(), bytearray(self._file.read(min(size, _READ_BYTES)))
         for index, byte in enumerate(self._patch, self._offset - start):
             if 0 <= index < len(data):
                 data[index] = byte
@@ -323,7 +328,7 @@ class _Patched(io.RawIOBase):
 
 
 def _open_container(
-    path: str, gpu: int | None = None, file: _Patched | None = None
+    path: str, gpu: int | None = None, file: _Stream | None = None
 ) -> av.container.InputContainer:
     options = {
         "format_whitelist": _CONTAINERS,

@@ -18,12 +18,13 @@ from vindex.errors import UnreadableError
 from vindex.media.container import formats
 from vindex.media.container.damage import Losses
 from vindex.media.container.packets import Packets
-from vindex.media.container.source import Clock, NotVideoError, Source, open_bytes
+from vindex.media.container.source import Clock, NotVideoError, Source
 from vindex.media.metadata import probe
 from vindex.media.shots import sampling
 from vindex.media.text.embedded import TextTracks
 from vindex.media.types import Survey
 from vindex.system import limits
+from vindex.system.disk import open_bytes
 
 _BLOCK_BYTES = 1 << 20
 

@@ -11,13 +11,14 @@ import av
 
 from vindex.errors import UnreadableError
 from vindex.media.container.fields import Fields
-from vindex.media.container.source import Source, open_bytes
+from vindex.media.container.source import Source
 from vindex.media.container.unread_streams import left_out
 from vindex.media.decode import dolby_vision
 from vindex.media.decode.convert import PictureConverter
 from vindex.media.metadata import dates, timecode_tracks
 from vindex.media.text.cea608 import has_captions
 from vindex.media.types import Specs, VideoInfo, recording_time
+from vindex.system.disk import open_bytes
 
 PACKETS_TO_FIRST_FRAME = 5_000
 _PACKETS_TO_CAPTIONS = 60  # A captioned stream carries padding until its first words.

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from pathlib import Path
 
 import chardet
 import ftfy
@@ -15,7 +14,7 @@ from vindex.media.container import formats
 from vindex.media.metadata.timecode import Timecode
 from vindex.media.text.parse import parse
 from vindex.media.types import Cue, VideoInfo
-from vindex.system import limits
+from vindex.system import disk, limits
 
 # The encodings that subtitles are saved in. Allowing others would only invite wrong guesses.
 _ENCODINGS = (
@@ -31,10 +30,13 @@ _TIMELINE_STARTS = (3600, 36000)  # Editors begin a timeline at 01:00:00:00 or 1
 
 def read_file(path: str, video: VideoInfo) -> Iterator[tuple[Cue, ...]]:
     """Worker task. Yields the cues of each track in a file. A log of readings has no cues."""
-    if Path(path).stat().st_size > limits.SUBTITLE_FILE_BYTES:
-        raise UnreadableError(f"it is over the limit of {limits.SUBTITLE_FILE_BYTES >> 20} MB")
+    with disk.open_bytes(path) as file:
+        if file.seek(0, io.SEEK_END) > limits.SUBTITLE_FILE_BYTES:
+            raise UnreadableError(f"it is over the limit of {limits.SUBTITLE_FILE_BYTES >> 20} MB")
+        file.seek(0)
+        data = file.read()
     frame_rate = video.frame_rate or Fraction(25)
-    parsed = parse(_text_of(Path(path).read_bytes()), formats.extension(path), frame_rate)
+    parsed = parse(_text_of(data), formats.extension(path), frame_rate)
     for cues in parsed.tracks:
         yield _placed(cues, video, parsed.pace)
 

@@ -10,30 +10,43 @@ from starlette.exceptions import HTTPException
 
 from vindex.errors import NotFoundError
 from vindex.server.http.strict import Strict
+from vindex.storage import urls, web
 from vindex.system import disk, names
 
 
 class Description(Strict):
     asset_id: str | None = None
+    """Your own id for the file. By default, vindex makes one."""
     metadata: dict[str, Any] | None = None
+    """Any JSON about the asset. The filter `where` tests it."""
     master: str | None = None
+    """The original that hits and timelines name, if the file is a proxy."""
     timecode: str | None = None
+    """The source timecode of the first frame, in place of the file's own."""
 
 
 class JobItem(Description):
     path: str
+    """A file or URL under one of the server's roots."""
 
 
 class JobRequest(Description):
     """Either `items` or a `path`. With asset_id, metadata, master or timecode, that is one file."""
 
     path: str | None = None
+    """A file, folder or URL under one of the server's roots."""
     items: list[JobItem] | None = pydantic.Field(None, min_length=1)
+    """Files that each have their own id and metadata."""
     speech: bool = False
+    """Transcribe the videos that have no subtitles."""
     text: bool = False
+    """Read the text in the picture."""
     redo: bool = False
+    """With `speech` or `text`: replace the words that earlier builds recognised."""
     retry_failed: bool = False
+    """Try again the files that failed before and have not changed."""
     download: bool = False
+    """Also index online-only files, which makes their cloud drive download them."""
 
     @pydantic.model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -60,6 +73,19 @@ def require_under_roots(path: str, roots: tuple[str, ...]) -> None:
         raise HTTPException(
             403, "This server indexes nothing. Start it with --root FOLDER to allow that."
         )
+    if urls.is_url(path):
+        is_inside = any(urls.is_under(urls.public(path), root) for root in roots)
+    else:
+        is_inside = _is_in_a_folder(path, [root for root in roots if not urls.is_url(root)])
+    if not is_inside:
+        raise HTTPException(
+            403,
+            f"{urls.shown(path)} is not an absolute path under one of these folders: "
+            f"{', '.join(roots)}",
+        )
+
+
+def _is_in_a_folder(path: str, folders: list[str]) -> bool:
     real = None
     with contextlib.suppress(ValueError):  # not a possible path
         real = (
@@ -68,14 +94,20 @@ def require_under_roots(path: str, roots: tuple[str, ...]) -> None:
             else None
         )
     # `..` after a link leads one way on the disk and another as text, so it is not allowed.
-    if (
-        not real
-        or ".." in Path(path).parts
-        or not any(real.is_relative_to(os.path.realpath(root)) for root in roots)
-    ):
-        raise HTTPException(
-            403, f"{path} is not an absolute path under one of these folders: {', '.join(roots)}"
-        )
+    return (
+        real is not None
+        and ".." not in Path(path).parts
+        and any(real.is_relative_to(os.path.realpath(folder)) for folder in folders)
+    )
+
+
+def hide_secrets(order: JobRequest) -> None:
+    """A job is stored, listed and sent to the webhook, so its signatures stay in memory instead."""
+    parts: list[JobRequest | JobItem] = [order, *(order.items or ())]
+    for part in parts:
+        if part.path:
+            part.path = web.remember(part.path)
+        part.master = part.master and urls.public(part.master)
 
 
 def check(order: JobRequest, roots: tuple[str, ...]) -> None:
@@ -85,5 +117,6 @@ def check(order: JobRequest, roots: tuple[str, ...]) -> None:
         require_under_roots(order.path, roots)
         # A root that is absent is an unplugged drive, whose assets the job marks offline.
         path = names.on_disk(os.path.normpath(order.path))
-        if not (path in roots or disk.exists(path)):
+        # A store may be slow to answer, so a URL is left for the job to look at.
+        if not (path in roots or urls.is_url(order.path) or disk.exists(path)):
             raise NotFoundError(f"There is no file or folder at {order.path}.")

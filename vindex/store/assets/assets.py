@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, case, exists, func, select
 from vindex.errors import NotFoundError, VindexError
 from vindex.media.metadata.timecode import Timecode
 from vindex.records import Asset, State
+from vindex.storage import urls
 from vindex.store.assets import filters, tombstones
 from vindex.store.assets.filters import Filter
 from vindex.store.content.contents import FOOTAGE_COLUMNS, footage_of
@@ -99,7 +100,7 @@ class StoredAsset:
         if isinstance(found, OSError):
             return "online-only" if found.strerror == disk.ONLINE_ONLY else "unreadable"
         if found.is_placeholder:
-            return "online-only"
+            return "unreadable" if found.status else "online-only"
         try:
             return None if sameness.holds(found, self.stamp, self.digest) else "replaced"
         except OSError:
@@ -107,6 +108,8 @@ class StoredAsset:
 
     def advice(self, problem: FileProblem) -> str:
         """A message for people that names the problem and says what to do."""
+        if problem in ("unreadable", "unplugged") and self.file and urls.is_url(self.file):
+            return f"{self.file} cannot be read: {_why_unreadable(self.file)}."
         return _ADVICE[problem].format(name=self.file or self.asset.asset_id)
 
     def is_replaced(self) -> bool:
@@ -121,6 +124,13 @@ class StoredAsset:
         if problem := self.file_problem():
             raise NotFoundError(self.advice(problem))
         return str(self.file)
+
+
+def _why_unreadable(url: str) -> str:
+    found = disk.look(url)
+    if isinstance(found, disk.File):
+        return found.placeholder_reason if found.is_placeholder else "its store failed; try again"
+    return disk.reason_of(found) if found else "it is no longer in its store"
 
 
 def _entry(row: Any) -> StoredAsset:
@@ -211,7 +221,7 @@ def at_path(snapshot: Snapshot, path: str) -> StoredAsset | None:
 
 def require(snapshot: Snapshot, name: str) -> StoredAsset:
     """By id or, failing that, by path, or by a file name that only one asset has."""
-    path = os.path.abspath(name)
+    path = urls.absolute(name)
     found = (
         with_id(snapshot, name)
         or at_path(snapshot, path)
@@ -221,7 +231,9 @@ def require(snapshot: Snapshot, name: str) -> StoredAsset:
     if found is None and (named := ids_by_file_name(snapshot, [name])):
         found = with_id(snapshot, named[name])
     if found is None:
-        raise NotFoundError(f"The index has no asset {name!r}. `vindex list` shows those it has.")
+        raise NotFoundError(
+            f"The index has no asset {urls.shown(name)!r}. `vindex list` shows those it has."
+        )
     return found
 
 

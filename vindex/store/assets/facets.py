@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import LargeBinary, exists, func, select, type_coerce
 
 from vindex.records import Facets, FolderCount, MetadataCounts, MonthCount, ValueCount
+from vindex.storage import urls
 from vindex.store.assets.browsing import AssetQuery
 from vindex.store.assets.filters import Filter, Statement
 from vindex.store.db.handles import Snapshot
@@ -69,7 +70,7 @@ def _folders(
             inside[child] += (folder for folder in folders if folder[: len(child)] == child)
     # Two drives are /mnt/footage and /Volumes/card to their user, and not /mnt and /Volumes.
     found = (
-        FolderCount(os.path.join(*_shared(inside[child]) if above is None else child), count)
+        FolderCount(_joined(_shared(inside[child]) if above is None else child), count)
         for child, count in counts.most_common(limits.FACET_FOLDERS)
     )
     return tuple(sorted(found, key=lambda folder: (names.folded(folder.path), folder.path)))
@@ -88,19 +89,33 @@ def _top(snapshot: Snapshot) -> Parts:
 def _held(snapshot: Snapshot, paths: Statement) -> dict[tuple[Parts, ...], int]:
     """How many assets lie directly in each folder, or pair of folders."""
     counts = collections.Counter(
-        (path and path[: path.rfind(_SEPARATOR) + 1], master and os.path.dirname(master))
+        (
+            path and path[: max(path.rfind(_SEPARATOR), path.rfind(b"/")) + 1],
+            master and os.path.dirname(master),
+        )
         for path, master in snapshot.sql.execute(paths)
     )
     held = collections.Counter[tuple[Parts, ...]]()
     for pair, count in counts.items():
         # A master's path may be another system's, which no filter here can name.
-        held[tuple(_parts(os.fsdecode(path)) for path in pair if path and os.path.isabs(path))] += (
-            count
-        )
+        held[
+            tuple(
+                _parts(os.fsdecode(path))
+                for path in pair
+                if path and urls.is_absolute(os.fsdecode(path))
+            )
+        ] += count
     return held
 
 
+def _joined(parts: Parts) -> str:
+    return "/".join(parts) if urls.is_url(parts[0]) else os.path.join(*parts)
+
+
 def _parts(folder: str) -> Parts:
+    if urls.is_url(folder):  # Its first part is the bucket or the host, as a path's is the drive.
+        scheme, _, host, *rest = folder.rstrip("/").split("/")
+        return f"{scheme}//{host}", *rest
     drive, rest = os.path.splitdrive(folder)
     return drive + os.sep, *filter(None, rest.split(os.sep))
 

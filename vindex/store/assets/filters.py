@@ -1,7 +1,6 @@
 """Which assets a search may see."""
 
 import json
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,6 +15,7 @@ from sqlalchemy import (
     union_all,
 )
 
+from vindex.storage import urls
 from vindex.store.assets.conditions import Fact, OneOf, Range, Selection
 from vindex.store.assets.conditions import Filter as Filter
 from vindex.store.db.handles import Snapshot
@@ -44,16 +44,17 @@ def _selected(selection: Selection) -> ColumnElement[bool]:
     other, named = assets.alias(), assets.alias()
     parts = [select(other.c.number).where(among_names(other.c.asset_id, selection.ids))]
     pairs = [
-        (asset_id, key)
+        (asset_id, key, urls.separator(path))
         for asset_id, path in (*(("", path) for path in selection.paths), *selection.unless_ids)
-        for key in names.keys(path.rstrip(os.sep))
+        for key in names.keys(path.rstrip(urls.separator(path)))
     ]
     for column in (other.c.path_key, other.c.master_key) if pairs else ():
         rows = listed(pairs)
-        asset_id, key = (func.json_extract(rows.c.value, f"$[{at}]") for at in (0, 1))
+        asset_id, key, separator = (func.json_extract(rows.c.value, f"$[{at}]") for at in range(3))
         is_path = ~exists().where(named.c.asset_id == cast(asset_id, LargeBinary))
         itself, first, beyond = (
-            cast(key.concat(end), LargeBinary) for end in ("", os.sep, chr(ord(os.sep) + 1))
+            cast(key.concat(end), LargeBinary)
+            for end in ("", separator, func.char(func.unicode(separator) + 1))
         )
         for test in (column == itself, (column >= first) & (column < beyond)):
             parts.append(select(other.c.number).select_from(rows).join(other, test).where(is_path))

@@ -119,6 +119,14 @@ def sizes(snapshot: Snapshot) -> set[int]:
     return {size for (size,) in snapshot.driver.execute(statement)}
 
 
+def videos_by_etag(snapshot: Snapshot) -> dict[str | None, int]:
+    """The video that each known object in S3 holds, by `stamps.size_and_date`."""
+    statement = select(*assets.c["stamp", "content"]).where(
+        assets.c.path.between("s3://", "s3:0"), assets.c.content.is_not(None)
+    )
+    return {stamps.size_and_date(stamp): video for stamp, video in snapshot.sql.execute(statement)}
+
+
 def renumber(transaction: Transaction, file: tuple[str, str]) -> None:
     """Stores a path's new inode. Shares and cards renumber all their files at each mount."""
     statement = "UPDATE assets SET inode = ? WHERE path = ? AND NOT vacated"
