@@ -28,8 +28,8 @@ from vindex.cli.shared_options import index_option
     metavar="DIR",
     multiple=True,
     type=click.Path(file_okay=False),
-    help="Clients may index what lies under this folder, which may be on a drive that is not "
-    "connected yet. Repeatable.",
+    help="Clients may index what lies under this folder or URL. A folder may be on a drive that is "
+    "not connected yet. Repeatable.",
 )
 @export_dir_option
 @click.option(
@@ -63,10 +63,11 @@ def serve(token: str | None, roots: tuple[str, ...], **options: Any) -> None:
     """Serve the HTTP API, the web page and MCP."""
     from vindex.server.config import Config
     from vindex.server.run import run
+    from vindex.storage import urls
 
     config = Config(
         token=token or None,
-        roots=tuple(map(os.path.abspath, roots)),
+        roots=tuple(map(urls.absolute, roots)),
         webhook_secret=os.environ.get("VINDEX_WEBHOOK_SECRET"),
         **options,
     )

@@ -15,6 +15,7 @@ from vindex.server.app import create_app
 from vindex.server.config import Config
 from vindex.server.service import Service
 from vindex.server.telemetry import logs
+from vindex.storage import urls
 
 
 def run(config: Config, say: Callable[[str], None]) -> None:
@@ -43,7 +44,8 @@ def run(config: Config, say: Callable[[str], None]) -> None:
             f"Serving {service.library.folder} at http://{host}:{listener.getsockname()[1]}/ "
             "(Ctrl-C stops)"
         )
-        for root in itertools.filterfalse(os.path.exists, config.roots):
+        folders = itertools.filterfalse(urls.is_url, config.roots)
+        for root in itertools.filterfalse(os.path.exists, folders):
             logs.event(logging.WARNING, "root is absent; is its drive unplugged?", path=root)
         service.start()
         settings = uvicorn.Config(

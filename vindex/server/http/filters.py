@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any, cast
@@ -13,6 +12,7 @@ from vindex.errors import VindexError
 from vindex.query.filters import OnlyId
 from vindex.records import Filters
 from vindex.server.http.strict import Strict
+from vindex.storage import urls
 
 _WITHIN = "Asset ids and absolute paths. An empty list allows nothing."
 _WHERE = 'Metadata to match: for each key a value, a list of any, or a range such as {"gte": 4}.'
@@ -56,7 +56,7 @@ def as_filters(values: Any) -> Filters:
     given = {name: values[name] for name in Filters.__annotations__ if values.get(name) is not None}
     if "within" in given:
         given["within"] = [
-            OnlyId(name) if isinstance(name, str) and not os.path.isabs(name) else name
+            OnlyId(name) if isinstance(name, str) and not urls.is_absolute(name) else name
             for name in given["within"]
         ]
     return cast(Filters, given)
@@ -66,7 +66,7 @@ def require_exact_paths(given: Mapping[str, Any]) -> None:
     """For a token, which "." or "/teams/.." would give a folder that its maker did not mean."""
     within = [name for name in given.get("within", ()) if not isinstance(name, OnlyId)]
     for path in (*given.get("folder", ()), *within):
-        if not os.path.isabs(path) or ".." in PurePath(path).parts:
+        if not urls.is_absolute(path) or ".." in PurePath(path).parts:
             raise ValueError(f"{path!r} must be an absolute path, without '..'")
 
 

@@ -98,6 +98,7 @@ class Jobs:
 
     def submit(self, order: JobRequest) -> Job:
         requests.check(order, self._roots)
+        requests.hide_secrets(order)
         with self._changed, self._library.transaction() as transaction:
             job = _waiting_twin(transaction, order)
             if not job:

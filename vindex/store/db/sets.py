@@ -20,6 +20,8 @@ from sqlalchemy import (
     select,
 )
 
+from vindex.storage import urls
+
 # Lets a statement that every search runs be built once: building it takes longer than running it.
 IDS = bindparam("ids", type_=LargeBinary)
 
@@ -43,8 +45,9 @@ def among_names(column: Any, names: Iterable[str]) -> ColumnElement[bool]:
 
 def bounds_of(path: str) -> tuple[str, str, str]:
     """The path itself, then the start and the end of the sorted range of paths under it."""
-    stem = path.rstrip(os.sep)
-    return stem, stem + os.sep, stem + chr(ord(os.sep) + 1)
+    separator = urls.separator(path)
+    stem = path.rstrip(separator)
+    return stem, stem + separator, stem + chr(ord(separator) + 1)
 
 
 def under(column: Any, path: str) -> ColumnElement[bool]:
