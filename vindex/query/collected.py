@@ -1,7 +1,6 @@
 """Finds where the footage of stored selects is now."""
 
 import functools
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from vindex.store import Snapshot
 from vindex.store.assets import assets
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.assets.collections import StoredSelect
+from vindex.system import disk
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _with_footage(select_id: int, kept: StoredSelect, entry: StoredAsset) -> Sel
         frame_rate=moment.frame_rate,
         start_timecode=moment.start_timecode,
         end_timecode=moment.end_timecode,
-        offline=moment.offline or bool(entry.file and not os.path.exists(entry.file)),
+        offline=moment.offline or bool(entry.file and not disk.exists(entry.file)),
         digest=kept.digest,
     )
 

@@ -98,6 +98,7 @@ def create_collection(collections: CallerCollections, new: NewCollection) -> Jso
 
 @router.get("/collections/{collection_id}", responses=returns(Collection))
 def get_collection(collections: CallerCollections, collection_id: int) -> Json:
+    """A collection with its selects, and what has become of their footage."""
     return Json(collections.get(collection_id))
 
 
@@ -105,6 +106,7 @@ def get_collection(collections: CallerCollections, collection_id: int) -> Json:
 def update_collection(
     collections: CallerCollections, collection_id: int, changes: CollectionChanges
 ) -> Json:
+    """Rename a collection, or replace its note."""
     return Json(collections.update(collection_id, **vars(changes)))
 
 
@@ -116,6 +118,7 @@ def delete_collection(
         int | None, Query(description="Refuse if the collection has changed since this revision.")
     ] = None,
 ) -> Response:
+    """Delete a collection and its selects. No asset is touched."""
     collections.delete(collection_id, revision=revision)
     return Response(status_code=204)
 
@@ -136,6 +139,7 @@ def edit_select(
 
 @router.delete("/collections/{collection_id}/selects/{select_id}", responses=returns(Collection))
 def remove_select(collections: CallerCollections, collection_id: int, select_id: int) -> Json:
+    """Take a select out of a collection."""
     return Json(collections.remove(collection_id, select_id))
 
 
