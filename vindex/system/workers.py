@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import IO, Any, ParamSpec, TypeVar, cast
 
 from vindex.errors import CancelledError, UnreachableError, UnreadableError, VindexError
+from vindex.storage import handover
 
 STALL_SECONDS = 120.0
 _STARTED = "started"
@@ -76,7 +77,7 @@ class _Worker:
 
     def send(self, call: Callable[[], Iterator[Any]]) -> None:
         requests = cast(IO[bytes], self.process.stdin)
-        requests.write(pickle.dumps(call, protocol=5))
+        requests.write(handover.dumps(call))
         requests.flush()
 
     def receive(self) -> Any:
@@ -214,7 +215,7 @@ def _serve() -> None:
     def listen() -> None:
         try:
             while True:
-                requests.put(pickle.load(incoming))
+                requests.put(handover.load(incoming))
         finally:
             os._exit(0)
 
