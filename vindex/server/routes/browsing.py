@@ -13,7 +13,6 @@ from vindex.server.auth.access import Access, CallerAccess
 from vindex.server.http import filters
 from vindex.server.http.responses import Json, returns
 from vindex.storage import urls
-from vindex.system import disk
 
 router = APIRouter(prefix="/api", tags=["assets"])
 
@@ -64,8 +63,8 @@ def list_roots(access: CallerAccess) -> Json:
 
 def _is_present(access: Access, root: str) -> bool:
     """A drive that is unplugged may leave its mount point behind, as an empty folder."""
-    if urls.is_url(root):  # A web server has no listing to ask for.
-        return not root.startswith("s3:") or disk.exists(root)
+    if urls.is_url(root):  # An open page asks every few seconds, and stores charge for requests.
+        return True
     try:
         with os.scandir(root) as entries:
             return any(entries) or not access.library.assets(folder=root, limit=1)

@@ -1,22 +1,24 @@
 """Pictures and footage that are read from the file. Caches must revalidate all of them."""
 
 import mimetypes
+import os
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import xxhash
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
-from starlette.responses import FileResponse
 
 from vindex.errors import NotFoundError, VindexError
 from vindex.server.auth.access import CallerAccess
+from vindex.server.http import ranges
 from vindex.server.http.responses import Json, client_has, returns, returns_file
 from vindex.server.http.streaming import streamed
-from vindex.system import stamps
+from vindex.storage import urls
+from vindex.system import disk
+from vindex.system.disk import File
 
 router = APIRouter(prefix="/api", tags=["media"], default_response_class=Response)
 
@@ -79,11 +81,11 @@ def get_media(
     access: CallerAccess, request: Request, asset_id: str, version: Version = None
 ) -> Response:
     """The indexed file, with range requests."""
-    path = _footage(access, asset_id, version)
-    kind = mimetypes.guess_type(path)[0] or ""
+    file = _footage(access, asset_id, version)
+    kind = mimetypes.guess_type(f"/{_name(file.path)}")[0] or ""
     # A browser must never treat the file as a web page, whatever its extension.
     kind = kind if kind.startswith("video/") else "application/octet-stream"
-    return _unless_cached(request, path, lambda: FileResponse(path, media_type=kind))
+    return _unless_cached(request, file, lambda: ranges.send(file, request, kind, _etag(file)))
 
 
 @router.get("/previews/{asset_id:path}", responses=returns_file("video/mp4"))
@@ -117,24 +119,28 @@ def _require_brief(what: str, start: float, end: float) -> None:
         raise VindexError(f"{what} may last {_MOST_SECONDS} s, not {end - start:g}.")
 
 
-def _footage(access: CallerAccess, asset_id: str, version: str | None = None) -> Path:
-    path = access.library.footage(access.asset(asset_id).asset_id)
-    if version not in (None, _version(path)):
-        raise NotFoundError(f"The footage of {path.name} has changed. Open it again.")
-    return path
+def _footage(access: CallerAccess, asset_id: str, version: str | None = None) -> File:
+    path = str(access.library.footage(access.asset(asset_id).asset_id))
+    if not isinstance(file := disk.look(path), File):
+        raise NotFoundError(f"The footage of {_name(path)} cannot be reached.")
+    if version not in (None, _version(file)):
+        raise NotFoundError(f"The footage of {_name(path)} has changed. Open it again.")
+    return file
 
 
-def _version(path: Path) -> str:
-    try:
-        status = path.stat()
-    except OSError:
-        raise NotFoundError(f"The footage of {path.name} cannot be reached.") from None
-    identity = f"{stamps.stamp_of(str(path), status)} {status.st_ino}"
-    return xxhash.xxh3_64_hexdigest(identity.encode())
+def _name(path: str) -> str:
+    return os.path.basename(urls.as_path(path) if urls.is_url(path) else path)
 
 
-def _unless_cached(request: Request, path: Path, make: Callable[[], Response]) -> Response:
-    tag = f'"{_version(path)}"'
-    response = Response(status_code=304) if client_has(request, tag) else make()
-    response.headers.update({"ETag": tag, "Cache-Control": "private, no-cache"})
+def _version(file: File) -> str:
+    return xxhash.xxh3_64_hexdigest(f"{file.stamp} {file.inode}".encode())
+
+
+def _etag(file: File) -> str:
+    return f'"{_version(file)}"'
+
+
+def _unless_cached(request: Request, file: File, make: Callable[[], Response]) -> Response:
+    response = Response(status_code=304) if client_has(request, _etag(file)) else make()
+    response.headers.update({"ETag": _etag(file), "Cache-Control": "private, no-cache"})
     return response
