@@ -29,7 +29,7 @@ class Match(NamedTuple):
 
 
 def stacked(spans: Sequence[Tensor]) -> Tensor:
-    """Each example's spans, followed by as many of negative width as make them one tensor."""
+    """Pads each example's spans with -1, to make one tensor."""
     return pad_sequence(list(spans), batch_first=True, padding_value=-1)
 
 

@@ -42,7 +42,7 @@ class Parameters:
     brevity_penalty: float = 0.35
     lasting_frames: int = 12
     static_distance: float = 0.05
-    # A required change is seen from this change evidence on, and counts up to that.
+    # The least change evidence at which a required change is seen, and the most that counts.
     change_range: tuple[float, float] = (1.3, 3.0)
     # Frames from before and after a change dilute its look, so its cut-off is this much lower.
     change_relief: float = 0.3

@@ -83,7 +83,7 @@ landmarks = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-# Small pictures of a stretch of a video, as `media.album` packs them.
+# Small pictures of a stretch of a video, as `media.shots.album` packs them.
 pictures = Table(
     "pictures",
     metadata,

@@ -24,7 +24,7 @@ def usable_cores() -> int:
     return cores
 
 
-_limiting = threading.Lock()  # Two that overlapped could each restore the other's limit.
+_limiting = threading.Lock()  # Overlapping callers could restore each other's thread limit.
 
 
 @contextlib.contextmanager

@@ -20,4 +20,4 @@ SELECTS = 10_000  # in one collection
 COLLECTION_NAME_CHARACTERS = 200
 NOTE_CHARACTERS = 10_000
 WEIGHTS_BYTES = 500 * 2**20
-REMEMBERED_DAYS = 30  # for a deleted file, in case it comes back
+REMEMBERED_DAYS = 30  # for a deleted file, in case it comes back; and for the log of edits

@@ -1,1 +1,1 @@
-"""Training and evaluation for people: datasets, recipes, and the files that they read and write."""
+"""Training and evaluation: datasets, recipes, and the files that they read and write."""

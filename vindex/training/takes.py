@@ -119,7 +119,7 @@ class Takes:
         return np.asarray(self._flicker[random.integers(len(self._flicker))])
 
     def _motion(self, length: int, random: np.random.Generator) -> Vectors:
-        """Real shots lend theirs. They are shorter than a take, so each fades into another."""
+        """The motion of real shots, cross-faded to fill a take."""
         motion = np.zeros((length + 24, len(self._mean)), np.float32)
         fade = np.sin(np.pi * (np.arange(16, dtype=np.float32)[:, None] + 0.5) / 16)
         for at in range(0, length + 9, 8):

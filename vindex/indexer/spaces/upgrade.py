@@ -48,7 +48,7 @@ def upgrade(
         # So that searches work meanwhile. If the old model is gone, the upgrade is the way out.
         with contextlib.suppress(UnavailableError):
             opening.bring_up_to_date(database, models, reporter)
-        with database.editor(math.inf) as access:  # An editor, so that builds can go on.
+        with database.editor(math.inf) as access:  # not the build lock, so that builds go on
             writer, is_mending = _begin(access, folder, models, reporter, choice)
             if not is_mending:
                 _require_room(writer)

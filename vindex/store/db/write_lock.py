@@ -64,7 +64,7 @@ class WriterLock:
 
 
 class TransactionLock:
-    """Gives the connections that write one turn at a time, and fairly.
+    """Lets the connections that write take turns, fairly.
 
     SQLite's own lock is not enough. It does not cover checkpoints, and a checkpoint that runs
     beside another connection's commit can corrupt the file (the "WAL-reset bug" in SQLite's

@@ -96,7 +96,7 @@ def vectors_of(snapshot: Snapshot, space: StoredSpace, ids: NDArray[np.int64]) -
 def read_between(
     snapshot: Snapshot, space: StoredSpace, after: int, last: int, pages: int = 256
 ) -> Iterator[Events]:
-    """Those of the embeddings that follow one, up to another, a bounded number at a time."""
+    """The events of the embeddings with ids over `after` and up to `last`, in batches."""
     statement = _COLUMNS.join_from(embeddings, event_pages).where(
         embeddings.c.space == space.id, embeddings.c.id > after, embeddings.c.id <= last
     )

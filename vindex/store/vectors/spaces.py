@@ -49,7 +49,7 @@ class VectorFile:
     digest: str
     events: int
     covers: int  # every embedding up to this id
-    mark: int  # that embedding's
+    mark: int  # that embedding's random `Mark`
     trained_on: int  # the number of events that its clusters were fitted to; 0 if it has none
 
 
@@ -66,7 +66,7 @@ class StoredSpace:
 
     @property
     def event_dimension(self) -> int:
-        """A look, a change and biases. With FAISS's one more place it suits vector instructions."""
+        """A look, a change and biases, padded to a multiple of 16 less FAISS's extra place."""
         used = self.definition.dimension + self.definition.change_dimension
         return (-(-used // 16) + 1) * 16 - 1
 
