@@ -24,6 +24,7 @@ SECTIONS = (
     "text",
     "words",
     "cluster",
+    "storage",
     "cuts",
     "quality",
     "ablation",

@@ -65,7 +65,7 @@ def test_two_versions_are_never_mixed(url, bucket):
 @pytest.mark.parametrize("fault", [refusal(403, "ExpiredToken"), refusal(503, "SlowDown")])
 def test_only_the_stores_own_word_makes_an_object_missing(url, bucket, no_pauses, fault):
     bucket.delete("a b+c%20é.bin")
-    assert disk.look(url) is None
+    assert (disk.look(url) is None) == url.startswith("s3:")  # A web server's 404 proves nothing.
     bucket.proxy.fault = lambda _: fault
     assert isinstance(disk.look(url), OSError)
 

@@ -94,7 +94,7 @@ def build(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Index folders and files.
+    """Index folders and files, on a disk or at s3:// URLs.
 
     Run it again at any time: it reads only what is new or has changed.
     """

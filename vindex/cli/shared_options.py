@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import json
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ import click
 
 from vindex.cli.output import say
 from vindex.errors import NotFoundError
+from vindex.storage import urls
 
 if TYPE_CHECKING:
     from vindex.library import Library
@@ -113,11 +113,11 @@ def known_names(library: "Library", names: tuple[str, ...]) -> list[str]:
 
 
 def _known_name(library: "Library", name: str) -> str:
-    asset_id = None
+    asset_id, name = None, urls.public(name)
     with contextlib.suppress(NotFoundError):
         asset_id = library.asset(name).asset_id
-    if asset_id != name and library.assets(within=os.path.abspath(name), limit=1):
-        return os.path.abspath(name)
+    if asset_id != name and library.assets(within=urls.absolute(name), limit=1):
+        return urls.absolute(name)
     # This look-up raises its own error for a name that several files have.
     if asset_id or library.assets(within=name, limit=1):
         return asset_id or name

@@ -130,7 +130,8 @@ def remove(access: WriteAccess, selections: Sequence[tuple[str, Selection]]) -> 
                 found = list(assets.listing(transaction, Filter((selection,))))
                 if not tombstones.forget_under(transaction, places) and not found:
                     raise NotFoundError(
-                        f"The index has no asset or folder {name!r}, so nothing was removed."
+                        f"The index has no asset or folder {urls.shown(name)!r}, so nothing was "
+                        "removed."
                     )
             entries |= {entry.number: entry for entry in found}
         ids = [entry.asset.asset_id for entry in entries.values()]

@@ -43,7 +43,7 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
     if given.get("scheduler"):
         extras.require("cluster", "A scheduler", "distributed")
     if confine is not None:
-        confine = [arguments.path(folder) for folder in arguments.several("confine", confine)]
+        confine = [arguments.location(folder) for folder in arguments.several("confine", confine)]
     return Options(
         include=patterns(given.get("include", ())),
         exclude=patterns(given.get("exclude", ())),

@@ -16,6 +16,7 @@ from vindex.query.visual import stored_features
 from vindex.query.visual.embedding import content_of
 from vindex.query.words.transcript import transcript
 from vindex.records import Event, Line, Moment, PathLike, Shot
+from vindex.storage import urls
 from vindex.store.content import contents, thumbnails
 from vindex.system import arguments
 from vindex.vectors.floats import Vectors
@@ -60,11 +61,12 @@ class Videos(LibraryBase):
         with self._reading() as (snapshot, space):
             return readers[per](snapshot, space.stored, entry_of(snapshot, asset))
 
-    def footage(self, asset: PathLike) -> Path:
-        """The file that was indexed, if it is still there."""
+    def footage(self, asset: PathLike) -> Path | str:
+        """The file that was indexed, if it is still there. An object's URL is given as text."""
         with self._entry(asset) as (_, entry):
             content_of(entry)
-            return Path(entry.file_as_indexed())
+            file = entry.file_as_indexed()
+        return file if urls.is_url(file) else Path(file)
 
     def picture(self, asset: PathLike, time: float = 0.0) -> bytes:
         """The small WebP that the index keeps of the shot at `time`. No footage is read."""

@@ -32,7 +32,7 @@ def selection(label: str, values: Names) -> Selection:
         tuple(texts),
         tuple(arguments.path(value) for value in given if not isinstance(value, str)),
         tuple(
-            (text, arguments.path(text))
+            (text, arguments.location(text))
             for text in texts
             if (os.sep in text or "/" in text) and not isinstance(text, OnlyId)
         ),
@@ -69,7 +69,7 @@ def asset_query(
 
 
 def folders(given: Names) -> tuple[str, ...]:
-    return tuple(map(arguments.path, arguments.several("folder", given)))
+    return tuple(map(arguments.location, arguments.several("folder", given)))
 
 
 def _conditions(given: Mapping[str, Any]) -> Iterator[Condition]:

@@ -54,6 +54,7 @@ class Downloads:
     def __init__(self, keep: bool) -> None:
         self._keep = keep
         self._copies: dict[str, _Copy] = {}  # oldest first
+        self._bytes = 0  # of all the copies
         self._pinned: set[str] = set()
         self._lock = threading.RLock()
         self._cleanup = contextlib.ExitStack()
@@ -85,6 +86,7 @@ class Downloads:
             file = self._folder / uuid.uuid4().hex  # A key may hold anything, such as "..".
             done = self._files.submit(self._download, url, status, file)
             self._copies[url] = _Copy(file, status.size, done)
+            self._bytes += status.size
             return done
 
     def release(self, url: str, keep: bool = False) -> None:
@@ -124,7 +126,7 @@ class Downloads:
         return folder
 
     def _make_room(self, size: int) -> bool:
-        excess = sum(copy.size for copy in self._copies.values()) + size - self._budget
+        excess = self._bytes + size - self._budget
         for url, copy in list(self._copies.items()) if excess > 0 else ():
             if excess > 0 and not copy.is_in_use and copy.done.done():
                 excess -= copy.size
@@ -134,8 +136,10 @@ class Downloads:
     def _delete(self, url: str) -> None:
         if pin := pins.get(url):
             pins[url] = Pin(pin.status)
+        copy = self._copies.pop(url)
+        self._bytes -= copy.size
         with contextlib.suppress(OSError):  # Windows cannot delete a file that is still open.
-            self._copies.pop(url).file.unlink()
+            copy.file.unlink()
 
     def _download(self, url: str, status: Status, file: Path) -> None:
         if len(self._outages) >= _OUTAGES_IN_A_ROW:

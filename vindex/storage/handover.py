@@ -21,7 +21,6 @@ class _Pickler(pickle.Pickler):
 
 class _Unpickler(pickle.Unpickler):
     def persistent_load(self, data: bytes) -> str:
-        url: str
         url, address, pin = pickle.loads(data)
         if address != web.address_of(url):
             web.targets[url] = address
@@ -29,7 +28,7 @@ class _Unpickler(pickle.Unpickler):
             downloads.pins[url] = pin
         else:
             downloads.pins.pop(url, None)
-        return url
+        return str(url)
 
 
 def dumps(task: object) -> bytes:

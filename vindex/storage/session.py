@@ -6,7 +6,9 @@ server's other requests still ask the store.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+import posixpath
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -42,6 +44,7 @@ class Session:
         self.downloads = Downloads(keep_copies)
         self._objects: dict[str, Status | OSError | None] = {}
         self._folders: dict[str, list[Entry]] = {}
+        self._crowded: set[str] = set()  # folders of more than a page
         self._roots: dict[str, OSError | None] = {}  # listed in depth, or why not
 
     def status(self, url: str) -> Status | None:
@@ -62,15 +65,31 @@ class Session:
 
     def entries(self, folder: str) -> list[Entry]:
         if folder not in self._folders and not self._is_listed(folder):
-            self._folders[folder] = [
-                Entry(url[len(folder) + 1 :], url, status)
-                for page in store_of(folder).pages(f"{folder}/", is_deep=False)
-                for url, status in page.items()
-            ]
-            for entry in self._folders[folder]:
-                if entry.status:
-                    self._objects.setdefault(entry.path, entry.status)
+            self._folders[folder] = self._noted(store_of(folder).pages(f"{folder}/", False))
         return self._folders.get(folder, [])
+
+    def namesakes(self, url: str) -> list[Entry] | None:
+        """If an object's folder is too large to list for one object: those that begin as it does.
+
+        Asset managers keep millions of objects in one folder, and add them one at a time.
+        """
+        folder, store = urls.parent(url), store_of(url)
+        if folder not in self._crowded:
+            if folder in self._folders or self._is_listed(folder):
+                return None
+            pages = list(itertools.islice(store.pages(f"{folder}/", False), 2))
+            if len(pages) < 2:
+                self._folders[folder] = self._noted(pages)
+                return None
+            self._crowded.add(folder)
+        return self._noted(store.pages(posixpath.splitext(url)[0], False))
+
+    def _noted(self, pages: Iterable[dict[str, Status | None]]) -> list[Entry]:
+        found = [item for page in pages for item in page.items()]
+        for url, status in found:
+            if status:
+                self._objects.setdefault(url, status)
+        return [Entry(url.rpartition("/")[2], url, status) for url, status in found]
 
     def list_in_depth(self, root: str, check_cancelled: Callable[[], None]) -> None:
         """A listing that fails halfway counts for nothing: all under the root has its error."""
@@ -103,12 +122,11 @@ class Session:
         return bool(next(store_of(folder).pages(f"{folder}/", is_deep=False), None))
 
     def _is_listed(self, folder: str) -> bool:
-        for root, error in self._roots.items():
-            if f"{folder}/".startswith(f"{root}/"):
-                if error:
-                    raise error.with_traceback(None)
-                return True
-        return False
+        while folder and folder not in self._roots:
+            folder = folder.rpartition("/")[0]
+        if error := self._roots.get(folder):
+            raise error.with_traceback(None)
+        return bool(folder)
 
     def _may_read(self, url: str) -> bool:
         return self._confine is None or any(urls.is_under(url, root) for root in self._confine)
@@ -140,6 +158,11 @@ def status(url: str) -> Status | None:
 def entries(folder: str) -> list[Entry]:
     with session() as running:
         return running.entries(folder)
+
+
+def namesakes(url: str) -> list[Entry] | None:
+    with session() as running:
+        return running.namesakes(url)
 
 
 def has_entries(folder: str) -> bool:

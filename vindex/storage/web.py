@@ -48,17 +48,15 @@ class RedirectError(OSError):
         self.target = target
 
 
-def status(url: str) -> Status | None:
+def status(url: str) -> Status:
+    """A 404 is an error and no proof of deletion: servers also give it for a bad signature."""
     if "#" in url and address_of(url) == url:
         raise PermissionError(errno.EACCES, "part of its address was not stored, so add it again")
-    try:  # A signature for GET does not allow HEAD.
-        with _get(address_of(url), 0, 1) as response:
-            return _status(response)
-    except FileNotFoundError:
-        return None
+    with _get(address_of(url), 0, 1) as response:  # A signature for GET does not allow HEAD.
+        return _status(response)
 
 
-def follow(url: str, may_read: Callable[[str], bool]) -> Status | None:
+def follow(url: str, may_read: Callable[[str], bool]) -> Status:
     """As `status`, through redirects. Later reads go straight to where they led."""
     targets.pop(url, None)
     for _ in range(_MOST_REDIRECTS):
@@ -146,7 +144,7 @@ def _check(response: "httpx.Response") -> None:
     if response.next_request:
         raise RedirectError(str(response.next_request.url))
     if code in (404, 410):
-        raise FileNotFoundError(errno.ENOENT, "it is no longer on its server")
+        raise FileNotFoundError(errno.ENOENT, f"its server does not have it, or hides it ({code})")
     if _is_busy(code):
         raise OutageError(f"its server is overloaded or failing ({code})")
     if b"InvalidObjectState" in next(response.iter_bytes(1024), b""):

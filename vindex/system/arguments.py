@@ -9,7 +9,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from vindex.errors import VindexError
-from vindex.system import limits, names
+from vindex.storage import urls, web
+from vindex.system import extras, limits, names
 
 _CLOCK_TIME = re.compile(r"(?:\d{1,6}:(?:[0-5]?\d:)?[0-5]?\d|\d{1,9})(?:\.\d+)?")
 _ROUNDING_SECONDS = 0.051
@@ -74,9 +75,17 @@ def path(value: object) -> str:
     return os.path.abspath(os.path.expanduser(name(value)))
 
 
+def location(value: object) -> str:
+    """A path or a URL, as the index would store it."""
+    return urls.absolute(os.path.expanduser(name(value)))
+
+
 def footage(value: object) -> str:
     """A path to open, spelt as its disk spells it. Systems compose accents in different ways."""
-    return names.on_disk(path(value))
+    urls.refuse_other_schemes(given := name(value))
+    if given.lower().startswith("s3://"):
+        extras.require("s3", "Reading s3://", "boto3")
+    return web.remember(given) if urls.is_url(given) else names.on_disk(path(value))
 
 
 def several(label: str, values: Any) -> list[Any]:

@@ -79,7 +79,7 @@ def look(path: str) -> File | OSError | None:
             found = session.status(path)
         except OSError as error:
             return error
-        return found and _object_of(path, found, urls.parent(path), is_named=True)
+        return _object_of(path, found, urls.parent(path), is_named=True) if found else None
     folder, name = os.path.split(path)
     try:
         status = os.stat(path)
@@ -106,7 +106,7 @@ def stamp_as_read(path: str) -> str | None:
     pin, status = downloads.pins.get(path), None
     with contextlib.suppress(OSError):
         status = pin.status if pin else store_of(path).status(path)
-    return status and stamps.stamp_of_object(status)
+    return stamps.stamp_of_object(status) if status else None
 
 
 def open_bytes(path: str) -> BinaryIO:
@@ -163,6 +163,11 @@ def entries(folder: str) -> Sequence[Entry]:
         return session.entries(folder)
     with os.scandir(folder) as listing:
         return list(listing)
+
+
+def namesakes(path: str) -> Sequence[Entry] | None:
+    """The files that may go with one, if its folder is too large to list. Otherwise None."""
+    return session.namesakes(path) if is_url(path) else None
 
 
 def list_ahead(root: str, check_cancelled: Callable[[], None]) -> None:

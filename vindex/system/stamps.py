@@ -58,9 +58,10 @@ def stamp_of(path: str, status: os.stat_result) -> str:
 def stamp_of_object(status: Status) -> str:
     """A hash of the ETag stands for the modification time, since a move keeps it.
 
-    The object's date is its change time: a move gives it a new one.
+    The object's date is its change time: a move gives it a new one. A store gives whole seconds,
+    so the second's end is taken, or an upload could seem older than the file that it copies.
     """
-    modified = status.modified * 10**9
+    modified = (status.modified + 1) * 10**9 - 1
     tag = xxhash.xxh3_64_intdigest(status.etag.encode()) if status.etag else modified
     return f"{status.size} {tag} {modified}"
 

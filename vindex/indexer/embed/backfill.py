@@ -9,6 +9,7 @@ from vindex.indexer.options import Options
 from vindex.indexer.scan.walk import Scanner
 from vindex.indexer.writer import Writer
 from vindex.records import Problem, Report
+from vindex.storage.session import session
 from vindex.store import Snapshot, Transaction
 from vindex.store.assets import assets
 from vindex.store.assets.assets import StoredAsset
@@ -70,9 +71,10 @@ def _embed(
     paths: Collection[str] | None,
 ) -> _Failures:
     failures, files, scanner = _Failures(), [], Scanner()
-    for holders in due.values():
-        own = (entry for entry in holders if paths is None or entry.file in paths)
-        files += [file for entry in own if (file := _unchanged(scanner, entry))][:1]
+    with session(options.confine):
+        for holders in due.values():
+            own = (entry for entry in holders if paths is None or entry.file in paths)
+            files += [file for entry in own if (file := _unchanged(scanner, entry))][:1]
     if files:
         with contextlib.closing(extractor_for(writer, files, options)) as extractor:
             Pipeline(writer, extractor, failures, report, again=due.keys()).run(files)

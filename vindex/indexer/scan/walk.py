@@ -82,16 +82,18 @@ class Scanner:
     def named(self, path: str) -> File:
         """A file that was asked for by name, so no rule leaves it out."""
         file = require_file(path)
-        if (folder := file.anchor) not in self._beside:
-            pairing = Pairing(self._list)
+        if not (pairing := self._beside.get(folder := file.anchor)):
+            pairing, namesakes = Pairing(self._list), None
             try:
-                pairing.note(self._list(folder))
+                namesakes = disk.namesakes(path)
+                pairing.note(self._list(folder) if namesakes is None else list(namesakes))
             except PermissionError:  # A file can be read in a folder that cannot be listed.
                 pass
             except OSError as error:
                 raise UnreadableError(f"Cannot index {path}: {disk.reason_of(error)}.") from None
-            self._beside[folder] = pairing
-        return _paired(file, self._beside[folder])
+            if namesakes is None:
+                self._beside[folder] = pairing
+        return _paired(file, pairing)
 
     def _list(self, folder: str) -> list[Entry]:
         everything = disk.entries(folder)

@@ -114,8 +114,8 @@ def _joined(parts: Parts) -> str:
 
 def _parts(folder: str) -> Parts:
     if urls.is_url(folder):  # Its first part is the bucket or the host, as a path's is the drive.
-        scheme, _, host, *rest = folder.rstrip("/").split("/")
-        return f"{scheme}//{host}", *rest
+        scheme, _, host, *below = folder.rstrip("/").split("/")
+        return f"{scheme}//{host}", *below
     drive, rest = os.path.splitdrive(folder)
     return drive + os.sep, *filter(None, rest.split(os.sep))
 
