@@ -16,8 +16,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-
 from vindex.errors import VindexError
 from vindex.storage import stores
 from vindex.storage.types import OutageError, Status
@@ -115,6 +113,8 @@ class Downloads:
     @functools.cached_property
     def _folder(self) -> Path:
         """It is locked while in use, so that the next build can clear what a killed one left."""
+        import filelock  # It loads asyncio, which every decoding process would wait for.
+
         for lock in Path(tempfile.gettempdir()).glob(f"{_FOLDER_PREFIX}*/lock"):
             with contextlib.suppress(OSError), filelock.FileLock(lock, timeout=0):
                 if lock.with_name("ready").exists():

@@ -9,7 +9,6 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
 
 from vindex.storage import types, urls
@@ -94,6 +93,8 @@ def read(url: str, status: Status, start: int, end: int) -> Iterator[bytes]:
 
 
 def _status(response: "httpx.Response") -> Status:
+    from email.utils import mktime_tz, parsedate_tz
+
     headers, has_ranges = response.headers, response.status_code != 200
     size = headers.get("Content-Range" if has_ranges else "Content-Length", "").rpartition("/")[2]
     if not size.isdecimal() or headers.get("Content-Encoding", "identity") != "identity":
