@@ -1,4 +1,4 @@
-"""Makes the thumbnails that an index keeps: one for each shot, and more for a long thumbnail."""
+"""Makes the thumbnails that an index keeps: one for each shot, and more for a long shot."""
 
 import io
 import itertools

@@ -25,9 +25,10 @@ _STRIDE = WINDOW_FRAMES // 2
 class Parameters:
     """Distances are between embeddings, where 1 lies between unrelated frames."""
 
-    # Neighbouring pieces are one event if they are this alike, up to so many frames.
+    # Neighbouring pieces are one event if they are this alike, up to so many frames. In a
+    # longer event, a change would be averaged away.
     alike: float = 0.1
-    longest_alike: int = 6
+    longest_alike: int = 4
     # If they are the same picture they are one event for longer, even across a cut or a jump.
     same: float = 0.03
     longest: int = 600
