@@ -81,6 +81,14 @@ def test_no_export_overwrites_footage(library, shots, tmp_path):
     assert source.read_bytes() == shots["cat"].read_bytes()
 
 
+def test_a_string_out_replaces_an_earlier_one(library, shots, tmp_path):
+    asset, target = library.add(shots["cat"]).asset_id, tmp_path / "reel.mp4"
+    library.export([(asset, 0, 2)], target)
+    longer = target.stat().st_size
+    library.export([(asset, 0, 0.4)], target)
+    assert target.stat().st_size < longer
+
+
 def test_no_clip_is_cut_from_a_file_that_has_become_another(library, shots, tmp_path):
     path = shutil.copy(shots["cat"], tmp_path)
     moments = [(library.add(path).asset_id, 0, 1)]

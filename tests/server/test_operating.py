@@ -119,7 +119,8 @@ def test_a_filter_in_the_wrong_place_is_refused(site):
         site.request("GET", "/api/assets", json={"within": []}),
     ):
         assert answer.status_code == 422, answer.request.url
-    assert "There are: query, said" in site.post("/api/search", json={"q": ""}).json()["error"]
+    error = site.post("/api/search", json={"q": ""}).json()["error"]
+    assert "There are: with, without, then, query, like" in error
 
 
 def test_readiness_logs_and_metrics_follow_a_copy_that_is_replaced(serve, library, root, tmp_path):

@@ -7,15 +7,16 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
-from vindex.errors import UnreadableError
+from vindex.errors import UnreadableError, VindexError
 from vindex.export.timeline.model import Clip, timeline_rate, timeline_size
 from vindex.media import tasks
-from vindex.media.types import Landmarks
+from vindex.media.types import REEL_COMMENT, Landmarks
 from vindex.system import atomic
 from vindex.system.workers import WorkerPool
 
 _UNSAFE_IN_NAMES = re.compile(r'[<>:"/\\|?*]')
 _STEM_BYTES = 150
+_LONGEST_HEADER_BYTES = 64 << 20  # enough for the tables of a day-long MP4
 
 
 def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> list[Path]:
@@ -36,6 +37,8 @@ def write_clips(workers: WorkerPool, clips: Sequence[Clip], folder: Path) -> lis
 
 def write_reel(workers: WorkerPool, clips: Sequence[Clip], target: Path) -> None:
     """One file to watch, of the size and frame rate that a timeline of these clips would have."""
+    if target.is_file() and target.stat().st_size and not _is_reel(target):
+        raise VindexError(f"{target} exists, and may be footage. Choose another name.")
     stretches, current = [_stretch(clip) for clip in clips], clips[0]
     form = timeline_size(clips), timeline_rate(clips)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -46,6 +49,11 @@ def write_reel(workers: WorkerPool, clips: Sequence[Clip], target: Path) -> None
         except UnreadableError:
             with _naming(current):
                 raise
+
+
+def _is_reel(path: Path) -> bool:
+    with path.open("rb") as file:
+        return REEL_COMMENT.encode() in file.read(_LONGEST_HEADER_BYTES)
 
 
 def preview(

@@ -49,7 +49,7 @@ class Searcher(LibraryBase):
         `distinct` keeps one of each group of hits that look alike. `exact` decodes around each
         boundary to land on the frame of a cut. The other keywords are the filters.
         """
-        arguments.known(options, _KEYWORDS, "keyword")
+        arguments.known(options, _KEYWORDS, "option")
         conditions: Any = {k: v for k, v in options.items() if k in Conditions.__annotations__}
         filters: Any = {k: v for k, v in options.items() if k not in conditions}
         is_text_alone = requests.is_empty(conditions)

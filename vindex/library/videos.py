@@ -46,7 +46,7 @@ class Videos(LibraryBase):
 
         It takes the conditions of `search`. For a sequence, each second counts for its best step.
         """
-        arguments.known(conditions, ("text", *Conditions.__annotations__), "keyword")
+        arguments.known(conditions, ("text", *Conditions.__annotations__), "option")
         text = None if text is None else arguments.query(text)
         with self._reading() as (snapshot, space):
             entry = entry_of(snapshot, asset)

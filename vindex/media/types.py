@@ -20,6 +20,7 @@ LANDMARK = np.dtype(
 )
 Landmarks = NDArray[np.void]
 REORDERED_FRAMES = 8  # A frame is stored at most this many places from where it is shown.
+REEL_COMMENT = "A string-out exported by vindex"  # in the header of each such file
 SAME_SECONDS = 1e-3  # Closer times count as equal, since many files keep only milliseconds.
 
 

@@ -21,7 +21,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 # Scripts that workers load as they start.
 DEADLY = """
 import os
-from vindex.indexer.extraction import LocalExtractor
+from vindex.indexer.embed.extraction import LocalExtractor
 
 def survey(self, path, real=LocalExtractor.survey):
     return os._exit(1) if path.endswith("long.mp4") else real(self, path)

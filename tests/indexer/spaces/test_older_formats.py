@@ -66,7 +66,8 @@ def test_a_build_reads_what_the_first_format_did_not_keep(library, card):
     shoot(card / "a.mov", "-timecode 00:00:00:00 -metadata date=2020-08-28", 50, 1, edit=paired)
     library.build(card)
     expected = library.assets()
-    as_first_format(library, "UPDATE contents SET recorded = NULL, timecode = '10:00:00:12'")
+    undated = "recorded = NULL, recorded_local = NULL"
+    as_first_format(library, f"UPDATE contents SET {undated}, timecode = '10:00:00:12'")
     assert not library.assets(recorded_from="2020-01-01")
     assert library.build(card).seconds == 0
     assert library.assets(recorded_from="2020-01-01") == expected

@@ -157,7 +157,7 @@ def test_an_answer_is_ready_for_json(films):
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ({"query": "a cat"}, "no keyword called query. There are: text,"),
+        ({"query": "a cat"}, "no option called query. There are: text,"),
         ({"without": "a cat"}, "need a text, an image or a moment"),
         ({"text": "a cat", "then": ""}, "is empty"),
         ({"text": "a cat", "with_": 7}, "A moment is"),

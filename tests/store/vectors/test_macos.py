@@ -9,7 +9,7 @@ import pytest
 HOST = """
 import json, sys
 import psutil, torch, vindex
-from vindex.store import vector_file
+from vindex.store.vectors import vector_file
 
 def libraries(process):
     paths = " ".join(part.path for part in process.memory_maps())

@@ -21,7 +21,7 @@ from vindex.media.audio.sound import INTERLEAVE_SECONDS, Mix, Samples
 from vindex.media.container.source import Source
 from vindex.media.decode.convert import PictureConverter, Pixels
 from vindex.media.decode.seek import frames_from
-from vindex.media.types import SAME_SECONDS, Landmarks
+from vindex.media.types import REEL_COMMENT, SAME_SECONDS, Landmarks
 
 _SAMPLE_RATE = 48_000
 _MOST_TRACKS = 64
@@ -85,6 +85,7 @@ def reel(
     """
     size = _scaled(size, min(1, _REEL.longest_side / max(size)))
     with av.open(target, "w", "mp4", _FAST_START) as output:
+        output.metadata["comment"] = REEL_COMMENT
         video, sound = VideoEncoder(output, rate, _REEL.x264), _SoundEncoder(output, _REEL)
         for number, (path, landmarks, start, end) in enumerate(stretches):
             yield number

@@ -128,10 +128,13 @@ class Database:
         """For a build: only its holder adds or deletes videos, or writes the FAISS file."""
         with failures.explained(self.folder):
             refuse_network(self.folder)
-            self.update_once(self._needs_migration, _MIGRATING, check_cancelled=check_cancelled)
+            wait = self._wait if wait is None else wait
+            if self._needs_migration():
+                self.update_once(self._needs_migration, _MIGRATING, check_cancelled=check_cancelled)
+                wait = max(wait, _LEAST_EDITOR_WAIT)  # Other waiters take the lock briefly.
             self.folder.mkdir(parents=True, exist_ok=True)
             with (
-                WriterLock(self.folder).held(self._wait if wait is None else wait, check_cancelled),
+                WriterLock(self.folder).held(wait, check_cancelled),
                 self._write_access(math.inf) as access,
             ):
                 yield access
