@@ -18,7 +18,6 @@ from vindex.records import Select
 from vindex.system import limits
 
 _PAGE = 100
-_VIDEO_SECONDS = 3600  # in one export
 # Without separators, drives and dots, a name cannot lead out of a folder on any system.
 _FILE_NAME = re.compile(r'(?! )[^<>:"/\\|?*.\x00-\x1f\ud800-\udfff]{1,60}(?<! )')
 
@@ -118,9 +117,9 @@ class Export(_UnrestrictedTool):
         kept = None if self.collection is None else caller.library.collections.get(self.collection)
         spans = [it for it in kept.selects if not it.problem] if kept else self.moments
         is_video = self.format in ("mp4", "clips")
-        if is_video and self._running_time(spans) > _VIDEO_SECONDS:
+        if is_video and self._running_time(spans) > limits.EXPORTED_VIDEO_SECONDS:
             raise VindexError(
-                f"The video of one export may last {_VIDEO_SECONDS // 60} minutes. "
+                f"The video of one export may last {limits.EXPORTED_VIDEO_SECONDS // 60} minutes. "
                 "Set clip_seconds or total_seconds."
             )
         chosen = kept or _checked(caller, self.moments)

@@ -67,9 +67,7 @@ def pool(
         near = np.exp(-gaps / PARAMETERS.context_frames, dtype=np.float32) * (gaps <= reach)
         variety = _variety(frames, reference)
         likeness = (PARAMETERS.likeness_ratio * variety).clip(*PARAMETERS.likeness_range)
-        weights = near * np.exp(
-            (own @ frames.T - 1) / reference.spread / likeness
-        )  # (event, frame)
+        weights = near * np.exp((own @ frames.T - 1) / reference.spread / likeness)
         context = unit(weights @ frames + 1e-6 * own)
         looks.append(reference.standardised((1 - share) * own + share * context) - reference.centre)
 

@@ -63,9 +63,6 @@ class Space:
             )
         return backbone
 
-    def embed_text(self, text: str) -> Query:
-        return self.embed_texts([text])[0]
-
     def embed_texts(self, texts: Sequence[str]) -> list[Query]:
         embed = self.models.recent_texts.embedder(self.backbone)
         return text_queries(texts, self.reference, embed)

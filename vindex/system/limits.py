@@ -2,6 +2,7 @@
 
 PICTURE_PIXELS = 160_000_000  # 17K cinema cameras record 141 million.
 DURATION_SECONDS = 7 * 24 * 3600
+EXPORTED_VIDEO_SECONDS = 3600  # in one export over HTTP or MCP
 QUERY_CHARACTERS = 2_000
 CONDITIONS = 32  # in one query
 SHEET_PICTURES = 300  # on one contact sheet

@@ -95,10 +95,6 @@ def readings_of(
     return [criteria_of(snapshot, space, workers, step)]
 
 
-def score_of(logit: float) -> float:
-    return float((1 + np.tanh(np.float64(logit) / 2)) / 2)
-
-
 def _mean(queries: Sequence[Query]) -> Query:
     """Its logits are the mean of theirs. All else is as in the first, the main subject."""
     if len(queries) == 1:

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.models.space import Space
-from vindex.query.compose.criteria import Criteria, score_of
+from vindex.query.compose.criteria import Criteria
 from vindex.query.compose.parameters import PARAMETERS
 from vindex.query.compose.reordering import rescored
 from vindex.query.types import Candidate, Hit
 from vindex.query.visual.embedding import embedding_of
 from vindex.query.visual.grounding import ground
+from vindex.query.visual.shortlist import score_of
 from vindex.query.visual.tuning import Tuning
 from vindex.store import Snapshot
 from vindex.store.vectors import events, frames
@@ -91,9 +92,8 @@ def events_during(
 ) -> tuple[list[float], NDArray[np.int8]]:
     """The seconds that divide a hit into its events, with its own ends; and the events' vectors."""
     stored, video = space.stored, embedding_of(snapshot, space.stored, hit.holders[0])
-    times = hit.start, math.nextafter(hit.end, 0)
-    first, last = (frames.frame_at(snapshot, stored, video.id, time) for time in times)
-    found = events.read_touching(snapshot, stored, [(video.id, first, last + 1)])
-    frame_edges = frames.read(snapshot, stored, video.id, first, last + 1).edges
+    first, stop = frames.frames_during(snapshot, stored, video.id, hit.start, hit.end)
+    found = events.read_touching(snapshot, stored, [(video.id, first, stop)])
+    frame_edges = frames.read(snapshot, stored, video.id, first, stop).edges
     inner = frame_edges[events.frames_of(found.ids)[0][1:] - first]
     return [hit.start, *inner.tolist(), hit.end], found.vectors

@@ -1,6 +1,5 @@
 """Pictures and indexed moments as queries."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,9 +40,8 @@ def looks_of(
 def mean_look(snapshot: Snapshot, space: Space, example: Example) -> Vectors:
     """The mean embedding of a stretch of video, each frame weighted by its time on screen."""
     video = embedding_of(snapshot, space.stored, example.entry)
-    times = example.start, math.nextafter(example.end, 0)
-    first, last = (frames.frame_at(snapshot, space.stored, video.id, time) for time in times)
-    shown = frames.read(snapshot, space.stored, video.id, first, max(first, last) + 1)
+    first, stop = frames.frames_during(snapshot, space.stored, video.id, example.start, example.end)
+    shown = frames.read(snapshot, space.stored, video.id, first, max(first + 1, stop))
     seconds = np.diff(shown.edges.clip(example.start, example.end)).clip(1e-6).astype(np.float32)
     return unit(seconds @ unit(packing.unpack(shown.features)))
 

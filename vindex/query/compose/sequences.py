@@ -13,12 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.query.compose.criteria import Criteria, score_of
+from vindex.query.compose.criteria import Criteria
 from vindex.query.compose.moments import moments, vector_of
 from vindex.query.compose.parameters import PARAMETERS
 from vindex.query.compose.reordering import rescored
 from vindex.query.types import Candidate, Hit
-from vindex.query.visual.shortlist import best_events
+from vindex.query.visual.shortlist import best_events, score_of
 from vindex.query.visual.tuning import Tuning
 from vindex.store import Snapshot
 from vindex.store.assets import assets

@@ -14,14 +14,13 @@ from vindex.models import pooling, verbs
 from vindex.models.reference import Query, Reference
 from vindex.models.space import Space
 from vindex.query.compose import parsing
-from vindex.query.compose.criteria import score_of
 from vindex.query.ranking import moment_of
 from vindex.query.search import TUNING, with_peak
 from vindex.query.topics.labels import GRAPHICS, KINDS_OF_GRAPHICS, labels
 from vindex.query.topics.sampling import Sample, sample
 from vindex.query.types import Step
 from vindex.query.visual.grounding import ground
-from vindex.query.visual.shortlist import logits_of
+from vindex.query.visual.shortlist import logits_of, score_of
 from vindex.records import Moment, Topic
 from vindex.store import Snapshot
 from vindex.store.assets.filters import Filter

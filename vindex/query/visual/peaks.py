@@ -1,7 +1,5 @@
 """The second of a moment that fits a query best."""
 
-import math
-
 import numpy as np
 
 from vindex.models.grounder.runtime import frame_cues
@@ -16,9 +14,8 @@ def peak(
     snapshot: Snapshot, space: Space, query: Query, video: Embedding, start: float, end: float
 ) -> float:
     """The middle of the best frame, or of the run of frames that share its picture."""
-    times = start, math.nextafter(end, 0)
-    first, last = (frames.frame_at(snapshot, space.stored, video.id, time) for time in times)
-    shown = frames.read(snapshot, space.stored, video.id, first, max(first, last) + 1)
+    first, stop = frames.frames_during(snapshot, space.stored, video.id, start, end)
+    shown = frames.read(snapshot, space.stored, video.id, first, max(first + 1, stop))
     evidence = frame_cues(shown, query, space.reference)[:, 0]
     best = int(evidence.argmax())
     stop = best + int(np.append(evidence[best:] < evidence[best], True).argmax())

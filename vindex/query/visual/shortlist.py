@@ -5,7 +5,6 @@ An event's score is worked out here, and nowhere else.
 
 import functools
 import itertools
-import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
@@ -60,12 +59,15 @@ def shortlist(
         found = embeddings.with_ids(snapshot, np.unique(owners).tolist())
         videos = {video.id: video for video in found}
         holders = assets.holding(snapshot, [video.content for video in found], allowed)
-        scores = (1 + np.tanh(logits.astype(np.float64) / 2)) / 2
-        columns = (column.tolist() for column in (owners, *events.frames_of(ids), scores))
-        for owner, first, stop, score in zip(*columns, strict=True):
+        columns = (column.tolist() for column in (owners, *events.frames_of(ids), logits))
+        for owner, first, stop, logit in zip(*columns, strict=True):
             if (video := videos.get(owner)) and video.content in holders:  # noqa: SIM102
                 if not places or any(a < stop and first < b for _, a, b in spans(video)):
-                    yield Candidate(video, holders[video.content], first, stop, score)
+                    yield Candidate(video, holders[video.content], first, stop, score_of(logit))
+
+
+def score_of(logit: float) -> float:
+    return float((1 + np.tanh(np.float64(logit) / 2)) / 2)
 
 
 def best_events(
@@ -161,9 +163,9 @@ def _frames_of(
     snapshot: Snapshot, space: Space, video: Embedding, places: Places | None
 ) -> list[tuple[int, int, int]]:
     """The embedding, first frame and stop of each place in a video."""
-    at = functools.partial(frames.frame_at, snapshot, space.stored, video.id)
+    during = functools.partial(frames.frames_during, snapshot, space.stored, video.id)
     return [
-        (video.id, at(hit.start), at(math.nextafter(hit.end, 0)) + 1)
+        (video.id, *during(hit.start, hit.end))
         for hit in (places.in_video(video.content) if places else ())
     ]
 

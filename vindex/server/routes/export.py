@@ -26,7 +26,6 @@ from vindex.system import limits
 
 router = APIRouter(prefix="/api", tags=["media"], default_response_class=Response)
 
-_CLIP_SECONDS = 3600  # in one export
 _WARNING_BYTES = 3000  # A proxy may allow only 4 KB of headers.
 
 
@@ -65,8 +64,9 @@ def export(access: CallerAccess, request: ExportRequest) -> FileResponse:
     is_video = is_clips or request.format == "mp4"
     longest, total = request.clip_seconds or math.inf, request.total_seconds or math.inf
     seconds = sum(max(0, min(length, longest)) + 2 * request.handles for length in lengths)
-    if is_video and min(seconds, total) > _CLIP_SECONDS:
-        raise VindexError(f"The clips of one export may last {_CLIP_SECONDS // 60} minutes in all.")
+    if is_video and min(seconds, total) > limits.EXPORTED_VIDEO_SECONDS:
+        minutes = limits.EXPORTED_VIDEO_SECONDS // 60
+        raise VindexError(f"The clips of one export may last {minutes} minutes in all.")
     folder = Path(tempfile.mkdtemp(dir=access.scratch))
     target = folder / f"selects.{'zip' if is_clips else request.format}"
     try:

@@ -1,5 +1,6 @@
 """The frames of an embedding, in blocks of half a window, each with its window's slots."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,14 @@ def frame_at(snapshot: Snapshot, space: StoredSpace, embedding: int, second: flo
         raise DamagedError.of_vectors()
     ends = np.frombuffer(row[1], _FRAME)["end"]
     return int(row[0] * space.stride_frames + np.searchsorted(ends[:-1], second, side="right"))
+
+
+def frames_during(
+    snapshot: Snapshot, space: StoredSpace, embedding: int, start: float, end: float
+) -> tuple[int, int]:
+    """The first frame that is on screen between two seconds, and the frame after the last."""
+    first = frame_at(snapshot, space, embedding, start)
+    return first, frame_at(snapshot, space, embedding, math.nextafter(end, 0)) + 1
 
 
 def read_times(
