@@ -1,8 +1,7 @@
-"""`build` against the baseline when both have the GPU. Then the CUDA tests."""
+"""`build` against the baseline when both have the GPU."""
 
 import json
 import statistics
-import subprocess
 import sys
 
 import open_clip
@@ -32,32 +31,28 @@ def main(bench):
         return
     # Speed does not depend on the weights, and with random ones nothing needs downloading.
     clip, name = (_with_random_weights(bench, model) for model in (CLIP_MODEL, DEFAULT_MODEL))
-    ratios = []
     with vindex.Library(bench.fresh("index")) as library:
         library.fetch(name)
-
-    def build(folder):
-        options = ["--model", name, "--device", "cuda", "--index", bench.fresh("index")]
-        return [*VINDEX, "build", folder, *options]
-
     baseline = [sys.executable, "-c", PLAIN, bench.tool("plain_pipeline")[-1], clip]
-    for kind in sorted(speed_library(bench).iterdir()):
-        plain = run(*baseline, "build", kind, "--index", bench.fresh("index"))
-        ours = run(*build(kind))
-        ratios.append(plain.seconds / ours.seconds)
-        show(kind.name, f"{ratios[-1]:.1f}x ({plain.seconds:.0f} s, {ours.seconds:.1f} s)")
-    hours = bench.made("two-hours", lambda folder: _loop(speed_library(bench), folder))
-    seconds = run(*build(hours)).seconds
-    show("two hours of web_h264", f"{seconds:.0f} s, {7200 / seconds:.0f}x real time")
-    show(
-        f"geometric mean, on {torch.cuda.get_device_name()}",
-        f"{statistics.geometric_mean(ratios):.1f}x",
-    )
-    subprocess.run([sys.executable, "-m", "pytest", "-m", "cuda", "-n", "4"], check=True)
+
+    def compare(folder):
+        options = ["build", folder, "--index"]
+        plain = run(*baseline, *options, bench.fresh("index")).seconds
+        ours = run(*VINDEX, *options, bench.fresh("index"), "--model", name, "--device", "cuda")
+        show(folder.name, f"{plain / ours.seconds:.1f}x ({plain:.1f} s, {ours.seconds:.1f} s)")
+        return plain / ours.seconds
+
+    library = speed_library(bench)
+    mean = statistics.geometric_mean(map(compare, sorted(library.iterdir())))
+    show(f"geometric mean, on {torch.cuda.get_device_name()}", f"{mean:.1f}x")
+    compare(bench.made("an-hour", lambda folder: _an_hour(library, folder)))
 
 
-def _loop(library, folder):
-    ffmpeg("-stream_loop", 17, "-i", library / "web_h264/film.mp4", "-c", "copy", folder / "a.mp4")
+def _an_hour(library, folder):
+    """About 20 minutes each of the three kinds that are not all-intra."""
+    for kind, times in {"phone_h264": 2, "phone_hevc": 3, "web_h264": 3}.items():
+        [film] = (library / kind).iterdir()
+        ffmpeg("-stream_loop", times - 1, "-i", film, "-c", "copy", folder / f"{kind}{film.suffix}")
 
 
 def _with_random_weights(bench, model):
