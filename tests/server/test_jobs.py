@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import quick
 from tests.support.programs import wait_for
+from vindex import VindexError
 from vindex.indexer.embed import pipeline
 from vindex.server.config import Config
 from vindex.server.jobs.queue import Jobs
@@ -105,6 +106,13 @@ def test_a_repeated_order_joins_a_waiting_job_unless_that_would_reorder_them(roo
         assert [sorted(set(ids)).index(name) for name in ids] == [0, 1, 1, 2, 3, 0]
         assert "before it began" in jobs.cancel(ids[0]).message
         assert jobs.counts() == {"queued": 3, "cancelled": 1}
+
+
+def test_an_order_to_redo_nothing_is_refused_and_not_queued(root, queue):
+    with queue() as jobs:
+        with pytest.raises(VindexError, match="Say what to redo"):
+            jobs.submit(JobRequest(path=str(root), redo=True))
+        assert jobs.counts() == {}
 
 
 def test_a_cancelled_job_says_what_it_did_and_an_absent_root_goes_offline(

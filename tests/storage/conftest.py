@@ -1,3 +1,4 @@
+import json
 import os
 import tempfile
 
@@ -12,6 +13,22 @@ def store():
     pytest.importorskip("moto")
     with buckets.running_store() as running:
         yield running
+
+
+@pytest.fixture(scope="package")
+def sftp_server(tmp_path_factory):
+    pytest.importorskip("sshfs")
+    import fsspec
+
+    from tests.storage.sftp_server import running_server
+
+    with (
+        running_server(tmp_path_factory.mktemp("sftp")) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setitem(fsspec.config.conf, "sftp", server.settings)
+        patch.setenv("FSSPEC_SFTP", json.dumps(server.settings))  # for decoding processes
+        yield server
 
 
 @pytest.fixture(scope="package")

@@ -124,8 +124,6 @@ def test_a_first_build_says_why_it_cannot_read_a_root(library, bucket, no_pauses
         library.build(f"{bucket.url}/misspelt")
     with pytest.raises(vindex.NotFoundError, match="bucket does not exist"):
         library.build(f"{bucket.url}-misspelt")
-    with pytest.raises(vindex.VindexError, match="but not ftp://"):
-        library.build("ftp://127.0.0.1/a.mp4")
     bucket.proxy.fault = lambda _: refusal(403, "InvalidAccessKeyId")
     with pytest.raises(vindex.NotFoundError, match="InvalidAccessKeyId"):
         library.build(bucket.url)
@@ -182,10 +180,11 @@ def test_an_archived_object_is_offline_until_it_is_back(library, bucket, clips):
     bucket.copy("cold.mp4", "cold.mp4", StorageClass="GLACIER")
     never_read = bucket.put("deep.mp4", clips.new(), StorageClass="DEEP_ARCHIVE")
     bucket.proxy.reset()
-    [warning] = library.build(bucket.url).warnings
-    assert (warning.path, "archive tier" in warning.reason) == (never_read, True)
-    assert states(library) == {cold: "offline", warm: "indexed"}
-    assert "archive tier" in library.asset(cold).reason
+    for _ in range(2):
+        report = library.build(bucket.url)
+        assert (report.offline, report.failed, bucket.proxy.bytes_read()) == (2, [], 0)
+        assert states(library) == {cold: "offline", never_read: "offline", warm: "indexed"}
+        assert all("archive tier" in asset.reason for asset in library.assets("offline"))
     with pytest.raises(vindex.NotFoundError, match="archive tier"):
         library.thumbnail(cold, 0)
     with pytest.raises(vindex.UnreadableError, match="archive tier"):
@@ -193,6 +192,27 @@ def test_an_archived_object_is_offline_until_it_is_back(library, bucket, clips):
     bucket.client.restore_object(Bucket=bucket.name, Key="cold.mp4", RestoreRequest={"Days": 1})
     library.build(bucket.url)
     assert states(library)[cold] == "indexed"
+    bucket.delete("deep.mp4")
+    assert library.build(bucket.url).removed == 1
+
+
+def test_objects_that_were_archived_from_the_start_keep_their_ids_once_restored(
+    library, bucket, clips
+):
+    keys = ["a.mp4", "b.mp4", "c.mp4"]
+    urls = [bucket.put(key, clips.new(), StorageClass="GLACIER") for key in keys]
+    planned = library.build(bucket.url, dry_run=True).changes
+    assert planned == [vindex.Change("offline", url) for url in urls]
+    assert library.build(bucket.url).changes == planned
+    before = ids(library)
+    for url in urls[:2]:
+        library.update(url, metadata={"year": 1999})
+    for key in keys:
+        bucket.client.restore_object(Bucket=bucket.name, Key=key, RestoreRequest={"Days": 1})
+    report = library.build(bucket.url)
+    assert (report.indexed, report.warnings) == (3, [])
+    assert (states(library), ids(library)) == (dict.fromkeys(urls, "indexed"), before)
+    assert [asset.reason for asset in library.assets(where={"year": 1999})] == [None, None]
 
 
 def test_a_signature_is_never_kept_and_a_fresh_one_is_the_same_asset(

@@ -20,7 +20,7 @@ def pure(path: str) -> PurePath:
 
 def url(path: str) -> str:
     if urls.is_url(path):
-        return quote(path, safe="/:") if path.startswith("s3:") else path
+        return path if urls.is_web(path) else quote(path, safe="/:@[]")
     parsed = pure(path)
     if not parsed.is_absolute():
         raise VindexError(f"{path} is not an absolute path, so an editor could not link to it.")
@@ -43,5 +43,5 @@ def mapped(path: str, mapping: Mapping[str, str]) -> str:
     old = max(matches, key=lambda old: (len(pure(old).parts), path.startswith(old)))
     new, rest = mapping[old], pure(path).parts[len(pure(old).parts) :]
     if urls.is_url(new):
-        return "/".join([new.rstrip("/"), *(rest if new.startswith("s3:") else map(quote, rest))])
+        return "/".join([new.rstrip("/"), *(map(quote, rest) if urls.is_web(new) else rest)])
     return str(pure(new).joinpath(*rest))

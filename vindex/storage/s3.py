@@ -11,7 +11,7 @@ from typing import Any
 from vindex.storage import types
 from vindex.storage.types import CutShortError, OutageError, Status
 
-has_folders = etag_identifies_bytes = True
+lists_in_depth = etag_identifies_bytes = True
 
 _ARCHIVE_CLASSES = ("GLACIER", "DEEP_ARCHIVE")  # GLACIER_IR can be read at once.
 _CONNECTIONS = 32

@@ -45,7 +45,7 @@ class Session:
         self._objects: dict[str, Status | OSError | None] = {}
         self._folders: dict[str, list[Entry]] = {}
         self._crowded: set[str] = set()  # folders of more than a page
-        self._roots: dict[str, OSError | None] = {}  # listed in depth, or why not
+        self._roots: dict[str, OSError | None] = {}  # listed in depth, or why a listing failed
 
     def status(self, url: str) -> Status | None:
         if url not in self._objects:
@@ -65,7 +65,13 @@ class Session:
 
     def entries(self, folder: str) -> list[Entry]:
         if folder not in self._folders and not self._is_listed(folder):
-            self._folders[folder] = self._noted(store_of(folder).pages(f"{folder}/", False))
+            try:
+                self._folders[folder] = self._noted(store_of(folder).pages(f"{folder}/", False))
+            except PermissionError:  # Its files may still be readable.
+                raise
+            except OSError as error:  # Asking after each of its files would time out for each.
+                self._roots[folder] = error
+                raise
         return self._folders.get(folder, [])
 
     def namesakes(self, url: str) -> list[Entry] | None:
@@ -93,7 +99,7 @@ class Session:
 
     def list_in_depth(self, root: str, check_cancelled: Callable[[], None]) -> None:
         """A listing that fails halfway counts for nothing: all under the root has its error."""
-        if root in self._roots or not store_of(root).has_folders:
+        if root in self._roots or not store_of(root).lists_in_depth:
             return
         found = dict[str, Status | None]()
         try:

@@ -3,12 +3,14 @@
 import contextlib
 from collections.abc import Iterator
 
-from vindex.storage import s3, types, web
+from vindex.storage import filesystems, s3, types, urls, web
 from vindex.storage.types import CutShortError, Status, Store
 
 
 def store_of(url: str) -> Store:
-    return s3 if url.startswith("s3:") else web
+    if urls.is_web(url):
+        return web
+    return s3 if url.startswith("s3:") else filesystems
 
 
 def read(url: str, status: Status, start: int, end: int) -> Iterator[bytes]:

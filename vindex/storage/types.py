@@ -23,7 +23,7 @@ class Status:
 
 
 class Store(Protocol):
-    has_folders: bool
+    lists_in_depth: bool  # One listing can give all that lies under a folder.
     etag_identifies_bytes: bool  # Two objects with the same size and ETag have the same bytes.
 
     def status(self, url: str) -> Status | None:
@@ -32,10 +32,11 @@ class Store(Protocol):
     def pages(self, prefix: str, is_deep: bool) -> Iterator[dict[str, Status | None]]:
         """The objects whose URLs begin with `prefix`. None stands for a folder.
 
-        Unless `is_deep`, it names the subfolders in place of what they hold.
+        Unless `is_deep`, it names the subfolders in place of what they hold. Only a store that
+        `lists_in_depth` is asked for a deep listing.
         """
 
-    def read(self, url: str, status: Status, start: int, end: int) -> Iterator[bytes]:
+    def read(self, url: str, status: Status, start: int, end: int, /) -> Iterator[bytes]:
         """Bytes `start` up to `end` of this very version. It may stop early."""
 
 
@@ -49,6 +50,12 @@ class OutageError(OSError):
 class CutShortError(OSError):
     def __init__(self) -> None:
         super().__init__(errno.EIO, "its download was cut short")
+
+
+class LinkError(PermissionError):
+    def __init__(self) -> None:
+        reason = "it is reached through a symbolic link, which is not followed; give its real path"
+        super().__init__(errno.EACCES, reason)
 
 
 def changed() -> OSError:

@@ -6,10 +6,13 @@ import re
 from urllib.parse import unquote
 
 from vindex.errors import VindexError
+from vindex.storage import filesystems
 
-_SCHEME = re.compile(r"(s3|https?)://", re.IGNORECASE)
-_OTHER_SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
+_SCHEMES = ("s3", *filesystems.SCHEMES, "http", "https")
+_SCHEME = re.compile(f"({'|'.join(_SCHEMES)})://", re.IGNORECASE)
+_OTHER_SCHEME = re.compile(r"(\w+::)*[a-z][a-z0-9+]+://", re.IGNORECASE)  # also cache::s3://
 _BUCKET = re.compile(r"[\w.-]+", re.ASCII)
+_SSH_ADDRESS = re.compile(r"([\w.-]+@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?", re.ASCII)
 # These parameters say which object is meant, so they stay in its name.
 _NAMING = re.compile(
     r"(asset|file|media|video|version)?_?id|v|version|generation|snapshot|file|filename|name|path"
@@ -27,6 +30,11 @@ def is_url(path: str) -> bool:
     return _SCHEME.match(path) is not None
 
 
+def is_web(url: str) -> bool:
+    """Only a web address has a query and percent-encoding. Any other URL is taken literally."""
+    return url.startswith(("http://", "https://"))
+
+
 def is_absolute(path: str) -> bool:
     return is_url(path) or os.path.isabs(path)
 
@@ -38,19 +46,24 @@ def separator(path: str) -> str:
 def public(text: str) -> str:
     """A URL as it is stored and shown. Any other text is returned as it is.
 
-    An S3 key is taken literally, as the AWS command line takes it. A web address loses its
+    A key in a bucket is taken literally, as the AWS command line takes it. A web address loses its
     password and signature: `https://me:pw@host/a.mp4?id=7&token=x` is `https://host/a.mp4?id=7`.
     """
     if not (scheme := _SCHEME.match(text)):
         return text
-    if scheme[1].lower() != "s3":
-        return _public_address(scheme[0].lower() + text[scheme.end() :])
-    bucket, slash, key = text[scheme.end() :].partition("/")
-    if not _BUCKET.fullmatch(bucket):
-        raise VindexError(
-            "An S3 URL is written s3://BUCKET/KEY. Credentials go in the AWS_* variables."
+    start, rest = scheme[0].lower(), text[scheme.end() :]
+    if is_web(start):
+        return _public_address(start + rest)
+    place, _, key = rest.partition("/")
+    pattern, form = (
+        (_SSH_ADDRESS, "[USER@]HOST[:PORT]/PATH") if start == "sftp://" else (_BUCKET, "BUCKET/KEY")
+    )
+    if not pattern.fullmatch(place) or re.search(r"\?(.*&)?(sig|[\w-]*signature)=", key, re.I):
+        raise VindexError(  # It does not quote the URL, which may hold a secret.
+            f"Write that URL as {start}{form}, with no password or signature. Credentials come "
+            "from the store's usual settings, such as the AWS_* variables or ~/.ssh."
         )
-    return f"s3://{bucket}{slash}{key}".rstrip("/")
+    return (start + rest).rstrip("/")
 
 
 def absolute(text: str) -> str:
@@ -69,9 +82,8 @@ def shown(text: str) -> str:
 
 def refuse_other_schemes(text: str) -> None:
     if not is_url(text) and (scheme := _OTHER_SCHEME.match(text)):
-        raise VindexError(
-            f"vindex reads paths, s3:// URLs and http(s):// URLs, but not {scheme[0]} URLs."
-        )
+        known = ", ".join(f"{name}://" for name in _SCHEMES)
+        raise VindexError(f"vindex reads paths and {known} URLs, but not {scheme[0]} URLs.")
 
 
 def _public_address(text: str) -> str:
@@ -108,15 +120,16 @@ def parent(url: str) -> str:
 
 def is_under(url: str, root: str) -> bool:
     """Whether a public URL lies in a root, however its server reads "..", "%2e%2e" or "..\\"."""
-    steps = re.split(r"[/\\;]", unquote(unquote(_path_part(url))))
+    decoded = re.sub("[\t\r\n]", "", unquote(unquote(_path_part(url))))  # URL parsers drop these.
+    steps = re.split(r"[/\\;?#]", decoded)
     is_inside = url == root or url.startswith(root.rstrip("/") + "/")
     return is_url(root) and is_inside and ".." not in steps
 
 
 def as_path(url: str) -> str:
     """Its folders and name as a download would have them: with no query, and "%20" as a space."""
-    return url if url.startswith("s3:") else unquote(_path_part(url))
+    return unquote(_path_part(url)) if is_web(url) else url
 
 
 def _path_part(url: str) -> str:
-    return url if url.startswith("s3:") else re.split("[?#]", url)[0]
+    return re.split("[?#]", url)[0] if is_web(url) else url

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import httpx
 
 # A server may make its ETags from dates and sizes, so they say nothing of another file.
-has_folders = etag_identifies_bytes = False
+lists_in_depth = etag_identifies_bytes = False
 
 _MOST_REDIRECTS = 5
 _is_sending = ContextVar("vindex.storage.is_sending", default=False)
@@ -29,7 +29,7 @@ targets: dict[str, str] = {}  # for a public URL, where its redirects led when i
 def remember(text: str) -> str:
     """Keeps a URL's secret for as long as this process runs, and returns the URL without it."""
     url = urls.public(text)
-    if url != text and url.startswith("http"):
+    if url != text and urls.is_web(url):
         signed[url] = text
         targets.pop(url, None)
     return url

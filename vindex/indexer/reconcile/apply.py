@@ -13,6 +13,7 @@ from vindex.indexer.reconcile.mounts import Mounted
 from vindex.indexer.reconcile.plan import (
     Action,
     Add,
+    AddOffline,
     Forget,
     Move,
     Offline,
@@ -162,9 +163,13 @@ class AssetRecorder:
         locations.stop_ignoring(transaction, file.path)
 
     def _carry_out(
-        self, transaction: Transaction, action: Vacate | Offline | Forget | Move | Reconnect
+        self,
+        transaction: Transaction,
+        action: Vacate | Offline | Forget | Move | Reconnect | AddOffline,
     ) -> Action | None:
         """Returns what was done, which a user's edit may have changed or made needless."""
+        if isinstance(action, AddOffline):
+            return action if self._add_offline(transaction, action.file) else None
         if isinstance(action, Reconnect):
             if here := locations.at_path(transaction, action.file.path):
                 failure = {} if here.failed else {"failure": None}
@@ -192,6 +197,15 @@ class AssetRecorder:
                     assets.update(transaction, asset.number, offline=True, **reason)
                 self._report.offline += 1
         return action
+
+    def _add_offline(self, transaction: Transaction, file: File) -> bool:
+        if locations.at_path(transaction, file.path) or not self.wants(transaction, file):
+            return False
+        number = self.create(transaction, file, None, failure=file.placeholder_reason)
+        # Restoring an object does not change its stamp. With none stored, it will count as changed.
+        assets.update(transaction, number, offline=True, stamp=None)
+        self._report.offline += 1
+        return True
 
     def _move(self, transaction: Transaction, asset: AssetLocation, move: Move) -> bool:
         file, here = move.file, locations.at_path(transaction, move.file.path)

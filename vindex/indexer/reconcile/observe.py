@@ -70,12 +70,18 @@ def observe(
             assets += [] if states[number].has_witness else locations.on_volume(snapshot, number)
         assets = list(dict.fromkeys([*assets, *_twins(snapshot, assets, sightings.values())]))
         volume_states = states.with_rivals({asset.volume for asset in assets if asset.volume})
+    taken = {asset.path for asset in missing if not asset.vacated}
+    archived = [file for file in unread if _is_archived(file) and file.path not in taken]
     found = {
         path: sightings[path].file if path in sightings else _look(path)
         for path in (asset.path for asset in assets if not asset.vacated)
     }
-    seen = Seen(sightings, found, volume_states, {file.size for file in unread})
+    seen = Seen(sightings, found, volume_states, {file.size for file in unread}, archived)
     return Observation(Known(assets, set(missing)), seen, unreachable)
+
+
+def _is_archived(file: File) -> bool:
+    return bool(file.status and file.status.is_archived and not file.is_proxy)
 
 
 def _twins(
@@ -157,6 +163,8 @@ def _identify(
             with snapshots() as snapshot:
                 video = contents.find(snapshot, digest)
         if not owner or (video and video == owner.video):
+            return Sighting(file, video)
+        if file.status and not owner.stamp:  # The object was archived, and this is its first read.
             return Sighting(file, video)
         if not owner.video:  # There is no footage to compare, so nothing says that it is the same.
             return Sighting(file, video, False if owner.described else None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from vindex.indexer.reconcile.file_status import IN_PLACE, FileStatus, rewritten, statuses_of
 from vindex.indexer.reconcile.moves import Target, is_older, is_same_file, match
@@ -70,8 +71,15 @@ class Add:
     existed_at: float | None = None  # if it is older than an asset with the same bytes
 
 
-Action = Vacate | Offline | Forget | Move | Reconnect | Update | Add
-_ORDER = (Vacate, Offline, Forget, Move, Reconnect, Update, Add)  # Paths are freed first.
+@dataclass(frozen=True)
+class AddOffline:
+    """A new object is in an archive tier. Its asset is offline until a build can read it."""
+
+    file: File
+
+
+Action = Vacate | Offline | Forget | Move | Reconnect | Update | Add | AddOffline
+_ORDER = get_args(Action)  # The actions that free a path come before those that take one.
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,8 @@ def change_of(action: Action) -> Change | None:
     match action:
         case Add(file):
             return Change("add", file.path)
+        case AddOffline(file):
+            return Change("offline", file.path)
         case Update(asset, file, video) if asset.failed or video != asset.video:
             return Change("update", file.path, asset.asset_id)
         case Move(asset, file):
@@ -126,6 +136,7 @@ class _Planner:
         for asset in self._known.assets:
             if asset in self._known.missing and asset not in self._moves:
                 actions += self._for_missing(asset)
+        actions += map(AddOffline, self._seen.archived)
         return Plan(sorted(actions, key=lambda action: _ORDER.index(type(action))), self._warnings)
 
     def _targets(self) -> Iterator[Target]:

@@ -40,3 +40,4 @@ class Seen:
     found: Mapping[str, File | OSError | None]  # what lies at the path of each known asset
     volumes: Mapping[int, VolumeState]
     unread_sizes: Set[int] = frozenset()  # of the files that are left for a later build
+    archived: Sequence[File] = ()  # the objects in an archive tier that have no asset yet

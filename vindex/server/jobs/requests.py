@@ -9,6 +9,7 @@ import pydantic
 from starlette.exceptions import HTTPException
 
 from vindex.errors import NotFoundError
+from vindex.indexer.options import options_of
 from vindex.server.http.strict import Strict
 from vindex.storage import urls, web
 from vindex.system import disk, names
@@ -111,6 +112,7 @@ def hide_secrets(order: JobRequest) -> None:
 
 
 def check(order: JobRequest, roots: tuple[str, ...]) -> None:
+    options_of(order.options())  # It refuses `redo` alone, and what needs a missing extra.
     for item in order.items or ():
         require_under_roots(item.path, roots)
     if order.path is not None:
