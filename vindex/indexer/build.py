@@ -161,7 +161,7 @@ def _scan(
 
     differences = Differences(roots)
     for file in [file for file in files.values() if file.is_placeholder]:
-        if options.download and not (options.is_dry_run or file.is_proxy):
+        if options.download and not file.is_proxy:
             try:
                 files[file.path] = _downloaded(file, reporter)
                 continue
@@ -190,7 +190,7 @@ def _scan(
         if failure and options.retry_failed:
             scan.retried.append(file)
             continue
-        if offline or not inode or file.is_proxy:  # The first format kept no inodes.
+        if offline or not inode or file.is_proxy:  # The plan may change its asset.
             differences.returned.append(file)
         elif inode != file.inode:
             scan.renumbered.append(file)

@@ -15,7 +15,6 @@ class Options:
     exclude: Sequence[str] = ()
     retry_failed: bool = False
     download: bool = False  # Index online-only files too.
-    is_dry_run: bool = False
     settle_seconds: float = 0.0  # A file that changed this recently is left for next time.
     confine: Sequence[str] | None = None
     device: str | None = None
@@ -48,8 +47,7 @@ def options_of(given: Mapping[str, Any], settle_seconds: float = 0.0) -> Options
         include=patterns(given.get("include", ())),
         exclude=patterns(given.get("exclude", ())),
         retry_failed=bool(given.get("retry_failed")),
-        download=bool(given.get("download")),
-        is_dry_run=bool(given.get("dry_run")),
+        download=bool(given.get("download")) and not given.get("dry_run"),
         settle_seconds=settle_seconds,
         confine=confine,
         device=optional(given.get("device")),

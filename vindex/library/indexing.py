@@ -16,7 +16,7 @@ from vindex.indexer import build, importing, writer
 from vindex.indexer.options import Options, options_of
 from vindex.indexer.reconcile import explicit_add
 from vindex.indexer.scan import walk
-from vindex.indexer.spaces import opening
+from vindex.indexer.spaces import older_formats, opening
 from vindex.indexer.spaces.upgrade import upgrade
 from vindex.indexer.text import transcription
 from vindex.library.catalogue import Catalogue
@@ -39,7 +39,6 @@ from vindex.records import (
 from vindex.storage import urls
 from vindex.storage.session import Session, session
 from vindex.store.assets import edits
-from vindex.store.db.database import Database
 from vindex.store.vectors import spaces
 from vindex.system import arguments, disk
 
@@ -155,30 +154,35 @@ class Indexer(Catalogue):
         chosen = options_of(options, settle_seconds)
         if not roots:
             raise VindexError("Give at least one file or folder to index.")
+        if options.get("dry_run"):
+            with self._for_dry_run() as library, _session(chosen):
+                library._require_roots(roots)
+                return build.dry_run(library._database.snapshot, roots, chosen, _reporter(options))
         with _session(chosen):
-            for root in itertools.filterfalse(disk.exists, roots):
-                with contextlib.suppress(NotFoundError):  # It may be a drive that is unplugged.
-                    if self.assets(folder=root, limit=1):
-                        continue
-                raise walk.missing(root)
-            if chosen.is_dry_run:
-                return self._dry_run(roots, chosen, _reporter(options))
+            self._require_roots(roots)
         # A new session, since what the first one saw may be old once the index is free.
         with self._writing(options, last_edit=last_edit) as writing, _session(chosen):
             build.build(writing, roots, chosen, report)
         return report
 
-    def _dry_run(
-        self, roots: Sequence[str], options: Options, reporter: writer.ProgressReporter
-    ) -> Report:
-        """Where there is no index yet, none is made: the plan is that of an empty one."""
-        with contextlib.ExitStack() as cleanup:
-            database = self._database.whole
-            if self._last_edit() is None:
-                folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-                database = cleanup.enter_context(contextlib.closing(Database(folder, wait=0)))
-                cleanup.enter_context(database.writer())
-            return build.dry_run(database.snapshot, roots, options, reporter)
+    def _require_roots(self, roots: Sequence[str]) -> None:
+        """A missing root is a mistake, unless it has assets: then its drive may be unplugged."""
+        for root in itertools.filterfalse(disk.exists, roots):
+            with contextlib.suppress(NotFoundError):
+                if self.assets(folder=root, limit=1):
+                    continue
+            raise walk.missing(root)
+
+    @contextlib.contextmanager
+    def _for_dry_run(self) -> Iterator["Indexer"]:
+        """This library or, if its index would have to be made or migrated, a temporary stand-in."""
+        if older_formats.is_up_to_date(self._database.whole):
+            yield self
+            return
+        with tempfile.TemporaryDirectory(prefix="vindex-") as folder, Indexer(folder) as stand_in:
+            older_formats.copy_unmigrated(self._database.whole, stand_in.folder)
+            with stand_in._database.writer():  # This migrates the copy, or makes an empty index.
+                yield stand_in
 
     def _add_many(
         self,

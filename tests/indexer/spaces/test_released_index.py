@@ -69,6 +69,16 @@ def test_it_builds_on_without_decoding_anything_again(answers, library, tmp_path
     assert (found, library.check()) == ({new, "/vault/A001.braw"}, [])
 
 
+def test_a_dry_run_foretells_its_build_and_does_not_migrate_it(answers, library, tmp_path):
+    roots = [tmp_path / "footage", tmp_path / "drive"]  # The second is unplugged.
+    (roots[0] / "cat.mp4").rename(roots[0] / "kitten.mp4")
+    before = (library.folder / "index.sqlite").read_bytes()
+    planned = library.build(roots, dry_run=True)
+    assert (library.folder / "index.sqlite").read_bytes() == before
+    assert not (library.folder / "index.sqlite-wal").stat().st_size
+    assert (planned.moved, planned.changes) == (1, library.build(roots).changes)
+
+
 @only_format_0002
 def test_it_keeps_its_collections_pictures_and_text(answers, library):
     for then in answers["collections"]:

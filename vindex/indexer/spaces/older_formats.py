@@ -3,6 +3,7 @@
 - When an index of format 0001 is first opened, its cuts are estimated from its stored features.
 - In its next build, the files give it their specs, dates, embedded subtitles and thumbnails.
 - In the next build of an index of format 0002, the files give it their time zones.
+- A dry run must change nothing, so it migrates a copy.
 """
 
 import collections
@@ -10,11 +11,14 @@ import contextlib
 import dataclasses
 import itertools
 import math
+import sqlite3
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
+from vindex import migrations
 from vindex.errors import DamagedError, NotFoundError, UnreachableError, UnreadableError
 from vindex.indexer.writer import Writer
 from vindex.media import tasks
@@ -27,6 +31,8 @@ from vindex.store.assets import assets
 from vindex.store.assets.assets import StoredAsset
 from vindex.store.assets.filters import Filter
 from vindex.store.content import contents, surveys, thumbnails
+from vindex.store.db import failures
+from vindex.store.db.database import FILE, Database
 from vindex.store.vectors import embeddings, frames
 from vindex.store.vectors.spaces import StoredSpace
 from vindex.system.cores import usable_cores
@@ -40,6 +46,24 @@ _THUMBNAILS_PER_ALBUM = 16
 def is_format_0001(space: StoredSpace) -> bool:
     """That format did not record the digest of its backbone's weights."""
     return space.definition.backbone is None
+
+
+def is_up_to_date(database: Database) -> bool:
+    """Whether there is an index, and it can be read without migrating it."""
+    with contextlib.suppress(NotFoundError), database.unmigrated() as (_, version):
+        return version == migrations.revisions()[-1]
+    return False
+
+
+def copy_unmigrated(database: Database, folder: Path) -> None:
+    """Copies the index's SQLite file as it is, if there is one."""
+    with (
+        contextlib.suppress(NotFoundError),
+        database.unmigrated() as (connection, _),
+        failures.explained(folder),
+        contextlib.closing(sqlite3.connect(folder / FILE)) as copy,
+    ):
+        Snapshot(connection).driver.backup(copy)
 
 
 def with_estimated_cuts(stored: Frames, reference: Reference) -> Frames:
