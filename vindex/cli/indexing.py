@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from vindex.cli.output import count, print_json, say
-from vindex.cli.progress import Display, line_of
+from vindex.cli.progress import Display, line_of, summarise_plan
 from vindex.cli.shared_options import (
     device_option,
     json_option,
@@ -29,6 +29,10 @@ SOME_FILES_FAILED = 3
 _new_index_options = model_options(
     f"An open_clip model, for a new index.  [default: {DEFAULT_MODEL}]"
 )
+_speech_option = click.option(
+    "--speech", is_flag=True, help="Transcribe videos that have no subtitles."
+)
+_text_option = click.option("--text", is_flag=True, help="Read the text in the picture.")
 _embedding_options = stacked(
     click.option(
         "--detail",
@@ -69,7 +73,7 @@ _embedding_options = stacked(
 )
 @click.option("--dry-run", is_flag=True, help="Print what a build would do, and change nothing.")
 @click.option("--watch", is_flag=True, help="Keep running, and keep the index current.")
-@click.option("--speech", is_flag=True, help="Transcribe videos that have no subtitles.")
+@_speech_option
 @click.option(
     "--speech-model",
     metavar="NAME",
@@ -78,7 +82,7 @@ _embedding_options = stacked(
 @click.option(
     "--language", metavar="CODE", help="The spoken language, such as en.  [default: detected]"
 )
-@click.option("--text", is_flag=True, help="Read the text in the picture.")
+@_text_option
 @click.option(
     "--redo",
     is_flag=True,
@@ -102,7 +106,9 @@ def build(
     if watch:
         _watch(library, paths, options, as_json)
     elif options["dry_run"]:
-        _show_plan(library, paths, options, as_json)
+        with Display() as display:
+            report = library.build(paths, progress=display, **options)
+        _show_plan(report, as_json)
     else:
         _run(lambda display: library.build(paths, progress=display, **options), as_json)
 
@@ -111,8 +117,8 @@ def build(
 @click.argument("file", metavar="FILE.jsonl")
 @with_library
 @_new_index_options
-@click.option("--speech", is_flag=True, help="Transcribe videos that have no subtitles.")
-@click.option("--text", is_flag=True, help="Read the text in the picture.")
+@_speech_option
+@_text_option
 @device_option
 @json_option
 def add(library: "Library", file: str, as_json: bool, **options: Any) -> None:
@@ -149,15 +155,12 @@ def backup(library: "Library", folder: str) -> None:
 @_embedding_options
 @json_option
 def upgrade(library: "Library", as_json: bool, **options: Any) -> None:
-    """Move the index to another model.
+    """Move the index to another model, or index again what an older version did.
 
     Searches and builds go on meanwhile. Given the index's own model, it repairs damaged videos.
     """
-    display = Display()
-    try:
+    with Display() as display:
         report = library.upgrade(progress=display, **options)
-    finally:
-        display.clear()
     if report.indexed or report.failed:
         display.summarise(report)
     say(f"The index uses {library.status().model}.")
@@ -227,28 +230,18 @@ def _watch(
         last_problems = problems
 
 
-def _show_plan(
-    library: "Library", paths: tuple[str, ...], options: dict[str, Any], as_json: bool
-) -> None:
-    display = Display()
-    try:
-        report = library.build(paths, progress=display, **options)
-    finally:
-        display.clear()
+def _show_plan(report: Report, as_json: bool) -> None:
     if as_json:
         print_json(report)
     else:
         for change in report.changes:
             click.echo(line_of(change))
-    display.summarise_plan(report)
+    summarise_plan(report)
 
 
 def _run(work: Callable[[Display], Report], as_json: bool) -> None:
-    display = Display()
-    try:
+    with Display() as display:
         report = work(display)
-    finally:
-        display.clear()
     _show(display, report, as_json)
     sys.exit(SOME_FILES_FAILED if report.failed else 0)
 

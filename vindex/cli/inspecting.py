@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vindex.cli.output import clock, length, print_json, printable, short_path
+from vindex.cli.output import print_json, printable, short_path
 from vindex.cli.shared_options import filter_options, json_option, known_names, with_library
 from vindex.records import SORT_ORDERS, STATES, Event, Shot
+from vindex.system.clock import clock, length
 
 if TYPE_CHECKING:
     from vindex.library import Library

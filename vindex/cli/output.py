@@ -14,7 +14,6 @@ from vindex.errors import VindexError
 from vindex.records import to_json
 from vindex.system import atomic
 from vindex.system.clock import clock as clock
-from vindex.system.clock import length as length
 
 # A file's name may hold terminal escapes, or bytes that are not text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")

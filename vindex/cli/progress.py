@@ -4,11 +4,13 @@ import os
 import shutil
 import sys
 import time
+from typing import Self
 
 import click
 
-from vindex.cli.output import count, length, printable, say, short_path
+from vindex.cli.output import count, printable, say, short_path
 from vindex.records import Change, Progress, Report
+from vindex.system.clock import length
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 15.0
 _BAR_WIDTH, _LINES_SHOWN = 20, 20
@@ -28,6 +30,12 @@ class Display:
         self._terminal = sys.stderr.isatty()
         self._stage = ""
         self._began = self._stage_began = self._shown = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
 
     def __call__(self, progress: Progress) -> None:
         now = time.monotonic()
@@ -57,13 +65,6 @@ class Display:
         if self._terminal:
             click.echo("\r\x1b[K", err=True, nl=False)
 
-    def summarise_plan(self, report: Report) -> None:
-        _say_problems(report)
-        counts = {"index": report.indexed, "move": report.moved, "remove": report.removed}
-        parts = [f"{verb} {number:,}" for verb, number in counts.items() if number]
-        parts += [f"list {report.offline:,} as offline"] if report.offline else []
-        say(f"Nothing was changed. A build would {', '.join(parts) or 'find nothing to do'}.")
-
     def summarise(self, report: Report) -> None:
         self.clear()
         _say_some([line_of(change) for change in report.changes], "`--json` lists them all")
@@ -90,6 +91,14 @@ class Display:
 
     def restart(self) -> None:
         self._stage = ""
+
+
+def summarise_plan(report: Report) -> None:
+    _say_problems(report)
+    counts = {"index": report.indexed, "move": report.moved, "remove": report.removed}
+    parts = [f"{verb} {number:,}" for verb, number in counts.items() if number]
+    parts += [f"list {report.offline:,} as offline"] if report.offline else []
+    say(f"Nothing was changed. A build would {', '.join(parts) or 'find nothing to do'}.")
 
 
 def _say_problems(report: Report) -> None:

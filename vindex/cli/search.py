@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from vindex.cli.output import clock, count, print_json, printable, say, short_path, write_sheet
+from vindex.cli.output import count, print_json, printable, say, short_path, write_sheet
 from vindex.cli.progress import Display
 from vindex.cli.shared_options import (
     Command,
@@ -25,6 +25,7 @@ from vindex.cli.shared_options import (
 from vindex.errors import VindexError
 from vindex.records import DEFAULT_MIN_SCORE, Collection, Filters, Hits, Moment, QueryPart
 from vindex.system import arguments, json_lines
+from vindex.system.clock import clock
 
 if TYPE_CHECKING:
     from vindex.library import Library

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vindex.cli.output import clock, count, length, print_json, say, short_path, write_sheet
+from vindex.cli.output import count, print_json, say, short_path, write_sheet
 from vindex.cli.shared_options import (
     filter_options,
     json_option,
@@ -14,6 +14,7 @@ from vindex.cli.shared_options import (
     with_library,
 )
 from vindex.system import limits
+from vindex.system.clock import clock, length
 
 if TYPE_CHECKING:
     from vindex.library import Library

@@ -1,4 +1,4 @@
-"""What an index holds: its totals and faults, and a video's events, shots and relevance curve."""
+"""What an index holds: its totals and faults, and a video's events and shots."""
 
 import contextlib
 import itertools
@@ -54,7 +54,7 @@ def _about_spaces(snapshot: Snapshot, current: StoredSpace, folder: Path) -> Ite
     if current.vector_file and not vector_file.seems_whole(folder, current.vector_file):
         yield "The FAISS file is missing or damaged. Search is slower until the next build."
     has_files = assets.any_has_a_file(snapshot)  # Imported features cannot be embedded again.
-    coming = [space for space in spaces.at_stage(snapshot, "next") if space.definition.backbone]
+    coming = spaces.at_stage(snapshot, "next")
     for space in coming:
         if has_files or current.definition.shares_features_with(space.definition):
             left, model = len(embeddings.lacking(snapshot, space)), space.definition.model

@@ -28,7 +28,6 @@ from vindex.server.routes import (
     mcp,
     media,
     search,
-    thumbnails,
 )
 from vindex.server.service import Service
 from vindex.server.telemetry.middleware import REQUEST_ID, RequestTelemetry
@@ -59,18 +58,7 @@ def create_app(service: Service) -> FastAPI:
         dependencies=[Depends(only_known_parameters)],
     )
     app.state.service = service
-    for routes in (
-        search,
-        browsing,
-        assets,
-        media,
-        thumbnails,
-        collections,
-        export,
-        admin,
-        jobs,
-        mcp,
-    ):
+    for routes in (search, browsing, assets, media, collections, export, admin, jobs, mcp):
         app.include_router(routes.router)
     app.include_router(admin.metrics_router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)

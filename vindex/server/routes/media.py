@@ -1,4 +1,4 @@
-"""Pictures and footage that are read from the file. Caches must revalidate all of them."""
+"""Pictures and footage. Caches must revalidate all of them: an asset's file may be replaced."""
 
 import mimetypes
 import os
@@ -28,8 +28,6 @@ Version = Annotated[
     str | None,
     Query(description="From `/playback`. The request is refused if the file has changed since."),
 ]
-
-
 Start = Annotated[float, Query(description="In seconds from the first frame.")]
 End = Annotated[float, Query(description="In seconds. It is exclusive.")]
 
@@ -60,6 +58,14 @@ def get_cuts(access: CallerAccess, asset_id: str, start: Start, end: End) -> Jso
     return Json(access.library.on_cuts(access.asset(asset_id).asset_id, start, end))
 
 
+@router.get("/pictures/{asset_id:path}", responses=returns_file("image/webp"))
+def get_picture(access: CallerAccess, request: Request, asset_id: str, time: Start = 0) -> Response:
+    """The stored picture of the shot at `time`. No footage is read."""
+    picture = access.library.picture(access.asset(asset_id).asset_id, time)
+    etag = f'"{xxhash.xxh3_64_hexdigest(picture)}"'
+    return _unless_cached(request, etag, lambda: Response(picture, media_type="image/webp"))
+
+
 @router.get("/thumbnails/{asset_id:path}", responses=returns_file("image/jpeg"))
 def get_thumbnail(
     access: CallerAccess,
@@ -73,7 +79,7 @@ def get_thumbnail(
     def picture() -> Response:
         return Response(access.library.thumbnail(asset_id, time, size), media_type="image/jpeg")
 
-    return _unless_cached(request, _footage(access, asset_id), picture)
+    return _unless_cached(request, _etag(_footage(access, asset_id)), picture)
 
 
 @router.get("/media/{asset_id:path}", responses=returns_file("video/*"))
@@ -85,7 +91,8 @@ def get_media(
     kind = mimetypes.guess_type(f"/{_name(file.path)}")[0] or ""
     # A browser must never treat the file as a web page, whatever its extension.
     kind = kind if kind.startswith("video/") else "application/octet-stream"
-    return _unless_cached(request, file, lambda: ranges.send(file, request, kind, _etag(file)))
+    etag = _etag(file)
+    return _unless_cached(request, etag, lambda: ranges.send(file, request, kind, etag))
 
 
 @router.get("/previews/{asset_id:path}", responses=returns_file("video/mp4"))
@@ -140,7 +147,7 @@ def _etag(file: File) -> str:
     return f'"{_version(file)}"'
 
 
-def _unless_cached(request: Request, file: File, make: Callable[[], Response]) -> Response:
-    response = Response(status_code=304) if client_has(request, _etag(file)) else make()
-    response.headers.update({"ETag": _etag(file), "Cache-Control": "private, no-cache"})
+def _unless_cached(request: Request, etag: str, make: Callable[[], Response]) -> Response:
+    response = Response(status_code=304) if client_has(request, etag) else make()
+    response.headers.update({"ETag": etag, "Cache-Control": "private, no-cache"})
     return response
