@@ -1,8 +1,8 @@
 """The labels that topics can have, and their embeddings.
 
-Embedding them takes about a minute, so those of the default model come with the package. Any other
-model's are made on first use, and kept in the models folder. To renew the package's file, delete
-it, run `vindex topics`, and copy the file of that name from the models folder.
+Embedding them takes about a minute, so those of the two default models come with the package. Any
+other model's are made on first use, and kept in the models folder. To renew a file of the package,
+delete it, run `vindex topics`, and copy the file of that name from the models folder.
 """
 
 import contextlib
