@@ -1,14 +1,18 @@
 """Fixtures for every test. Importing torch takes seconds, so only tests that need it do."""
 
+import contextlib
 import os
 import shutil
 import sys
+from unittest import mock
 
+import filelock
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 import vindex
+from tests.support import sharing
 from tests.support.features import Footage
 from tests.support.forms import Studio
 from vindex.media import STILLS
@@ -38,6 +42,24 @@ def pytest_runtest_setup(item):
         torch.set_num_threads(1)  # Tests run side by side, where spare threads only spin.
 
 
+@pytest.fixture(scope="session")
+def run_folder(tmp_path_factory):
+    """A temporary folder that all of a run's processes share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def models_of_this_run(run_folder):
+    """Links to the user's compiled models. What tests compile stays out of the user's cache."""
+    (folder := run_folder / "models").mkdir(exist_ok=True)
+    for model in ModelFolder.default().path.absolute().glob("[!.]*/"):
+        with contextlib.suppress(OSError):  # Another process was first, or Windows forbids links.
+            (folder / model.name).symlink_to(model)
+    with mock.patch.dict(os.environ, VINDEX_MODELS=str(folder)), sharing.between_libraries():
+        yield
+
+
 @pytest.fixture(autouse=True)
 def never_the_users_own_index(tmp_path, monkeypatch):
     monkeypatch.setenv("VINDEX_INDEX", str(tmp_path / "default-index"))
@@ -56,10 +78,15 @@ def backbone():
 
 
 @pytest.fixture(scope="session")
-def untrained_model(tmp_path_factory):
-    from tests.support import untrained
+def untrained_model(run_folder):
+    """It has one path in all of a run's processes, so that it is compiled only once."""
+    with filelock.FileLock(run_folder / "untrained.lock"):
+        if not (folder := run_folder / "untrained").exists():
+            from tests.support import untrained
 
-    return untrained.write_model(tmp_path_factory.mktemp("model"))
+            folder.mkdir()
+            untrained.write_model(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

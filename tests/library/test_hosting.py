@@ -41,7 +41,7 @@ def test_each_item_of_a_bulk_add_is_reported_and_a_bad_one_leaves_nothing(librar
         for outcome, (_, cause) in zip(report.items, items, strict=True):
             assert cause in outcome.error if cause else library.asset(outcome.asset_id)
         assert (report.indexed, len(report.failed)) == (indexed, 8)
-    assert [(one.timecode, one.metadata) for one in library.assets()] == [
+    assert [(asset.timecode, asset.metadata) for asset in library.assets()] == [
         ("01:00:00:00", {}),
         (None, {"team": "news"}),
     ]
@@ -68,7 +68,7 @@ def test_the_command_line_adds_filters_by_range_and_backs_up(root, tmp_path):
     assert "the signs are" in programs.vindex("list", "--where", "stars!=4", status=2).stderr
     file = lines({"query": "a cat", "where": {"stars": 3}}, {"query": "a cat"})
     answers = programs.rows(programs.vindex("search", "--queries", file, "--json"))
-    assert [{hit["asset_id"] for hit in one["hits"]} for one in answers] == [set(), {name}]
+    assert [{hit["asset_id"] for hit in answer["hits"]} for answer in answers] == [set(), {name}]
     file = lines({"query": "a cat", "whithin": []})
     assert (
         "line 1: There is no key" in programs.vindex("search", "--queries", file, status=1).stderr
@@ -145,4 +145,4 @@ def test_a_build_leaves_numpy_the_threads_that_it_had(library, root):
     with threadpoolctl.threadpool_limits(3, "blas"):
         library.build(root)
         pools = threadpoolctl.threadpool_info()
-    assert {one["num_threads"] for one in pools if "numpy" in one["filepath"]} == {3}
+    assert {pool["num_threads"] for pool in pools if "numpy" in pool["filepath"]} == {3}

@@ -115,7 +115,7 @@ def test_ranges_of_numbers_and_dates(library, footage):
 def test_durations_are_kept_and_compared_to_the_millisecond(library, footage):
     footage.save("a", ("cat", 21))
     library.import_features(footage.folder, fps=0.7)  # 30.000000000000004 s
-    assert [one.duration for one in library.assets(min_duration=30, max_duration=30)] == [30]
+    assert [asset.duration for asset in library.assets(min_duration=30, max_duration=30)] == [30]
 
 
 def test_a_name_matches_however_its_accents_are_stored_or_its_folders_parted(library, root):

@@ -165,7 +165,10 @@ def test_a_job_survives_a_restart_and_a_cancelled_one_stays_cancelled(
         getattr(client.server, stop)()
     with serve(tmp_path / "index", "--root", root) as client:
         assert job_reaches(client, job, lambda now: now["state"] == "done")["report"]["indexed"]
-        assert [one["state"] for one in client.get("/api/jobs").json()] == ["done", "cancelled"]
+        assert [listed["state"] for listed in client.get("/api/jobs").json()] == [
+            "done",
+            "cancelled",
+        ]
         assert client.get("/api/status").json()["index"]["assets"] == {"indexed": 4, "failed": 1}
 
 
@@ -221,10 +224,10 @@ def test_a_collection_is_filled_ordered_trimmed_and_exported_without_its_dead_se
     stale = too_long | {"path": hit["path"]}
     by_hand = {"asset_id": "films/1", "start": 1, "end": 3}
     selects = sent("POST", f"{at}/selects", selects=[hit, lost, stale, by_hand])["selects"]
-    assert [one["problem"] for one in selects] == [None, "removed", "replaced", None]
+    assert [select["problem"] for select in selects] == [None, "removed", "replaced", None]
     assert selects[0]["start_timecode"] == hit["start_timecode"]
     now = sent("PATCH", f"{at}/selects/{selects[3]['id']}", end=2, note="=opens", position=0)
-    assert [one["exact"] for one in now["selects"]] == [False, True, True, True]
+    assert [select["exact"] for select in now["selects"]] == [False, True, True, True]
     summary = {name: value for name, value in now.items() if name != "selects"}
     assert summary in sent("GET")
     assert now["revision"] > made["revision"]

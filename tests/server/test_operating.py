@@ -147,7 +147,9 @@ def test_readiness_logs_and_metrics_follow_a_copy_that_is_replaced(serve, librar
 
         families = text_string_to_metric_families(client.get("/metrics", headers=headers).text)
         samples = {
-            (one.name, *one.labels.values()): one.value for it in families for one in it.samples
+            (sample.name, *sample.labels.values()): sample.value
+            for family in families
+            for sample in family.samples
         }
         assert samples["vindex_requests_total", "GET", "/api/search", "200"] == 2
         assert samples["vindex_request_duration_seconds_count", "GET", "/api/search"] == 2

@@ -19,7 +19,7 @@ def make(folder, studio, shots):
 def everything(library):
     assets = library.assets()
     ids = [asset.asset_id for asset in assets if asset.duration]
-    events = [library.events(one) for one in ids]
-    pictures = [library.picture(one, shot.start) for one in ids for shot in library.shots(one)]
+    events = [library.events(name) for name in ids]
+    pictures = [library.picture(name, shot.start) for name in ids for shot in library.shots(name)]
     hits = [library.search(query, k=3, min_score=0) for query in QUERIES.values()]
     return assets, events, hits, pictures

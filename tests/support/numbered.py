@@ -51,7 +51,7 @@ def read(file):
     """The time and number of each frame."""
     with av.open(file) as video:
         frames = video.decode(video=0)
-        return [(one.time, number_in(one.to_ndarray(format="gray")[0])) for one in frames]
+        return [(frame.time, number_in(frame.to_ndarray(format="gray")[0])) for frame in frames]
 
 
 def on_screen(times, time):

@@ -55,7 +55,7 @@ def wait_for(condition, seconds=60):
 
 def has_worker(pid):
     children = psutil.Process(pid).children(recursive=True)
-    return any("vindex.system.workers" in one.cmdline() for one in children)
+    return any("vindex.system.workers" in child.cmdline() for child in children)
 
 
 def in_own_mounts(script, *arguments):

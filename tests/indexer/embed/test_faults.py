@@ -104,7 +104,9 @@ def test_a_stopped_build_leaves_no_worker_even_a_stuck_one(library, studio, numb
     with building(studio["one_keyframe.mp4"], library.folder) as build:
         [worker, *_] = wait_for(
             lambda: [
-                one for one in workers_of(build.pid) if "vindex.system.workers" in one.cmdline()
+                child
+                for child in workers_of(build.pid)
+                if "vindex.system.workers" in child.cmdline()
             ]
         )
         if number == signal.SIGINT:
@@ -185,7 +187,9 @@ def test_searches_during_a_build_see_whole_videos_and_a_second_writer_is_told(
     with building(archive, library.folder) as build:
         wait_for(
             lambda: [
-                one for one in workers_of(build.pid) if "vindex.system.workers" in one.cmdline()
+                child
+                for child in workers_of(build.pid)
+                if "vindex.system.workers" in child.cmdline()
             ]
         )
         build.send_signal(signal.SIGSTOP)

@@ -76,7 +76,7 @@ def test_a_build_reads_what_the_first_format_did_not_keep(library, card):
 
 def test_a_released_index_lacks_only_the_facts_of_offline_footage(library, tmp_path):
     released.unpack(tmp_path)
-    spans = [(one.asset_id, 0, 1) for one in library.assets() if one.frame_rate]
+    spans = [(asset.asset_id, 0, 1) for asset in library.assets() if asset.frame_rate]
     [offline] = library.assets(state="offline")
     warnings = library.export(spans, tmp_path / "cut.edl").warnings
     assert [warning.path for warning in warnings] == [offline.path]

@@ -96,8 +96,8 @@ def test_it_resumes_after_being_cancelled_or_killed(library, archive, undisturbe
 
 def test_what_is_out_of_reach_is_named_and_may_be_left_behind(tmp_path, library):
     answers = released.unpack(tmp_path)
-    [offline] = [one for one in answers["assets"] if one["state"] == "offline"]
-    [imported] = [one for one in answers["assets"] if one["path"] is None]
+    [offline] = [asset for asset in answers["assets"] if asset["state"] == "offline"]
+    [imported] = [asset for asset in answers["assets"] if asset["path"] is None]
     refused = programs.vindex("upgrade", "--index", library.folder, status=1).stderr
     assert offline["path"] in refused
     assert f"{imported['asset_id']} (it was imported" in refused
@@ -130,7 +130,7 @@ def test_it_looks_for_room_first_and_gives_the_old_room_back(library, footage, r
 
 
 def test_a_model_is_known_by_its_weights_not_its_name(library, root, untrained_model, tmp_path):
-    first, second = (shutil.copytree(untrained_model, tmp_path / name) for name in "ab")
+    first, second = shutil.copytree(untrained_model, tmp_path / "copy"), untrained_model
     library.build(root / "cat.mp4", model=f"local-dir:{first}")
     assert library.build(root, model=f"local-dir:{second}").indexed == 1
 

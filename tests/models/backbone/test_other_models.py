@@ -22,7 +22,7 @@ def test_another_backbone_indexes_and_is_never_mixed_with_the_first(
     tmp_path, studio, untrained_model
 ):
     name = f"local-dir:{untrained_model}"
-    with vindex.Library(tmp_path / "index", models=untrained_model / "compiled") as library:
+    with vindex.Library(tmp_path / "index") as library:
         asset = library.add(studio["long_gop.mp4"], model=name)
         assert library.search("a cat " * 20, min_score=0)
         [hit] = library.search(image=library.thumbnail(asset.asset_id, 5), k=1, min_score=0)
@@ -31,11 +31,13 @@ def test_another_backbone_indexes_and_is_never_mixed_with_the_first(
             library.add(studio["vp9.webm"], model="ViT-B-32-quickgelu")
         assert library.add(studio["vp9.webm"]).state == "indexed"
         assert library.check() == []
+        library.topics()
+    assert any(ModelFolder.default().path.glob("labels-*"))  # made on first use
 
 
 @pytest.mark.skipif(devices.best_guess() != "cpu", reason="there is a GPU")
 def test_a_tower_is_traced_only_when_a_gpu_asks_for_it(untrained_model):
-    backbone = Backbone(f"local-dir:{untrained_model}", ModelFolder(untrained_model / "compiled"))
+    backbone = Backbone(f"local-dir:{untrained_model}", ModelFolder.default())
     assert not list(backbone.folder.glob("*.torchscript"))
     views = stills.views(*backbone.size, crops=1)
     traced = AcceleratedTower(backbone, "cpu").embed(views)
@@ -44,7 +46,7 @@ def test_a_tower_is_traced_only_when_a_gpu_asks_for_it(untrained_model):
 
 @pytest.mark.cuda
 def test_half_precision_on_a_gpu_gives_the_cpus_vectors(untrained_model):
-    backbone = Backbone(f"local-dir:{untrained_model}", ModelFolder(untrained_model / "compiled"))
+    backbone = Backbone(f"local-dir:{untrained_model}", ModelFolder.default())
     views = stills.views(*backbone.size, crops=2)
     on_cpu, on_gpu = (
         AcceleratedTower(backbone, device).embed(views) for device in ("cpu", "cuda:0")

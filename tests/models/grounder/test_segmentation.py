@@ -26,8 +26,8 @@ def test_events_tile_a_video_and_never_straddle_a_cut(library, footage, scenes):
     assert events[-1].end == ends[-1]
     cuts = {
         end
-        for end, (one, other) in zip(ends, itertools.pairwise(scenes), strict=False)
-        if one[0] != other[0]
+        for end, (scene, following) in zip(ends, itertools.pairwise(scenes), strict=False)
+        if scene[0] != following[0]
     }
     assert cuts <= {event.start for event in events}
 

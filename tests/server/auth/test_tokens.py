@@ -82,8 +82,10 @@ def every_request(client, asset_id, job_id):
         for method, operation in methods.items():
             given = operation.get("parameters", ())
             url = template.format(asset_id=asset_id, job_id=job_id, collection_id=1, select_id=1)
-            wanted = [one["name"] for one in given if one["in"] == "query"]
-            required = [one["name"] for one in given if one["in"] == "query" and one["required"]]
+            wanted = [entry["name"] for entry in given if entry["in"] == "query"]
+            required = [
+                entry["name"] for entry in given if entry["in"] == "query" and entry["required"]
+            ]
             options = {"url": url, "params": {name: URL_VALUES[name] for name in required}}
             content = operation.get("requestBody", {}).get("content", {})
             options["params"] |= {"min_score": 0} if "min_score" in wanted else {}

@@ -1,6 +1,7 @@
 """The web page is tested in real Chromium."""
 
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -14,13 +15,20 @@ QUIET = [
     "--disable-quic",
 ]
 OWN = re.compile(r"(blob:)?http://127\.0\.0\.1:|data:")
+BRISK_POLLING = """{
+    const wait = setTimeout;
+    window.setTimeout = (work, delay, ...rest) =>
+        wait(work, new Error().stack.split("\\n")[2].includes("/poll.js") ? delay / 10 : delay, ...rest);
+}"""  # noqa: E501
 expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+        # The shell is the same engine without the browser's own windows, at half the cost.
+        path = shutil.which("chromium-headless-shell") or program("chromium")
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture
@@ -37,6 +45,12 @@ def context(browser, site):
 @pytest.fixture
 def page(context):
     return context.new_page()
+
+
+@pytest.fixture
+def brisk_polling(context):
+    """For a test that waits until the page notices something by itself."""
+    context.add_init_script(BRISK_POLLING)
 
 
 @pytest.fixture

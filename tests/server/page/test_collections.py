@@ -86,7 +86,7 @@ def test_new_selects_go_to_the_chosen_collection(page, site):
     assert page.locator("img[src=x]").count() == 0
 
 
-def test_order_notes_and_points_are_shared_with_another_tab(page, context, site):
+def test_order_notes_and_points_are_shared_with_another_tab(page, context, site, brisk_polling):
     address = collection(site, "Cut", ("films/1", 1, 2), ("master", 4, 6), ("films/1", 8, 9))
     other = context.new_page()
     for tab in (page, other):
@@ -180,7 +180,7 @@ def test_a_collection_that_has_just_been_filled_is_not_deleted_unasked(page, sit
     assert kept(site, "start") == {"Cut": [[0], [0]]}
 
 
-def test_a_note_outlasts_its_select(page, site):
+def test_a_note_outlasts_its_select(page, site, brisk_polling):
     page.goto(address := collection(site, "Cut", ("films/1", 1, 2)))
     page.get_by_label("Note", exact=True).fill("the best take")
     [[select]] = kept(site, "id")["Cut"]

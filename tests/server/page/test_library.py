@@ -4,9 +4,12 @@ import re
 import shutil
 
 import filelock
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import quick
+
+pytestmark = pytest.mark.usefixtures("brisk_polling")
 
 
 def test_a_job_tells_all_that_it_did_and_a_missing_root_is_marked(

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import vindex
-from tests.support import numbered
+from tests.support import numbered, quick
 from tests.support.player import Editor
 from tests.support.programs import ffmpeg, wait_for
 from vindex.media.metadata.timecode import Timecode
@@ -47,9 +47,11 @@ def client(serve, tmp_path_factory):
     folder = tmp_path_factory.mktemp("numbered")
     with vindex.Library(folder / "index") as library:
         for name, (times, codec, _) in VIDEOS.items():
-            library.add(numbered.write(folder / name, times, codec), asset_id=name)
+            numbered.write(folder / name, times, codec)
         copy = "-i ntsc.mp4 -f lavfi -i sine=d=6 -c:v copy -movflags frag_keyframe+empty_moov"
-        library.add(ffmpeg(copy, folder / "fragmented.mp4", folder), asset_id="fragmented.mp4")
+        ffmpeg(copy, folder / "fragmented.mp4", folder)
+        items = [{"path": folder / name, "asset_id": name} for name in (*VIDEOS, "fragmented.mp4")]
+        assert not quick.with_small_model(library).add_many(items).failed
         library.update("ntsc.mp4", master="/masters/a.mov", timecode="01:00:58;00")
     with serve(folder / "index") as served:
         yield served

@@ -163,7 +163,7 @@ def test_an_open_moment_has_a_url_and_back_closes_it_on_its_tile(page):
     expect(page).to_have_url(re.compile(r"launch\+pad$"))
 
 
-def test_pictures_return_after_an_outage(page):
+def test_pictures_return_after_an_outage(page, brisk_polling):
     page.route(re.compile("/api/(pictures|thumbnails)/"), lambda route: route.abort())
     page.goto(ROCKET)
     expect(page.locator(".card .picture > .icon")).to_have_count(2)
@@ -207,7 +207,7 @@ def test_more_and_weaker_hits_keep_the_keyboards_place_and_survive_back(page, ma
     expect(sure.nth(27)).to_be_in_viewport(ratio=1)
 
 
-def test_more_hits_neither_repeat_nor_skip_when_the_library_changes(page, many):
+def test_more_hits_neither_repeat_nor_skip_when_the_library_changes(page, many, brisk_polling):
     names = page.locator(".sure .card b")
     page.goto(f"{many.base_url}?query=a+rocket+on+a+launch+pad")
     expect(names).to_have_count(24)
@@ -303,7 +303,7 @@ def test_filter_fields_take_bounds_relative_folders_and_long_numbers(page, site)
     site.patch("/api/assets/master", json={"metadata": {}})
 
 
-def test_a_slow_answer_never_shows_under_a_later_search(page):
+def test_a_slow_answer_never_shows_under_a_later_search(page, brisk_polling):
     held = hold(page, "**/api/search", 1)
     with page.expect_request("**/api/search"):
         page.goto(ROCKET)

@@ -40,7 +40,9 @@ def test_each_failure_has_its_own_message(page, locked):
         expect(page.get_by_role("alert")).to_contain_text(message)
 
 
-def test_two_servers_keep_their_own_cookies_until_one_signs_out(page, locked, serve, tmp_path):
+def test_two_servers_keep_their_own_cookies_until_one_signs_out(
+    page, locked, serve, tmp_path, brisk_polling
+):
     with serve(tmp_path / "index", "--token", "ouvre-toi, sésame 開け") as empty:
         for client, token in ((locked, MAIN), (empty, "ouvre-toi, sésame 開け")):
             page.goto(str(client.base_url))

@@ -60,7 +60,9 @@ def answers(library):
     assets = library.assets()
     return {
         "assets": assets,
-        "events": {one.asset_id: library.events(one.asset_id) for one in assets if one.duration},
+        "events": {
+            asset.asset_id: library.events(asset.asset_id) for asset in assets if asset.duration
+        },
         "transcript": library.transcript("MAM-17"),
         "hits": {query: library.search(query) for query in QUERIES},
     }
