@@ -24,6 +24,7 @@ from vindex.errors import CancelledError, UnreachableError, UnreadableError, Vin
 from vindex.storage import handover
 
 STALL_SECONDS = 120.0
+_EXIT_SECONDS = 5.0  # how long a child that has closed its pipe may take to exit
 _STARTED = "started"
 if sys.platform == "win32":
     _APART_ON_WINDOWS = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
@@ -84,6 +85,8 @@ class _Worker:
         self.silent_since = time.monotonic()
         try:
             return pickle.load(cast(IO[bytes], self.process.stdout))
+        except Exception as error:  # Unpickling runs constructors, which may raise anything.
+            raise pickle.UnpicklingError(repr(error)) from None
         finally:
             self.silent_since = None
 
@@ -129,8 +132,8 @@ class WorkerPool:
                     if message is not None:
                         yield message
                 reusable = True
-            except (EOFError, OSError, pickle.UnpicklingError):
-                raise self._death(worker, started) from None
+            except (OSError, pickle.UnpicklingError) as error:
+                raise self._failure(worker, started, error) from None
             finally:
                 self._give_back(worker, reusable)
         if not isinstance(message, StopIteration):
@@ -183,14 +186,19 @@ class WorkerPool:
             else:
                 worker.stop()
 
-    def _death(self, worker: _Worker, started: bool) -> VindexError:
+    def _failure(self, worker: _Worker, started: bool, cause: Exception) -> VindexError:
+        """Why no reply came. The child may have died, or be alive after sending a bad one."""
         if self._closed.is_set():
             return CancelledError("The work was stopped.")
         if worker.stalled:
             return UnreadableError(f"the decoder made no progress for {self._stall_seconds:g} s")
         if not started:
             return VindexError(f"A decoding process did not start with {sys.executable}.")
-        return UnreadableError(f"the decoder crashed (exit status {worker.process.wait()})")
+        try:
+            status = worker.process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            return UnreadableError(f"the decoder's reply could not be read: {cause}")
+        return UnreadableError(f"the decoder crashed (exit status {status})")
 
     def _kill_stalled(self) -> None:
         while not self._closed.wait(self._stall_seconds / 8):
