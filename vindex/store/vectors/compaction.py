@@ -1,12 +1,11 @@
 """Writes a space's FAISS file, when enough has changed to be worth it."""
 
 import contextlib
-import errno
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 from vindex.store import Snapshot
 from vindex.store.db.database import Database, WriteAccess
@@ -18,12 +17,13 @@ CLUSTERED_FROM_EVENTS = 40_000  # A smaller file is flat, and every search reads
 # Searches read the events that are newer than the file from SQLite. The file is written again when
 # they are this share of it, or this many.
 _NEWER_SHARE, _MOST_NEWER = 0.02, 30_000
-# In the middle of a build it waits for both of these, so that it is written only a few times.
-_BUSY_NEWER_SHARE, _BUSY_LEAST_NEWER = 0.5, 200_000
+_MOST_NEWER_WHILE_BUSY = 200_000  # In the middle of a build, it is written less often.
 _REMOVED_SHARE = 0.1  # It is also written again when this share of its events has been removed.
-# Its clusters are fitted again when it has grown so many times, or has this share of outliers.
-_REFIT_GROWTH, _REFIT_OUTLIER_SHARE = 4, 0.1
+_REFIT_GROWTH = 4  # Its clusters are fitted again when it has grown so many times.
+_DRAFT = "events.draft"  # A file has this name until it is whole, so a crash leaves only one.
 _LONGEST_WRITE_SECONDS = 24 * 3600
+
+EventsAfter = Callable[[int], Iterator[events.Events]]  # those of the embeddings after this id
 
 
 def compact_if_due(
@@ -40,7 +40,7 @@ def compact_if_due(
         file = now.vector_file
         held = file.events if file else 0
         newer = embeddings.event_count(snapshot, space, after=file.covers if file else 0)
-        if busy and newer < max(_BUSY_LEAST_NEWER, _BUSY_NEWER_SHARE * held):
+        if busy and newer < _MOST_NEWER_WHILE_BUSY:
             return
         total = embeddings.event_count(snapshot, space)
         has_many_removed = held + newer - total > _REMOVED_SHARE * held
@@ -59,15 +59,18 @@ def compact_if_due(
             written = _write(snapshot, folder, space, file, total, check_cancelled)
     with access.transaction() as transaction:
         spaces.record_file(transaction, space, written)
-    remove_files(folder, space, but=written.name)
+        recorded = spaces.file_names(transaction)
+    _remove(path for path in folder.glob("events-*.faiss") if path.name not in recorded)
 
 
-def remove_files(folder: Path, space: StoredSpace, but: str | None = None) -> None:
-    """Also removes those of format 0001, whose names hold no space's id."""
-    for old in folder.glob("events-*.faiss"):
-        if old.name != but and old.name.split("-")[1:-1] in ([str(space.id)], []):
-            with contextlib.suppress(PermissionError):  # Windows keeps a mapped file until later.
-                old.unlink(missing_ok=True)
+def remove_files(folder: Path, space: StoredSpace) -> None:
+    _remove(folder.glob(f"events-{space.id}-*.faiss"))
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with contextlib.suppress(PermissionError):  # Windows keeps a mapped file until later.
+            path.unlink(missing_ok=True)
 
 
 def _write_apart(
@@ -87,9 +90,7 @@ def _write(
     total: int,
     check_cancelled: Callable[[], None],
 ) -> VectorFile:
-    import faiss
-
-    from vindex.store.vectors import clusters
+    from vindex.store.vectors import file_layout
 
     newest, dimension = embeddings.newest(snapshot, space), space.event_dimension + 1
 
@@ -98,36 +99,63 @@ def _write(
             check_cancelled()
             yield page
 
-    index: Any = None
-    trained_on = total * (total >= CLUSTERED_FROM_EVENTS)
-    if base:
-        with (folder / base.name).open("rb") as stored:
-            index, trained_on = (
-                faiss.read_index(faiss.PyCallbackIOReader(stored.read)),
-                base.trained_on,
-            )
-        finder = clusters.nearest_finder(dimension, total - base.events)
-        clusters.fill(index, after(base.covers), finder)
-        if clusters.sizes(index)[0] > _REFIT_OUTLIER_SHARE * total:  # The footage has changed.
-            index, trained_on = None, total
-    if index is None and trained_on:
-        finder = clusters.nearest_finder(dimension, total)
-        index = clusters.fit(after(0), total, finder)
-        clusters.fill(index, after(0), finder)
-    elif index is None:
-        index = clusters.flat(dimension)
-        for page in after(0):
-            index.add_with_ids(clusters.widened(page.vectors), page.ids)
-
     path = folder / f"events-{space.id}-{uuid.uuid4().hex[:12]}.faiss"
-    try:
-        with path.open("wb") as file:
-            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
-            file.flush()
-            os.fsync(file.fileno())
-    except (OSError, RuntimeError):  # FAISS hides the cause of a failed write.
-        path.unlink(missing_ok=True)
-        raise OSError(errno.ENOSPC, "the FAISS file could not be written") from None
+    newer = embeddings.event_count(snapshot, space, after=base.covers) if base else 0
+    with _drafting(path) as file:
+        if base and _extend(file, folder / base.name, base, newer, after, check_cancelled):
+            held, trained_on = base.events + newer, base.trained_on
+        elif total >= CLUSTERED_FROM_EVENTS:
+            held = trained_on = total
+            _write_clustered(file, dimension, total, after)
+        else:
+            held, trained_on = total, 0
+            file_layout.write_flat(file, dimension, after(0))
     status, digest = path.stat(), vector_file.digest_of(path)
     sizes = status.st_size, status.st_mtime_ns
-    return VectorFile(path.name, *sizes, digest, index.ntotal, newest.id, newest.mark, trained_on)
+    return VectorFile(path.name, *sizes, digest, held, newest.id, newest.mark, trained_on)
+
+
+def _write_clustered(file: BinaryIO, dimension: int, total: int, after: EventsAfter) -> None:
+    """Reads the events three times: to sample them, to size the clusters, and to write them."""
+    from vindex.store.vectors import clusters, file_layout
+
+    finder = clusters.nearest_finder(dimension, total)
+    filled, assigned = clusters.assign(clusters.fit(after(0), total, finder), after(0), finder)
+    file_layout.ClusteredWriter(file, filled).add(after(0), assigned)
+
+
+def _extend(
+    file: BinaryIO,
+    path: Path,
+    base: VectorFile,
+    newer: int,
+    after: EventsAfter,
+    check_cancelled: Callable[[], None],
+) -> bool:
+    """Writes the events of `base` and the newer ones, unless its clusters no longer suit them."""
+    from vindex.store.vectors import clusters, file_layout
+
+    if (index := vector_file.mapped(path)) is None:
+        return False
+    before = file_layout.clusters_of(index)
+    finder = clusters.nearest_finder(index.d, newer)
+    filled, assigned = clusters.assign(before, after(base.covers), finder)
+    if filled.are_stale:
+        return False
+    writer = file_layout.ClusteredWriter(file, filled)
+    writer.copy(path, before.sizes, check_cancelled)
+    writer.add(after(base.covers), assigned)
+    return True
+
+
+@contextlib.contextmanager
+def _drafting(path: Path) -> Iterator[BinaryIO]:
+    draft = path.with_name(_DRAFT)
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

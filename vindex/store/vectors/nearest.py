@@ -3,6 +3,7 @@
 Removed videos stay in the file until it is next written, so callers check what they are given.
 """
 
+import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +21,10 @@ from vindex.store.vectors.spaces import StoredSpace, VectorFile
 from vindex.store.vectors.vector_file import Scored
 from vindex.vectors import packing
 
-_SCANNED_PER_ROOT = 120  # A clustered file is read for this many times the root of its events.
+# A search of a clustered file scans this many times the square root of its number of events. That
+# is a wide margin: a third as many give the same first ten. So from about 1,000 hours to 9,000 the
+# scan does not grow, and a search takes no longer.
+_SCANNED_PER_ROOT, _STEADY_FROM_EVENTS, _MARGIN = 120, 1_250_000, 3
 _MOST_CACHED_EVENTS = 1_000_000
 
 
@@ -43,6 +47,12 @@ def best_of(parts: Sequence[Scored], count: int) -> Found:
     )
     kept = kept[np.lexsort((ids[kept], -products[kept]))]
     return Found(ids[kept], products[kept], is_all)
+
+
+def _scanned_share(event_count: int) -> float:
+    usual = _SCANNED_PER_ROOT * math.sqrt(event_count)
+    steady = _SCANNED_PER_ROOT * math.sqrt(_STEADY_FROM_EVENTS)
+    return min(usual, max(steady, usual / _MARGIN)) / event_count
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,7 @@ class Nearest:
         parts = [(np.empty(0, np.int64), np.empty(0, np.float32))]
         if held.file:
             if held.file.trained_on:
-                share = min(1.0, breadth * _SCANNED_PER_ROOT / held.file.events**0.5)
+                share = min(1.0, breadth * _scanned_share(held.file.events))
             parts.append(vector_file.search(held.index, query, count, share))
         parts += [(page.ids, packing.products(page.vectors, query)) for page in held.newer]
         if newest.id > held.last.id:  # too many to keep in memory

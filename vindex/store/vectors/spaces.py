@@ -88,6 +88,12 @@ def find(snapshot: Snapshot, number: int) -> StoredSpace | None:
     return _space(row) if row else None
 
 
+def file_names(snapshot: Snapshot) -> set[str]:
+    """The FAISS files that are in use."""
+    files = (_space(row).vector_file for row in snapshot.sql.execute(_COLUMNS))
+    return {file.name for file in files if file}
+
+
 def read_models(snapshot: Snapshot, space: StoredSpace) -> tuple[bytes, bytes]:
     """Its own copies of the reference and the grounder."""
     statement = select(spaces.c.reference, spaces.c.grounder).where(spaces.c.id == space.id)

@@ -53,19 +53,20 @@ def open_mapped(folder: Path, file: VectorFile) -> Any:
     """A read-only FAISS index, or None if the file is not the one that was recorded."""
     if not seems_whole(folder, file):
         return None
-    return _Apart.opened(folder / file.name) if IS_KEPT_APART else _mapped(folder / file.name)
+    return _Apart.opened(folder / file.name) if IS_KEPT_APART else mapped(folder / file.name)
 
 
-def _mapped(path: Path) -> Any:
+def mapped(path: Path) -> Any:
+    """A read-only FAISS index in this process, or None if FAISS cannot read the file."""
     import faiss
 
     try:
         # FAISS's own mapping turns read-ahead off, so a cluster would come page by page.
-        mapped = np.memmap(path, mode="r")
-        index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(mapped), mapped.size))
+        data = np.memmap(path, mode="r")
+        index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), data.size))
     except (OSError, RuntimeError, MemoryError):
         return None
-    index.referenced_objects = [mapped]
+    index.referenced_objects = [data]
     return index
 
 
@@ -113,7 +114,7 @@ class _Apart:
             raise UnavailableError(f"The process that searches {self._path} failed.") from None
 
 
-_mapped_once = functools.cache(_mapped)
+_mapped_once = functools.cache(mapped)
 
 
 def _opens(path: Path) -> Iterator[bool]:
