@@ -25,7 +25,7 @@ def zero_a_page(folder, table):
     [[size]] = sql(folder, "PRAGMA page_size")
     with (folder / FILE).open("r+b") as file:
         file.seek((page - 1) * size)
-        file.write(bytes(4096))
+        file.write(bytes(size))
 
 
 DAMAGE = {

@@ -13,8 +13,6 @@ from vindex.store.vectors import embeddings, events, frames, spaces, vector_file
 from vindex.store.vectors.embeddings import Embedding
 from vindex.store.vectors.spaces import StoredSpace
 
-_FRAMES_AT_ONCE = 4800  # bounds the memory that one long video takes
-
 
 def database_faults(snapshot: Snapshot) -> Iterator[str]:
     """What SQLite itself finds, in an index of any format."""
@@ -52,13 +50,11 @@ def damaged(snapshot: Snapshot, space: StoredSpace) -> Iterator[Embedding]:
 
 def _is_whole(snapshot: Snapshot, space: StoredSpace, embedding: Embedding) -> bool:
     """Its frames and events match their checksums, and the events cover every frame."""
-    count = embedding.frame_count
     try:
-        for first in range(0, count, _FRAMES_AT_ONCE):
-            frames.read(snapshot, space, embedding.id, first, min(count, first + _FRAMES_AT_ONCE))
+        frames.verify(snapshot, space, embedding)
         if not space.definition.is_searchable:  # Its events will be found again from the frames.
             return True
         firsts, stops = events.frames_of(events.read(snapshot, space, [embedding.id]).ids)
     except DamagedError:
         return False
-    return np.array_equal(np.append(firsts, count), np.append(0, stops))
+    return np.array_equal(np.append(firsts, embedding.frame_count), np.append(0, stops))

@@ -37,7 +37,7 @@ FILE = "index.sqlite"
 OLDEST_SQLITE = (3, 35)  # for DROP COLUMN and RETURNING
 _BUSY_SECONDS = 30  # how long to wait for a lock that another program holds
 _BATCH_SECONDS = 0.1  # the length of a transaction in `WriteAccess.each`
-_VACUUM_PAGES = 1024  # freed in one transaction
+_VACUUM_PAGES = 4096  # freed in one transaction
 _LEAST_EDITOR_WAIT = 5.0  # seconds, so that no edit is refused over an ordinary transaction
 _MIGRATING = "Migrating the index to this version's format, once."
 Item = TypeVar("Item")
@@ -265,7 +265,8 @@ class Database:
     def _connect_writer(self) -> sqlite3.Connection:
         connection = connect((self.folder / FILE).as_uri())
         for pragma in (
-            "page_size = 16384",  # holds a block of features; takes effect only in a new file
+            # Only for a new file. With pages of 16 KB, a quarter of an index of clips is padding.
+            "page_size = 4096",
             "auto_vacuum = INCREMENTAL",  # also only in a new file
             "journal_mode = WAL",
             "synchronous = NORMAL",

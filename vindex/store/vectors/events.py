@@ -1,5 +1,6 @@
 """Events: runs of frames that tile a video, each with the vector that the shortlist searches."""
 
+import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,7 @@ from vindex.store.schema import embeddings, event_pages
 from vindex.store.vectors.spaces import StoredSpace
 from vindex.vectors import packing
 
-_PAGE_EVENTS = 64
+_PAGE_EVENTS = 32  # Reading one event reads its whole page.
 # An event's id says where it is, so that a FAISS result needs no look-up.
 _FIRST_BITS, _LENGTH_BITS = 22, 10
 _OWNER_SHIFT = _FIRST_BITS + _LENGTH_BITS
@@ -25,6 +26,10 @@ _COLUMNS = select(*(event_pages.c[name] for name in ("embedding", "checksum", "b
 _AROUND = (
     "SELECT embedding, checksum, bounds, vectors FROM event_pages "
     "WHERE embedding = ? AND first < ? AND stop > ? ORDER BY first"
+)
+_HOLDING = (
+    "SELECT embedding, checksum, bounds, vectors FROM event_pages "
+    "WHERE embedding = ?1 AND first <= ?2 AND stop > ?2 ORDER BY first DESC LIMIT 1"
 )
 
 
@@ -86,10 +91,19 @@ def read_touching(
 
 def vectors_of(snapshot: Snapshot, space: StoredSpace, ids: NDArray[np.int64]) -> NDArray[np.int8]:
     """In the order given. An event whose video has been removed gets zeros."""
-    places = zip(embedding_of(ids).tolist(), *(f.tolist() for f in frames_of(ids)), strict=True)
-    found = read_touching(snapshot, space, places)
-    vectors, is_held = np.zeros((len(ids), space.event_dimension), np.int8), np.isin(ids, found.ids)
-    vectors[is_held] = found.vectors[np.searchsorted(found.ids, ids[is_held])]
+    vectors = np.zeros((len(ids), space.event_dimension), np.int8)
+    order = np.argsort(ids)
+    wanted = ids[order]
+    owners, firsts = embedding_of(wanted).tolist(), frames_of(wanted)[0].tolist()
+    page_owner, bounds, page = None, [0], vectors[:0]
+    for row, owner, first in zip(order.tolist(), owners, firsts, strict=True):
+        if owner != page_owner or first >= bounds[-1]:
+            if not (found := snapshot.driver.execute(_HOLDING, (owner, first)).fetchone()):
+                continue
+            _verify([found])
+            page_owner, bounds = owner, np.frombuffer(found[2], "<i4").tolist()
+            page = np.frombuffer(found[3], np.int8).reshape(-1, space.event_dimension)
+        vectors[row] = page[bisect.bisect_left(bounds, first)]
     return vectors
 
 
@@ -105,9 +119,13 @@ def read_between(
             yield _joined(space, rows)
 
 
-def _joined(space: StoredSpace, rows: Any) -> Events:
+def _verify(rows: Any) -> None:
     if any(checksum != packing.checksum(*blobs) for _, checksum, *blobs in rows):
         raise DamagedError.of_vectors()
+
+
+def _joined(space: StoredSpace, rows: Any) -> Events:
+    _verify(rows)
     owners, _, bounds, vectors = zip(*rows, strict=True) if rows else ((), (), (), ())
     first = np.frombuffer(b"".join(page[:-4] for page in bounds), "<i4").astype(np.int64)
     stop = np.frombuffer(b"".join(page[4:] for page in bounds), "<i4")

@@ -1,6 +1,7 @@
 """The frames of an embedding, in blocks of half a window, each with its window's slots."""
 
 import math
+import zlib
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from vindex.vectors.frames import Frames, Window
 
 # `row` is the frame's vector among the block's. Frames that share one store it once.
 _FRAME = np.dtype([("end", "<f8"), ("cut", "?"), ("row", "u1")])
+_BLOCKS_AT_ONCE = 200  # bounds the memory that verifying a long video takes
 _BLOCKS = (
     "SELECT start, checksum, frames, features, slots FROM blocks "
     "WHERE embedding = ? AND number >= ? AND number < ? ORDER BY number"
@@ -41,7 +43,8 @@ def write(
         table = np.empty(len(block), _FRAME)
         table["end"], table["cut"], table["row"] = block.edges[1:], block.cuts, is_new.cumsum() - 1
         own_slots = slots[number : number + 1].astype("<f2")  # The last block begins no window.
-        blobs = table.tobytes(), block.features[is_new].tobytes(), own_slots.tobytes()
+        features = _compressed_if_shorter(block.features[is_new].tobytes())
+        blobs = table.tobytes(), features, own_slots.tobytes()
         rows.append((embedding, number, float(block.edges[0]), packing.checksum(*blobs), *blobs))
     transaction.sql.exec_driver_sql(
         "INSERT INTO blocks (embedding, number, start, checksum, frames, features, slots) "
@@ -50,11 +53,24 @@ def write(
     )
 
 
+def _compressed_if_shorter(features: bytes) -> bytes:
+    """Most bytes of a feature are near zero, so Huffman coding alone saves over a third."""
+    coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+    return min(features, coder.compress(features) + coder.flush(), key=len)
+
+
 def read(snapshot: Snapshot, space: StoredSpace, embedding: int, first: int, stop: int) -> Frames:
     """Frames `first` to `stop`, all of which the video must have."""
     block, skipped = divmod(first, space.stride_frames)
     rows = _blocks(snapshot, embedding, block, -(-stop // space.stride_frames))
     return _frames(space, rows)[skipped : skipped + stop - first]
+
+
+def verify(snapshot: Snapshot, space: StoredSpace, embedding: Embedding) -> None:
+    """Raises if any of a video's blocks is missing, or does not match its checksum."""
+    count = -(-embedding.frame_count // space.stride_frames)
+    for first in range(0, count, _BLOCKS_AT_ONCE):
+        _blocks(snapshot, embedding.id, first, min(count, first + _BLOCKS_AT_ONCE))
 
 
 def read_window(
@@ -108,8 +124,10 @@ def _blocks(snapshot: Snapshot, embedding: int, first: int, stop: int) -> list[A
 
 def _frames(space: StoredSpace, rows: list[Any]) -> Frames:
     layout, parts = packing.layout(space.definition.dimension), []
-    for start, _, frames, features, _ in rows:
+    for start, _, frames, stored, _ in rows:
         table = np.frombuffer(frames, _FRAME)
+        size = (int(table["row"].max()) + 1) * layout.itemsize
+        features = zlib.decompress(stored, bufsize=size) if len(stored) < size else stored
         # As opaque records, they are copied whole and not field by field.
         vectors = np.frombuffer(features, f"V{layout.itemsize}")[table["row"]].view(layout)
         parts.append(Frames(vectors, np.append(start, table["end"]), table["cut"]))
