@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import io
 from fractions import Fraction
+from unittest import mock
 
 import av
 import numpy as np
@@ -15,6 +16,7 @@ from tests.support import numbered
 from tests.support.programs import ffmpeg
 from tests.support.quick import with_small_model
 from vindex import Moment
+from vindex.store.vectors import frames
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +105,14 @@ def test_a_sheet_shows_each_hit_at_its_peak_or_at_even_steps(mixed):
         mixed.restricted(within=mixed.paths["pal"]).contact_sheet(hits)
     with pytest.raises(vindex.VindexError, match="limit is 300"):
         mixed.contact_sheet(hits * 200)
+
+
+def test_many_hits_read_their_videos_cuts_once_and_decode_each_span_once(mixed, tmp_path):
+    asset_id = mixed.asset(mixed.paths["pal"]).asset_id
+    hits = [Moment(asset_id, None, 1.01 + number % 2, 4.01, 0.9) for number in range(200)]
+    with (
+        mock.patch.object(frames, "shot_edges", wraps=frames.shot_edges) as reads,
+        mock.patch.object(mixed._workers, "call", wraps=mixed._workers.call) as decodes,
+    ):
+        assert exported(mixed, hits, tmp_path) == [(1, 4), (2, 4)] * 100
+    assert (reads.call_count, decodes.call_count) == (1, 2)

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from vindex.errors import VindexError
 from vindex.export.timeline.model import Clip
+from vindex.system import limits
 
 _SHORTEST_LAST_CLIP = 0.5  # seconds. Anything shorter would be a flash.
 
@@ -16,6 +18,22 @@ class Lengths:
     handles: float = 0  # added at both ends of each clip, after it is cut to length
     clip: float = math.inf  # the most of each moment
     total: float = math.inf  # the most of all clips together, with their handles
+
+
+def refuse_long_video(
+    durations: Iterable[float],
+    handles: float,
+    clip_seconds: float | None,
+    total_seconds: float | None,
+) -> None:
+    """The limit for video that HTTP and MCP export. `durations` are those of the moments."""
+    longest = clip_seconds or math.inf
+    seconds = sum(max(0, min(duration, longest)) + 2 * handles for duration in durations)
+    if min(seconds, total_seconds or math.inf) > limits.EXPORTED_VIDEO_SECONDS:
+        raise VindexError(
+            f"The video of one export may last {limits.EXPORTED_VIDEO_SECONDS // 60} minutes in "
+            "all. Export fewer moments, or set clip_seconds or total_seconds."
+        )
 
 
 def fitted(clips: Iterable[tuple[Clip, float]], lengths: Lengths) -> Iterator[Clip]:

@@ -1,16 +1,17 @@
 """Decides which of the moments and selects that were asked for an export can have."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from vindex.errors import NotFoundError
 from vindex.export import keeping
+from vindex.export.formats.table import Format
 from vindex.export.keeping import Keepable
 from vindex.export.lengths import Lengths, fitted
 from vindex.export.timeline.model import Clip
-from vindex.export.write import Form
 from vindex.query import collected
 from vindex.query.collected import Located
 from vindex.query.examples import Span, example, peak_of
@@ -44,31 +45,31 @@ _Outcome = Pick | Problem
 
 
 def of_collection(
-    snapshot: Snapshot, collection: int, form: Form
+    snapshot: Snapshot, collection: int, target: Format
 ) -> tuple[list[Pick], list[Problem]]:
     located = collected.locate(snapshot, collections.selects_of(snapshot, collection))
-    return _picks_and_problems([_of_select(select, form) for select in located], "select")
+    return _picks_and_problems([_of_select(select, target) for select in located], "select")
 
 
 def of_unsaved(
-    snapshot: Snapshot, moments: Sequence[Keepable], form: Form
+    snapshot: Snapshot, moments: Sequence[Keepable], target: Format
 ) -> tuple[list[Pick], list[Problem]]:
     """Selects that a client keeps itself, with the checks that a collection's get."""
     selects = dict(enumerate(keeping.as_selects(snapshot, moments, keep_unknown=True)))
     outcomes = [
-        _of_select(select, form, peak_of(moment, select.kept.start, select.kept.end))
+        _of_select(select, target, peak_of(moment, select.kept.start, select.kept.end))
         for select, moment in zip(collected.locate(snapshot, selects), moments, strict=True)
     ]
     return _picks_and_problems(outcomes, "select")
 
 
 def of_spans(
-    snapshot: Snapshot, spans: Sequence[Span], form: Form
+    snapshot: Snapshot, spans: Sequence[Span], target: Format
 ) -> tuple[list[Pick], list[Problem]]:
-    return _picks_and_problems(list(_of_spans(snapshot, spans, form)), "moment")
+    return _picks_and_problems(list(_of_spans(snapshot, spans, target)), "moment")
 
 
-def _of_spans(snapshot: Snapshot, spans: Sequence[Span], form: Form) -> Iterator[_Outcome]:
+def _of_spans(snapshot: Snapshot, spans: Sequence[Span], target: Format) -> Iterator[_Outcome]:
     given = {at: span for at, span in enumerate(spans) if isinstance(span, Select)}
     stored = collections.selects_with(snapshot, [select.id for select in given.values()])
     # The index says what footage a select is of. Its points and note are the caller's.
@@ -87,7 +88,7 @@ def _of_spans(snapshot: Snapshot, spans: Sequence[Span], form: Form) -> Iterator
     is_replaced = functools.cache(StoredAsset.is_replaced)
     for at, span in enumerate(spans):
         if at in located:
-            yield _of_select(located[at], form)
+            yield _of_select(located[at], target)
         elif isinstance(span, Select):
             yield Problem(span.path or span.asset_id, "it is no longer in its collection")
         elif is_replaced(entry := (picked := pick(snapshot, span)).hit.holders[0]):
@@ -98,14 +99,14 @@ def _of_spans(snapshot: Snapshot, spans: Sequence[Span], form: Form) -> Iterator
             yield picked
 
 
-def _of_select(located: Located, form: Form, peak: float | None = None) -> _Outcome:
+def _of_select(located: Located, target: Format, peak: float | None = None) -> _Outcome:
     select, kept, entry = located.select, located.kept, located.entry
     name = select.path or select.asset_id
     if entry is None:
         return Problem(name, _REASONS[str(select.problem)])
-    if form != "table" and not entry.asset.frame_rate:
+    if target.needs_footage and not entry.asset.frame_rate:
         return Problem(name, "it was imported as features, and has no footage")
-    if form in ("clips", "reel") and not entry.is_at_hand():
+    if target.is_video and not entry.is_at_hand():
         return Problem(name, "its file cannot be reached")
     matched = "speech" if kept.said else kept.matched
     hit = Hit([entry], kept.start, kept.end, kept.score or 0, matched, kept.said, peak)
@@ -149,20 +150,20 @@ def clips(
     snapshot: Snapshot, workers: WorkerPool, spans: Sequence[Span | Pick], lengths: Lengths
 ) -> list[Clip]:
     picks = [pick(snapshot, span) for span in spans]
-    return list(fitted(_whole_clips(snapshot, workers, picks), lengths))
+    # A running time may end early, and then the cuts of the later picks need not be found.
+    batch_size = 4 * usable_cores() if lengths.total < math.inf else max(1, len(picks))
+    batches = (picks[at : at + batch_size] for at in range(0, len(picks), batch_size))
+    return list(fitted(_whole_clips(snapshot, workers, batches), lengths))
 
 
 def _whole_clips(
-    snapshot: Snapshot, workers: WorkerPool, picks: Sequence[Pick]
+    snapshot: Snapshot, workers: WorkerPool, batches: Iterable[Sequence[Pick]]
 ) -> Iterator[tuple[Clip, float]]:
-    """Each with its peak. Cuts are found a batch at a time, since a running time may end early."""
+    """Each with its peak."""
     landmarks = functools.cache(lambda content: contents.read_landmarks(snapshot, content))
     footage = functools.cache(lambda content: contents.read(snapshot, content))
-    size = 4 * usable_cores()
-    for batch in (picks[at : at + size] for at in range(0, len(picks), size)):
-        moved = iter(exact(snapshot, workers, [it.hit for it in batch if it.is_exact]))
-        for picked in batch:
-            verified = next(moved) if picked.is_exact else picked.hit
+    for batch in batches:
+        for picked, verified in zip(batch, _on_their_cuts(snapshot, workers, batch), strict=True):
             hit, [entry] = verified or picked.hit, picked.hit.holders
             clip = Clip(
                 entry.asset,
@@ -177,3 +178,20 @@ def _whole_clips(
                 note=picked.note,
             )
             yield clip, peak_of(hit, hit.start, hit.end)
+
+
+def _on_their_cuts(
+    snapshot: Snapshot, workers: WorkerPool, picks: Sequence[Pick]
+) -> Iterator[Hit | None]:
+    """Each pick's hit, or None if its footage cannot be read. A repeated span is decoded once."""
+
+    def span_of(picked: Pick) -> tuple[int, float, float] | None:
+        hit = picked.hit
+        moves = picked.is_exact and hit.matched == "picture"
+        return (hit.holders[0].number, hit.start, hit.end) if moves else None
+
+    due = {span: picked.hit for picked in picks if (span := span_of(picked))}
+    moved = dict(zip(due, exact(snapshot, workers, list(due.values())), strict=True))
+    for picked in picks:
+        found = moved[span] if (span := span_of(picked)) else picked.hit
+        yield found and replace(picked.hit, start=found.start, end=found.end)

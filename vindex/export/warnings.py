@@ -4,12 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from vindex.export import paths
-from vindex.export.formats import fcpxml, xmeml
+from vindex.export.formats.table import format_of
 from vindex.export.timeline.model import Clip
 from vindex.records import Problem
 from vindex.storage import urls
-
-_TWO_READERS = {".xml": xmeml.differs_in_resolve, ".fcpxml": fcpxml.differs_in_resolve}
 
 
 def of_mapping(clips: Sequence[Clip], mapping: Mapping[str, str]) -> Iterator[Problem]:
@@ -21,8 +19,7 @@ def of_mapping(clips: Sequence[Clip], mapping: Mapping[str, str]) -> Iterator[Pr
 
 
 def of_editor(clips: Sequence[Clip], target: Path, editor: str | None) -> Iterator[Problem]:
-    differs = _TWO_READERS.get(target.suffix.lower())
-    if editor is None and differs and (reason := differs(clips)):
+    if editor is None and (reason := format_of(target).differs_in_resolve(clips)):
         yield Problem(str(target), f"{reason}; for Resolve, export with --editor resolve")
 
 
@@ -34,7 +31,7 @@ def of_points(clips: Sequence[Clip]) -> Iterator[Problem]:
 
 def of_sources(clips: Sequence[Clip], for_premiere: bool) -> Iterator[Problem]:
     for path, clip in {clip.asset.path: clip for clip in clips if clip.asset.path}.items():
-        if clip.footage.frame_rate and not clip.footage.specs:
+        if clip.lacks_specs:
             yield Problem(
                 path,
                 "an earlier version indexed it and it cannot be read now, so its timecode, "

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vindex.errors import NotFoundError, VindexError
 from vindex.export import resolve, write
+from vindex.export.formats import table
 from vindex.export.keeping import Keepable
 from vindex.export.lengths import Lengths
 from vindex.library.base import LibraryBase
@@ -49,20 +50,20 @@ class Exporter(LibraryBase):
         )
         pairs = arguments.mapping("map_path", map_path or {}).items()
         mapping = {arguments.name(old): arguments.name(new) for old, new in pairs}
-        form = write.form_of(target)
+        chosen = table.format_of(target)
         title = title and arguments.prose("title", title, limits.COLLECTION_NAME_CHARACTERS)
         spans = [] if isinstance(moments, CollectionSummary) else resolve.several(moments)
-        is_kept = any(isinstance(it, CollectionSummary | Select) for it in (moments, *spans))
+        is_kept = any(isinstance(given, CollectionSummary | Select) for given in (moments, *spans))
         with (self._database.whole if is_kept else self._database).snapshot() as snapshot:
             if isinstance(moments, CollectionSummary):
                 title = title or collections.require(snapshot, moments.id).name
-                picks, left_out = resolve.of_collection(snapshot, moments.id, form)
+                picks, left_out = resolve.of_collection(snapshot, moments.id, chosen)
             elif any(isinstance(span, Mapping) for span in spans):
-                picks, left_out = resolve.of_unsaved(snapshot, spans, form)
+                picks, left_out = resolve.of_unsaved(snapshot, spans, chosen)
             else:
-                picks, left_out = resolve.of_spans(snapshot, spans, form)
+                picks, left_out = resolve.of_spans(snapshot, spans, chosen)
             clips = resolve.clips(snapshot, self._workers, picks, lengths)
-        if form == "reel":
+        if chosen is table.REEL:
             self._refuse_to_replace_footage(target)
         written = write.write(self._encoders, clips, target, mapping, editor, title)
         return Exported(written, [*left_out, *written.warnings], len(clips))

@@ -1,16 +1,17 @@
 """The tools that keep moments and export them. They add, and never change or replace anything."""
 
 import contextlib
-import math
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from vindex.errors import TakenError, VindexError
+from vindex.export.formats.table import DESCRIPTIONS, FORMATS, Editor, FormatName
+from vindex.export.lengths import refuse_long_video
 from vindex.mcp.caller import Caller
 from vindex.mcp.moments import ChosenMoment, described
 from vindex.mcp.tool import Answer, Tool, brief, page
@@ -85,14 +86,12 @@ class Export(_UnrestrictedTool):
 
     name: str
     """The file's name, without a folder or an extension. It is also the timeline's title."""
-    format: Literal["xml", "fcpxml", "edl", "otio", "csv", "mp4", "clips"]
-    """xml is a timeline for Premiere Pro, fcpxml for Final Cut Pro, and edl and otio for most
-    programs. csv is a table, mp4 one video of all the moments, and clips a folder of videos."""
+    format: FormatName = Field(description=DESCRIPTIONS)
     moments: list[ChosenMoment] = Field([], max_length=limits.SELECTS)
     """In their order. Give either these or a collection."""
     collection: str | None = None
     """A collection's name."""
-    editor: Literal["premiere", "resolve", "final-cut"] | None = None
+    editor: Editor | None = None
     """The program that will import an xml or fcpxml timeline. For DaVinci Resolve, say so."""
     handles: float = 0
     """Seconds to add at both ends of each moment."""
@@ -115,13 +114,10 @@ class Export(_UnrestrictedTool):
         if (self.collection is None) == (not self.moments):
             raise VindexError("Give either moments or a collection.")
         kept = None if self.collection is None else caller.library.collections.get(self.collection)
-        spans = [it for it in kept.selects if not it.problem] if kept else self.moments
-        is_video = self.format in ("mp4", "clips")
-        if is_video and self._running_time(spans) > limits.EXPORTED_VIDEO_SECONDS:
-            raise VindexError(
-                f"The video of one export may last {limits.EXPORTED_VIDEO_SECONDS // 60} minutes. "
-                "Set clip_seconds or total_seconds."
-            )
+        spans = [select for select in kept.selects if not select.problem] if kept else self.moments
+        if is_video := FORMATS[self.format].is_video:
+            durations = (span.end - span.start for span in spans)
+            refuse_long_video(durations, self.handles, self.clip_seconds, self.total_seconds)
         chosen = kept or _checked(caller, self.moments)
         options = self.model_dump(include={"editor", "handles", "clip_seconds", "total_seconds"})
         file_name = self.name if self.format == "clips" else f"{self.name}.{self.format}"
@@ -131,11 +127,6 @@ class Export(_UnrestrictedTool):
         warnings = [f"{warning.path}: {warning.reason}" for warning in files.warnings]
         paths = list(map(str, files))
         return Answer({"files": paths, "moments": files.moments, "warnings": warnings})
-
-    def _running_time(self, spans: Sequence[Select | ChosenMoment]) -> float:
-        longest = self.clip_seconds or math.inf
-        seconds = sum(min(span.end - span.start, longest) + 2 * self.handles for span in spans)
-        return min(seconds, self.total_seconds or math.inf)
 
 
 def _described(select: Select) -> dict[str, Any]:

@@ -26,14 +26,14 @@ SCHEMES = {
     "sftp": ("vindex.storage.sftp", "SftpServer"),
 }
 _READ_BYTES = 4 << 20
-_REQUEST_SECONDS = types.ATTEMPTS * types.READ_SECONDS  # The libraries retry by themselves.
+_PART_SECONDS = types.ATTEMPTS * types.READ_SECONDS  # The libraries retry by themselves.
 _lock = threading.Lock()
 Answer = TypeVar("Answer")
 
 
 def status(url: str) -> Status | None:
     try:
-        details = _ask(url, lambda files, path: files.info(path, timeout=_REQUEST_SECONDS))
+        details = _ask(url, lambda files, path: files.info(path, timeout=types.READ_SECONDS))
     except FileNotFoundError:
         return None
     return _status(details) if details["type"] == "file" else None
@@ -42,6 +42,9 @@ def status(url: str) -> Status | None:
 def pages(prefix: str, is_deep: bool) -> Iterator[dict[str, Status | None]]:
     """One page, since fsspec gives a folder's listing whole."""
     folder = prefix.rpartition("/")[0]
+    # A long listing can have no deadline, and the libraries retry for minutes in an outage. So a
+    # request that does have one goes first. Any name will do.
+    status(f"{folder}/-")
     try:
         listing = _ask(folder, lambda files, path: files.ls(path, detail=True))
     except FileNotFoundError:
@@ -61,7 +64,7 @@ def read(url: str, version: Status, start: int, end: int) -> Iterator[bytes]:
 
     def read_part(files: Any, path: str) -> bytes:
         stop = min(start + _READ_BYTES, end)
-        return bytes(files.cat_file(path, start=start, end=stop, timeout=_REQUEST_SECONDS))
+        return bytes(files.cat_file(path, start=start, end=stop, timeout=_PART_SECONDS))
 
     while start < end:
         part = _ask(url, read_part)

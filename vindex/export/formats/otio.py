@@ -29,7 +29,7 @@ def render(clips: Sequence[Clip], title: str) -> str:
         global_start_time=_time(record_start(clips, rate).frame, rate),
         tracks=_item("Stack.1", "tracks", children=tracks),
     )
-    return json.dumps(timeline, indent=4)
+    return json.dumps(timeline)  # With `indent`, Python encodes it several times as slowly.
 
 
 def _clip(clip: Clip) -> Item:

@@ -172,8 +172,9 @@ _LIMITS = {"scale": (0, 1000), "rotation": (-8640, 8640)}
 
 def pixel_shape(specs: Specs) -> dict[str, str]:
     """The fields that name the pixels' shape. A shape that the format cannot name is left out."""
-    nearest = min(_PIXELS, key=lambda ratio: abs(specs.pixel_aspect / ratio - 1))
-    if abs(specs.pixel_aspect / nearest - 1) > _SAME_SHAPE:
+    aspect = float(specs.pixel_aspect)
+    nearest = min(_PIXELS, key=lambda ratio: abs(aspect / ratio - 1))
+    if abs(aspect / nearest - 1) > _SAME_SHAPE:
         return {}
     name, is_wide = _PIXELS[nearest]
     if (nearest, specs.stored_size) == (4 / 3, (960, 720)):

@@ -64,6 +64,11 @@ class Clip:
         """Width and height as shown: upright, in square pixels."""
         return self.footage.width or 0, self.footage.height or 0
 
+    @property
+    def lacks_specs(self) -> bool:
+        """It has footage, but its specs are unknown, so `specs` gives the usual values."""
+        return bool(self.footage.frame_rate and not self.footage.specs)
+
     @functools.cached_property
     def specs(self) -> Specs:
         if self.footage.specs is None:
@@ -73,7 +78,7 @@ class Clip:
             return dataclasses.replace(specs, timecode=None, is_timecode_private=False)
         return specs
 
-    @property
+    @functools.cached_property
     def timecode(self) -> Timecode:
         """The timecode of the file's first frame, at the rate of its timecode track."""
         return self.specs.timecode or Timecode.parse(
@@ -102,11 +107,11 @@ class Clip:
         first = min(first, self.file_frames(rate) - 1)
         return range(first, max(first + 1, min(stop, self.file_frames(rate))))
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
         return plain(paths.pure(self.asset.path or self.asset.asset_id).name)
 
-    @property
+    @functools.cached_property
     def url(self) -> str:
         return paths.url(str(self.asset.path))
 

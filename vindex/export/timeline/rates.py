@@ -1,5 +1,6 @@
 """The frame rates that editors offer, and which of them stands for a file's own."""
 
+import functools
 from fractions import Fraction
 
 NTSC = Fraction(1000, 1001)
@@ -15,6 +16,7 @@ STANDARD = (
 )
 
 
+@functools.lru_cache(maxsize=256)
 def standard(rate: Fraction) -> Fraction:
     """The standard rate most nearly in step: 25 for 12.5, 60 for 120, 29.97 for 29.87."""
 

@@ -2,12 +2,10 @@
 
 import contextlib
 import json
-import math
 import shutil
 import tempfile
 import zipfile
 from pathlib import Path
-from typing import Literal
 
 from fastapi import APIRouter, Response
 from pydantic import Field
@@ -15,8 +13,9 @@ from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 
-from vindex.errors import VindexError
+from vindex.export.formats.table import DESCRIPTIONS, FORMATS, Editor, FormatName
 from vindex.export.keeping import Keepable
+from vindex.export.lengths import refuse_long_video
 from vindex.records import Collection, Moment, Problem
 from vindex.server.auth.access import Access, CallerAccess
 from vindex.server.http.responses import returns_file
@@ -41,9 +40,7 @@ class ExportRequest(Strict):
         max_length=limits.SELECTS,
         description="Selects that the client keeps itself. They are checked as a collection's are.",
     )
-    format: Literal["edl", "xml", "fcpxml", "otio", "csv", "mp4", "clips"] = Field(
-        description="A timeline, a table, one video, or a zip file of clips."
-    )
+    format: FormatName = Field(description=f"{DESCRIPTIONS} Clips come in a zip file.")
     title: str | None = Field(None, description="The timeline's name.")
     handles: float = Field(0, description="Seconds to add at both ends of each moment.")
     clip_seconds: float | None = Field(None, description="Keep at most this much of each moment.")
@@ -51,7 +48,7 @@ class ExportRequest(Strict):
     map_path: dict[str, str] = Field(
         default_factory=dict, description="Replaces the start of each path: old to new."
     )
-    editor: Literal["premiere", "resolve", "final-cut"] | None = Field(
+    editor: Editor | None = Field(
         None, description="The program that will import an `xml` or `fcpxml` timeline."
     )
 
@@ -61,12 +58,8 @@ def export(access: CallerAccess, request: ExportRequest) -> FileResponse:
     """Answers with the file. The header `Vindex-Warnings` is a JSON list of text."""
     moments, lengths = _moments_and_lengths(access, request)
     is_clips = request.format == "clips"
-    is_video = is_clips or request.format == "mp4"
-    longest, total = request.clip_seconds or math.inf, request.total_seconds or math.inf
-    seconds = sum(max(0, min(length, longest)) + 2 * request.handles for length in lengths)
-    if is_video and min(seconds, total) > limits.EXPORTED_VIDEO_SECONDS:
-        minutes = limits.EXPORTED_VIDEO_SECONDS // 60
-        raise VindexError(f"The clips of one export may last {minutes} minutes in all.")
+    if is_video := FORMATS[request.format].is_video:
+        refuse_long_video(lengths, request.handles, request.clip_seconds, request.total_seconds)
     folder = Path(tempfile.mkdtemp(dir=access.scratch))
     target = folder / f"selects.{'zip' if is_clips else request.format}"
     try:
