@@ -4,19 +4,19 @@ No model runs. The labels hold hard cuts only, so a true dissolve counts against
 """
 
 import json
-import subprocess
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
-from benchmarks.measure import Bench
+from benchmarks.measure import Bench, ffmpeg
 from vindex.media.container.source import Source
 from vindex.media.container.survey import survey
-from vindex.media.shots import sampling
-from vindex.media.shots.split import shot_spans
+from vindex.media.shots import sampling, split
+from vindex.media.shots.placing import cut_time
 
-_MASTERS = {
+_CODINGS = {
+    "HEVC, a keyframe a second": "libx265 -preset ultrafast -g 30 -x265-params log-level=error",
     "ProRes": "prores -profile:v 0",
     "DNxHR": "dnxhd -profile:v dnxhr_lb -pix_fmt yuv422p",
 }
@@ -29,37 +29,43 @@ def main(bench: Bench) -> None:
     _report("as published", originals)
     with mock.patch.object(sampling, "_CHEAP_PIXEL_RATE", 0):
         _report("decoded as high definition is", originals)
-    for name, codec in _MASTERS.items():
-        masters = {}
-        for path, cuts in originals.items():
-            master = bench.work / f"{path.stem}-{name}.mov"
-            encode = ["ffmpeg", "-v", "error", "-y", "-i", str(path), "-an", "-c:v", *codec.split()]
-            subprocess.run([*encode, str(master)], check=True)
-            masters[master] = cuts
-        _report(name, masters)
+        for name, codec in _CODINGS.items():
+            copies = {bench.work / f"{path.stem}.mov": cuts for path, cuts in originals.items()}
+            for path, copy in zip(originals, copies, strict=True):
+                ffmpeg("-i", path, "-an", "-c:v", *codec.split(), copy)
+            _report(name, copies)
 
 
 def _report(name: str, videos: dict[Path, list[float]]) -> None:
-    right = found = decoded = 0
+    right = found = dissolves = decoded = 0
     for path, labelled in videos.items():
-        cuts, frames = _cuts(str(path))
-        right += sum(np.abs(np.subtract(cuts, cut)).min() < 0.01 for cut in labelled)
-        found, decoded = found + len(cuts), decoded + frames
+        boundaries, hard_cuts, frames = _boundaries(str(path))
+        right += sum(np.abs(np.subtract(boundaries, cut)).min() < 0.01 for cut in labelled)
+        found, decoded = found + len(boundaries), decoded + frames
+        dissolves += len(set(boundaries) - set(hard_cuts))
     total = sum(map(len, videos.values()))
-    print(f"{name}: {right} of {total} on their frame, {found} found, {decoded} frames decoded")
+    print(
+        f"{name}: {right} of {total} on their frame, {found} found "
+        f"({dissolves} as dissolves), {decoded} frames decoded"
+    )
 
 
-def _cuts(path: str) -> tuple[list[float], int]:
-    cuts, counts, decode = list[float](), list[int](), Source.decode
+def _boundaries(path: str) -> tuple[list[float], list[float], int]:
+    """Where shots end, where hard cuts were placed, and how many frames were decoded."""
+    boundaries, hard_cuts, counts, decode = [], [], [], Source.decode
 
-    def counted(source: Source, packet: object) -> object:
-        counts.append(len(frames := decode(source, packet)))  # type: ignore[arg-type]
+    def counted(source, packet):
+        counts.append(len(frames := decode(source, packet)))
         return frames
 
+    def noted(*arguments):
+        hard_cuts.append(cut_time(*arguments))
+        return hard_cuts[-1]
+
     segments = next(filter(None, survey(path))).segments
-    with mock.patch.object(Source, "decode", counted):
+    with mock.patch.object(Source, "decode", counted), mock.patch.object(split, "cut_time", noted):
         for segment in segments:
             with Source(path) as source:
-                spans = filter(None, shot_spans(source, segment, may_skip=True))
-                cuts += [span.end for span in spans if span.ends_at_cut]
-    return cuts, sum(counts)
+                spans = filter(None, split.shot_spans(source, segment, may_skip=True))
+                boundaries += [span.end for span in spans if span.ends_at_cut]
+    return boundaries, hard_cuts, sum(counts)

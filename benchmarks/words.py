@@ -74,7 +74,10 @@ def main(bench):
                 f"({1000 * seconds[wordy]:.0f} ms, {1000 * seconds[wordless]:.0f} ms)",
             )
             ask = ways[wordy][way]
-            each = {name: lambda _, ask=ask, one=one: ask(**one) for name, one in SEARCHES.items()}
+            each = {
+                name: lambda _, ask=ask, search=search: ask(**search)
+                for name, search in SEARCHES.items()
+            }
             for name, value in alternating(each, range(1 if count else 5)).items():
                 show(f"{way}: {name}", f"{1000 * value:.0f} ms")
 

@@ -85,6 +85,8 @@ class Segment:
     # For each packet, from the landmark on:
     packet_times: NDArray[np.float64]
     packet_costs: NDArray[np.float32]  # as `Packets.costs` gives them
+    packet_groups: NDArray[np.int64]  # as `Packets.groups`
+    after_short_group: NDArray[np.bool_]  # as `Packets.after_short_groups`
     needed: NDArray[np.bool_]  # It goes to the decoder.
     inspected: NDArray[np.bool_]  # It is decoded even if no other frame refers to it.
     # For each sample, and then for the next segment's first, to see a cut between the two:

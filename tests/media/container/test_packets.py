@@ -6,6 +6,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from av.video.frame import PictureType
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -13,6 +14,7 @@ from PIL import Image
 from tests.support.sampled import sampled
 from vindex.media import STILLS
 from vindex.media.container.packets import CUT_COST, Packets
+from vindex.media.container.source import Source
 from vindex.media.shots import sampling
 
 RATE, SIZE = 30, (320, 180)
@@ -37,9 +39,9 @@ def as_high_definition(monkeypatch):
     monkeypatch.setattr(sampling, "_CHEAP_PIXEL_RATE", 0)
 
 
-def film(path, pictures, rate=RATE, options=CAMERA):
+def film(path, pictures, rate=RATE, options=CAMERA, codec="libx264"):
     with av.open(str(path), "w") as output:
-        stream = output.add_stream("libx264", rate, dict(options))
+        stream = output.add_stream(codec, rate, dict(options))
         (stream.width, stream.height), stream.pix_fmt = SIZE, "yuv420p"
         for picture in pictures:
             output.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
@@ -66,6 +68,23 @@ def test_a_quick_pan_is_one_shot(tmp_path, options):
 def test_a_cut_between_quick_pans_is_found_to_the_frame(tmp_path, frame, options):
     path = film(tmp_path / "cut.mp4", [*pan(frame), *pan(3 * RATE, start=1500)], options=options)
     assert sampled(path).cuts == pytest.approx([frame / RATE])
+
+
+@pytest.mark.parametrize("frame", [45, 46, 48, 57])
+def test_a_cut_that_x265_marks_is_placed_by_decoding_keyframes_alone(tmp_path, monkeypatch, frame):
+    pictures = [np.asarray(PHOTOGRAPHS[number >= frame]) for number in range(4 * RATE)]
+    options = {"preset": "ultrafast", "x265-params": "keyint=30:log-level=none"}
+    path = film(tmp_path / "cut.mp4", pictures, options=options, codec="libx265")
+    kinds, decode = set(), Source.decode
+
+    def watched(source, packet):
+        frames = decode(source, packet)
+        kinds.update(decoded.pict_type for decoded in frames)
+        return frames
+
+    monkeypatch.setattr(Source, "decode", watched)
+    assert sampled(path).cuts == pytest.approx([frame / RATE])
+    assert kinds == {PictureType.I}
 
 
 def test_each_slide_is_a_shot_though_all_their_packets_are_large(tmp_path):

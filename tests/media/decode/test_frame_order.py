@@ -2,12 +2,13 @@
 
 import io
 
+import av
 import pytest
 
 from tests.support import numbered
 from tests.support.cameras import surveyed
 from tests.support.programs import ffmpeg
-from vindex.media.decode import transcode
+from vindex.media.decode import seek, transcode
 
 RATE, FRAMES = 25, 80
 # Noise makes each frame fill an MPEG program stream's packet, as real footage does.
@@ -19,13 +20,16 @@ MPEG2, MPEG4 = (f"{codec} -g 12 -bf 2 -q:v 4" for codec in ("mpeg2video", "mpeg4
 VPX = "-deadline realtime -cpu-used 8 -g 12"
 DNXHR = "dnxhd -profile:v dnxhr_lb -pix_fmt yuv422p -s 384x224"
 PAIRS = {
-    **{f"h264.{suffix}": H264 for suffix in "mp4 mkv ts MTS mxf avi asf flv h264".split()},
-    **{f"open_gop.{suffix}": OPEN_GOP for suffix in "mp4 ts mxf avi h264".split()},
-    **{f"hevc.{suffix}": HEVC for suffix in "mp4 mov ts hevc".split()},
-    **{f"mpeg2.{suffix}": MPEG2 for suffix in "mxf ts avi".split()},
+    **{f"h264.{suffix}": H264 for suffix in "mp4 mkv ts MTS mxf avi asf flv mpg h264".split()},
+    **{f"open_gop.{suffix}": OPEN_GOP for suffix in "mp4 ts mxf avi mpg h264".split()},
+    **{f"hevc.{suffix}": HEVC for suffix in "mp4 mov ts mpg hevc".split()},
+    **{f"mpeg2.{suffix}": MPEG2 for suffix in "mxf ts avi asf".split()},
     "mpeg2.mpg": f"{MPEG2} {NOISY}",
+    "h264_noisy.mpg": f"{H264} {NOISY}",
+    "hevc_noisy.mpg": f"{HEVC} {NOISY}",
     "h264_50p.mxf": f"{H264} -vf setpts=N/50/TB -r 50",
     "mpeg4.avi": MPEG4,
+    "mpeg4.asf": MPEG4,
     "vp8.webm": f"libvpx {VPX}",
     "vp9.webm": f"libvpx-vp9 {VPX}",
     "av1.mp4": "libaom-av1 -usage realtime -cpu-used 8 -g 12",
@@ -64,3 +68,14 @@ def test_previews_and_clips_have_each_frame_once_and_in_order(original, tmp_path
 def test_stamps_in_decoding_order_are_noticed_in_any_container(original, tmp_path):
     master = ffmpeg(f"-i {original} -c:v {H264}", tmp_path / "master.mxf")
     assert_plays_in_order(ffmpeg(f"-i {master} -c copy", tmp_path / "rewrapped.mp4"))
+
+
+def test_a_long_program_stream_has_evenly_spaced_frames(tmp_path):
+    """Among so many frames of mixed sizes, some get the stamp of the next."""
+    making = "-f lavfi -i testsrc2=s=64x36:r=25:d=120 -vf noise=alls=20:allf=t"
+    path = str(ffmpeg(f"{making} -c:v {H264} -crf 18", tmp_path / "long.mpg"))
+    with av.open(path) as container:
+        stamps = [packet.dts for packet in container.demux() if packet.dts]
+    assert len(set(stamps)) < len(stamps)
+    [times] = seek.frame_times(path, surveyed(path).landmarks, 0, 120)
+    assert times == pytest.approx([number / RATE for number in range(120 * RATE)])

@@ -191,7 +191,7 @@ def test_a_cards_separate_sound_is_in_its_clips(card, tmp_path):
     list(transcode.clip(str(video), found.landmarks, 4.4, 7, str(tmp_path / "clip.mp4")))
     for number, expected in enumerate((0.6, 1.6)):
         with av.open(str(tmp_path / "clip.mp4")) as clip:
-            heard = np.concatenate([one.to_ndarray()[0] for one in clip.decode(audio=number)])
+            heard = np.concatenate([frame.to_ndarray()[0] for frame in clip.decode(audio=number)])
         assert onset(heard, 48_000) == pytest.approx(expected, abs=0.01)
 
 

@@ -25,9 +25,10 @@ def streams(draw):
 
 def whole(planned):
     """The edges and samples of all segments. Each but the last also wants the next one's first."""
-    edges = np.concatenate([[0], *(one.edges[1:] for one in planned.segments)])
+    edges = np.concatenate([[0], *(segment.edges[1:] for segment in planned.segments)])
     own = (
-        one.wanted[: len(one.edges) - 1] + one.landmark["ordinal"][0] for one in planned.segments
+        segment.wanted[: len(segment.edges) - 1] + segment.landmark["ordinal"][0]
+        for segment in planned.segments
     )
     return edges, np.concatenate(list(own))
 
@@ -56,6 +57,6 @@ def test_with_a_keyframe_every_second_nothing_else_is_decoded():
     order = np.arange(900)
     packets = Packets(order / 30, order * 0 + 9, order, order, order % 30 == 0, order >= 0, 30)
     planned = plan(packets, HD)
-    for one in planned.segments:
-        assert (one.wanted.tolist(), one.decodes_all) == (one.keyframes.tolist(), False)
+    for segment in planned.segments:
+        assert (segment.wanted.tolist(), segment.decodes_all) == (segment.keyframes.tolist(), False)
     assert whole(planned)[1].tolist() == order[::30].tolist()

@@ -12,7 +12,9 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from vindex.media.container.source import Clock, Source, landmark_before, stream_key
+from vindex.media.container.clock import Clock, landmark_before
+from vindex.media.container.source import Source
+from vindex.media.container.streams import stream_key
 from vindex.media.types import Landmarks
 
 Samples = NDArray[np.float32]  # (channel, sample)

@@ -16,6 +16,7 @@ NEIGHBOURS = 6  # on each side, which spans a run of B-frames
 _NOISE = 0.03  # Smaller packets than this share of a keyframe never stand out.
 _COST_OF_GROWTH = 0.25  # A keyframe suggests a cut once it is half as large again as the last.
 _JITTER = 1.05  # Keyframe intervals within this ratio are the same.
+_MOST_SHORT_GROUPS = 0.1  # With a larger share, the encoder shortens groups for motion too.
 _QUIET_GROWTH, _STEADY_CHANGE = 1.25, 0.1  # how much packets and keyframes vary in calm footage
 
 
@@ -31,6 +32,7 @@ class Packets:
     shown: NDArray[np.bool_]
     duration: float
     has_b_frames: bool = False
+    codec: str = ""
 
     @property
     def in_decoding_order(self) -> bool:
@@ -65,6 +67,29 @@ class Packets:
         noise = _NOISE * np.interp(others, keys, self.sizes[keys])
         costs[others] = new_bytes / (np.maximum(most + noise, usual) + 1)
         return costs
+
+    def groups(self) -> NDArray[np.int64]:
+        """The number of each packet's *group*: a frame that is stored ahead of its time, and the
+        B-frames that are shown before it. Without B-frames, each packet is a group.
+        """
+        return np.asarray((self.times >= np.maximum.accumulate(self.times)).cumsum() - 1)
+
+    def after_short_groups(self) -> NDArray[np.bool_]:
+        """The first frame after each group that ends early, where the rest are of one length.
+
+        x265 ends a group early at a cut, even where it may not put a keyframe. Only HEVC counts,
+        since x264's short groups are seldom at cuts.
+        """
+        groups = self.groups()
+        firsts, lengths = np.flatnonzero(np.diff(groups, prepend=-1)), np.bincount(groups)
+        is_key = self.keyframe[firsts]
+        # A keyframe ends its own group early or, if it has no B-frames, the group before it.
+        is_free = ~is_key[:-1] & ~(is_key & (lengths == 1))[1:]
+        is_short = is_free & (lengths[:-1] < lengths.max())
+        follows_short = np.append(False, is_short)[groups]
+        is_earliest = self.times == np.minimum.reduceat(self.times, firsts)[groups]
+        is_regular = self.codec == "hevc" and is_short.sum() <= _MOST_SHORT_GROUPS * is_free.sum()
+        return np.asarray(follows_short & is_earliest & is_regular)
 
     def dispensable(
         self, wanted: NDArray[np.int64], keyframes: NDArray[np.int64]

@@ -1,6 +1,6 @@
-"""Opens a video file, and reads its packets with the times at which a player shows them.
+"""Reads and decodes the packets of a video file, from its start or from a landmark.
 
-Every read of a video's bytes starts in `system.disk.open_bytes` or `_open_container`.
+Every read of a video's bytes starts in `system.disk.open_bytes` or `opening.open_container`.
 """
 
 from __future__ import annotations
@@ -8,51 +8,34 @@ from __future__ import annotations
 import bisect
 import contextlib
 import functools
-import io
 import itertools
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import av
 import av.format
 import av.stream
-import numpy as np
-from av.codec.hwaccel import HWAccel
 
 from vindex.errors import UnreadableError
 from vindex.media.audio import p2
-from vindex.media.container import boxes, formats
+from vindex.media.container import boxes
 from vindex.media.container.fields import Fields
 from vindex.media.container.frame_rate import usual_rate
+from vindex.media.container.opening import Reader, open_container
+from vindex.media.container.streams import codec_tag, decoder_for, main_stream
 from vindex.media.decode import dolby_vision
 from vindex.media.types import Landmarks
 from vindex.storage import urls
-from vindex.system import limits
 from vindex.system.disk import open_bytes
 
-# Only containers that hold their own pictures. Playlists and reference files (hls, concat, dash,
-# imf, image2) would make FFmpeg open other files or addresses.
-_CONTAINERS = (
-    "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,mxf,gxf,lxf,dv,gif,ogg,rm,nut,ivf,wtv,h264,"
-    "hevc,vvc,vc1,obu,av1,m4v,h263,mjpeg,dnxhd,dirac,yuv4mpegpipe,cine,dhav,nsv,bink,smk,flic"
-)
-_COVER_ART = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_thumbnails
 _TS_DISCONT: Any = av.format.Flags.ts_discont.value
-_JUMP_SECONDS = 10.0  # In a broadcast stream, a longer gap is a new clock rather than a pause.
 _RUN_UP_BYTES = 1 << 16  # A parser that starts in mid-stream needs these to synchronise.
-_READ_BYTES = 1 << 16
 _FASTEST_RATE = 960
 _PACKETS_TO_MEASURE_RATE = 120
-_MOST_STILLS, _SLOWEST_MOVING_RATE = 8, 2  # what tells a track of photographs from a video
-_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore transparency.
 _DOLBY_VISION_TAGS = ("dvh1", "dvhe", "dva1", "dvav", "dav1")
 _UNSPECIFIED_MATRIX = 2
 _ERRORS_IN_A_ROW = 200
-
-
-class NotVideoError(UnreadableError):
-    """The file is audio, a photograph or something else. That is not reported as a failure."""
 
 
 class Source:
@@ -73,6 +56,10 @@ class Source:
         self._fields = Fields(self.stream)
         self.clock_may_restart = bool(self.container.format.flags & _TS_DISCONT)
         self.is_avi = self.container.format.name == "avi"
+        # A program stream stamps only some frames, and FFmpeg cannot fill in those of these codecs.
+        self.has_sparse_stamps = self.container.format.name == "mpeg" and (
+            self.decoder.codec.canonical_name in ("h264", "hevc")
+        )
         self.read_errors = 0
         self.disk_error: OSError | None = None  # Some formats report damage in this way too.
         self._is_ipt: bool | None = None
@@ -85,17 +72,17 @@ class Source:
             # FFmpeg does not know Dolby Vision's tag for AV1, so it is shown the ordinary one.
             file = enter(open_bytes(self.path))
             if offset := boxes.codec_tag_offset(file, b"dav1"):
-                retagged, tag = _Stream(self.path, file, offset, b"av01"), "dav1"
-                self.container = enter(_open_container(self.path, self._gpu, retagged))
-        self.stream = _main_stream(self.container)
-        self.decoder = _decoder(self.stream)
-        self._codec_tag = tag or _codec_tag(self.stream)
+                retagged, tag = Reader(self.path, file, offset, b"av01"), "dav1"
+                self.container = enter(open_container(self.path, self._gpu, retagged))
+        self.stream = main_stream(self.container)
+        self.decoder = decoder_for(self.stream)
+        self._codec_tag = tag or codec_tag(self.stream)
 
     def _container(self, path: str, gpu: int | None = None) -> av.container.InputContainer:
         """FFmpeg opens a file on a disk by itself, which is faster, but is never given a URL."""
         enter = self._files.enter_context
-        file = _Stream(path, enter(open_bytes(path))) if urls.is_url(path) else None
-        return enter(_open_container(path, gpu, file))
+        file = Reader(path, enter(open_bytes(path))) if urls.is_url(path) else None
+        return enter(open_container(path, gpu, file))
 
     def __enter__(self) -> Source:
         return self
@@ -106,8 +93,9 @@ class Source:
     @functools.cached_property
     def frame_rate(self) -> Fraction:
         stream = self.stream
-        # With a variable rate, FFmpeg's guess may be the clock's resolution.
-        rates = (stream.guessed_rate, stream.average_rate, 25)
+        # With a variable rate, FFmpeg's guess may be the clock's resolution. Where only some
+        # frames are stamped, it may be the rate of the stamps.
+        rates = (None if self.has_sparse_stamps else stream.guessed_rate, stream.average_rate, 25)
         guessed = next(Fraction(rate) for rate in rates if rate and rate <= _FASTEST_RATE)
         coded_rate = stream.codec_context.framerate
         if self._fields.are_possible and coded_rate and round(guessed / coded_rate) == 2:
@@ -151,9 +139,6 @@ class Source:
                     streams += self._container(path).streams.audio
         return tuple(stream for stream in streams if stream.codec_context)
 
-    def moving_pictures(self) -> list[av.VideoStream]:
-        return [s for s in _pictures(self.container) if s.codec_context and _moves(s)]
-
     def tags(self, *names: str) -> Iterator[str]:
         """The values of these tags, by name. The video stream's come before the file's."""
         owners: list[Any] = [self.stream, self.container, *self.container.streams]
@@ -163,6 +148,8 @@ class Source:
     def demux(self, *streams: av.stream.Stream) -> Iterator[av.Packet[Any]]:
         """Non-empty packets, skipping over damage. Each video packet holds a whole picture."""
         packets = self._packets(streams)
+        if self.has_sparse_stamps:
+            packets = _without_borrowed_stamps(packets, self.stream)
         return self._fields.joined(packets, self.stream) if self._fields.are_possible else packets
 
     def position(self, packet: av.Packet[Any]) -> int | None:
@@ -233,9 +220,8 @@ class Source:
     def _seek(
         self, pts: int, position: int, others: tuple[av.stream.Stream, ...]
     ) -> Iterator[av.Packet[Any]] | None:
-        if (
-            self.clock_may_restart
-        ):  # Times may repeat in these files, and seeking by time lands late.
+        if self.clock_may_restart:
+            # Times may repeat in these files, and seeking by time lands late.
             self.container.seek(max(0, position - _RUN_UP_BYTES), unsupported_byte_offset=True)
         else:
             self.container.seek(pts, stream=self.stream)
@@ -250,163 +236,19 @@ class Source:
         return None
 
 
-class Clock:
-    """Turns the time stamps of packets, seen in file order, into one unbroken time line."""
-
-    def __init__(self, source: Source, first_time: float = 0.0) -> None:
-        self._tick, self._may_restart = source.tick, source.clock_may_restart
-        self._source = source
-        self._last_dts: int | None = None
-        self._offset: float | None = None
-        self.end = first_time  # when the latest picture so far leaves the screen
-
-    def follow(self, packets: Iterator[av.Packet[Any]]) -> Iterator[tuple[av.Packet[Any], float]]:
-        """Video packets with their times, and others with the offset from stamp to time."""
-        others = []
-        for packet in packets:
-            if packet.stream is self._source.stream:
-                yield packet, self._time(packet)
-            else:
-                others.append(packet)
-            if self._offset is not None:
-                yield from ((other, self._offset) for other in others)
-                others.clear()
-
-    def _time(self, packet: av.Packet[Any]) -> float:
-        dts = packet.dts
-        pts = dts if packet.pts is None else packet.pts
-        if pts is None:
-            time = self.end
-        else:
-            if dts is not None and self._last_dts is not None:
-                step = (dts - self._last_dts) * self._tick
-                if self._may_restart and not -0.1 < step < _JUMP_SECONDS:
-                    self._offset = None
-            if self._offset is None:
-                self._offset = self.end - pts * self._tick
-            time = pts * self._tick + self._offset
-        self._last_dts = dts
-        if not packet.is_discard:
-            seconds = (packet.duration or 0) * self._tick or float(1 / self._source.frame_rate)
-            self.end = max(self.end, time + seconds)
-        return time
-
-
-def stream_key(stream: av.stream.Stream) -> tuple[str, int]:
-    """Identifies a stream across files, and after its file has been opened again."""
-    return stream.container.name, stream.index
-
-
-def landmark_before(landmarks: Landmarks, time: float) -> Landmarks:
-    index = max(0, int(np.searchsorted(landmarks["whole"], time, side="right")) - 1)
-    return landmarks[index : index + 1]
-
-
-class _Stream(io.RawIOBase):
-    """A file for FFmpeg to read. With a `patch`, it reads as if those bytes were at `offset`."""
-
-    def __init__(self, name: str, file: BinaryIO, offset: int = 0, patch: bytes = b"") -> None:
-        self.name, self._file, self._offset, self._patch = name, file, offset, patch
-        file.seek(0)
-
-    def seekable(self) -> bool:
-        return True
-
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        return self._file.seek(offset, whence)
-
-    def read(self, size: int = -1) -> bytes:
-        # FFmpeg offers a buffer of up to seconds of video. Filling it would fetch unwanted bytes.
-        start, data = self._file.tell(), bytearray(self._file.read(min(size, _READ_BYTES)))
-        for index, byte in enumerate(self._patch, self._offset - start):
-            if 0 <= index < len(data):
-                data[index] = byte
-        return bytes(data)
-
-
-def _open_container(
-    path: str, gpu: int | None = None, file: _Stream | None = None
-) -> av.container.InputContainer:
-    options = {
-        "format_whitelist": _CONTAINERS,
-        "protocol_whitelist": "file",
-        "merge_pmt_versions": "1",  # keeps a broadcast in one stream when its packet id changes
-    }
-    # A codec that NVDEC lacks is decoded by the CPU. Other frames stay on the device.
-    nvdec = (
-        None
-        if gpu is None
-        else HWAccel("cuda", gpu, allow_software_fallback=True, is_hw_owned=True)
-    )
-    try:
-        return av.open(
-            file or path, "r", container_options=options, hwaccel=nvdec, metadata_errors="replace"
-        )
-    except (av.FFmpegError, OSError):
-        with open_bytes(path) as raw:  # If this fails too, the disk is at fault, not the file.
-            is_empty = not raw.read(1)
-        suffix = formats.extension(path)
-        if formats.kind_of(suffix) is not formats.Kind.VIDEO:
-            raise NotVideoError("it is not a video") from None
-        if suffix in formats.CAMERA_RAW:
-            reason = f"camera raw (.{suffix}) cannot be decoded: index a proxy in its place"
-        elif is_empty:
-            reason = "the file is empty"
-        else:
-            reason = "it does not open as a video: it is unfinished, damaged or something else"
-        raise UnreadableError(reason) from None
-
-
-def _pictures(container: av.container.InputContainer) -> list[av.VideoStream]:
-    return [s for s in container.streams.video if not s.disposition & _COVER_ART]
-
-
-def _moves(stream: av.VideoStream) -> bool:
-    """False for a track of photographs, such as the stills of a motion photo."""
-    is_slow = 0 < (stream.average_rate or 0) < _SLOWEST_MOVING_RATE
-    return not is_slow and not 0 < stream.frames <= _MOST_STILLS
-
-
-def _decoder(stream: av.VideoStream) -> av.VideoCodecContext:
-    default = stream.codec_context
-    tags = {name.lower(): value for name, value in stream.metadata.items()}
-    if default.name not in _ALPHA_DECODERS or tags.get("alpha_mode") != "1":
-        return default
-    return cast(av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[default.name], "r"))
-
-
-def _codec_tag(stream: av.VideoStream) -> str:
-    try:
-        return stream.codec_context.codec_tag
-    except UnicodeDecodeError:  # It need not be text.
-        return ""
-
-
-def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
-    streams = _pictures(container)
-    if not streams:
-        if formats.extension(container.name) in formats.CAMERA_RAW or not container.streams:
-            raise UnreadableError("it holds no stream that can be decoded")
-        raise NotVideoError("it has no video stream")
-    decodable = [s for s in streams if s.codec_context is not None]
-    if not decodable:
-        raise UnreadableError("there is no decoder for its video codec: index a proxy in its place")
-    # A second stream is a preview, a depth map, a poster or another angle. Ties go to the first.
-    stream = max(
-        decodable,
-        key=lambda s: (
-            _moves(s),
-            s.frames != 1,
-            s.width * s.height,
-            bool(s.disposition & s.disposition.default),
-        ),
-    )
-    if stream.width * stream.height > limits.PICTURE_PIXELS:
-        raise UnreadableError(
-            f"its pictures are {stream.width}x{stream.height}; "
-            f"the limit is {limits.PICTURE_PIXELS:,} pixels"
-        )
-    return stream
+def _without_borrowed_stamps(
+    packets: Iterator[av.Packet[Any]], video: av.VideoStream
+) -> Iterator[av.Packet[Any]]:
+    """FFmpeg sometimes gives a frame's stamps to the unstamped frame before it too."""
+    held = None
+    for packet in packets:
+        if packet.stream is not video:
+            yield packet
+            continue
+        if held is not None:
+            if held.dts == packet.dts:
+                held.dts = held.pts = None
+            yield held
+        held = packet
+    if held is not None:
+        yield held

@@ -16,9 +16,11 @@ from av.video.frame import PictureType
 
 from vindex.errors import UnreadableError
 from vindex.media.container import formats
+from vindex.media.container.clock import Clock
 from vindex.media.container.damage import Losses
+from vindex.media.container.opening import NotVideoError
 from vindex.media.container.packets import Packets
-from vindex.media.container.source import Clock, NotVideoError, Source
+from vindex.media.container.source import Source
 from vindex.media.metadata import probe
 from vindex.media.shots import sampling
 from vindex.media.text.embedded import TextTracks
@@ -136,8 +138,8 @@ class _Pass:
             np.frombuffer(self._columns, np.int64).reshape(-1, 5).T
         )
         shown = (discard == 0) & (times >= 0)
-        has_b_frames = source.decoder.has_b_frames
-        packets = Packets(times, sizes, pts, positions, keyframe > 0, shown, duration, has_b_frames)
+        coding = source.decoder.has_b_frames, source.decoder.codec.canonical_name
+        packets = Packets(times, sizes, pts, positions, keyframe > 0, shown, duration, *coding)
         plan = sampling.plan(packets, frame.width * frame.height, self._refreshes_gradually())
         damage = self._losses.describe(duration, self._file.tell())
         footage = probe.describe(source, frame, self._first_keyframe, duration, damage)

@@ -1,6 +1,7 @@
 """Names the parts of an undamaged recording that are not read."""
 
 from vindex.media.container.source import Source
+from vindex.media.container.streams import moving_pictures
 
 
 def left_out(source: Source) -> str | None:
@@ -10,7 +11,8 @@ def left_out(source: Source) -> str | None:
 def _other_lenses(source: Source) -> str | None:
     """A much smaller stream is a preview or a depth map."""
     least = source.stream.width * source.stream.height / 2
-    count = sum(stream.width * stream.height > least for stream in source.moving_pictures())
+    streams = moving_pictures(source.container)
+    count = sum(stream.width * stream.height > least for stream in streams)
     if count > 1:
         return f"only one of its {count} video streams (lenses, angles or programmes) is searched"
     return None

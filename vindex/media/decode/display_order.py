@@ -1,9 +1,9 @@
 """Gives decoded frames their right times where a file's time stamps are in decoding order.
 
 With B-frames, packets are stored in another order than they are shown in. Some files number them
-as they are stored (H.264 in AVI or MXF, and anything copied from those), and raw streams have no
-time stamps at all. The decoder still returns frames in display order, so each frame takes the
-earliest time stamp that is still unused.
+as they are stored (H.264 in AVI or MXF, and anything copied from those), raw streams have no time
+stamps at all, and `Clock` times ASF and some program streams in that order. The decoder still
+returns frames in display order, so each frame takes the earliest time stamp that is still unused.
 """
 
 import heapq

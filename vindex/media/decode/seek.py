@@ -13,7 +13,8 @@ import av
 
 from vindex.errors import UnreadableError
 from vindex.media.audio.sound import INTERLEAVE_SECONDS
-from vindex.media.container.source import Clock, Source, landmark_before
+from vindex.media.container.clock import Clock, landmark_before
+from vindex.media.container.source import Source
 from vindex.media.decode.convert import PictureConverter
 from vindex.media.decode.display_order import DisplayOrder
 from vindex.media.types import REORDERED_FRAMES, SAME_SECONDS, Landmarks
@@ -60,7 +61,8 @@ def _decoded(
 ) -> Iterator[Timed]:
     packets = source.packets_from(landmark, *others)
     clock, decoder = Clock(source, float(landmark["time"][0])), source.decoder
-    decoder.thread_type, decoder.thread_count = "AUTO", min(_MOST_THREADS, usable_cores())
+    if not decoder.thread_count:  # The caller has not set it.
+        decoder.thread_type, decoder.thread_count = "AUTO", min(_MOST_THREADS, usable_cores())
     times: list[float] = []
     order = DisplayOrder(times)
     # Packets before `start` wait here, because a later keyframe may make them needless.

@@ -52,9 +52,8 @@ def frames(
     """
     window, wanted, times = _Window(source, segment), segment.wanted.tolist(), segment.packet_times
     stops = [(index, sample) for sample, index in enumerate(wanted)]
-    if len(wanted) < len(
-        segment.edges
-    ):  # The video ends here, and a cut may follow its last sample.
+    if len(wanted) < len(segment.edges):
+        # The video ends here, and a cut may follow its last sample.
         stops.append((max(wanted[-1], int(times.searchsorted(segment.edges[-1] - 1e-6)) - 1), -1))
     previous, motion, has_skipped = wanted[0], 0.0, False
     for index, sample in stops:

@@ -1,6 +1,5 @@
 """Finds the very frame of a cut, by decoding every frame around it."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from vindex.media.container.source import Source
@@ -29,14 +28,6 @@ def exact_times(
         _snapped(path, landmarks, time, stored_cuts) if 0 < time < duration - SAME_SECONDS else time
         for time in times
     ]
-
-
-def sharpest_change(path: str, landmarks: Landmarks, before: float, after: float) -> float | None:
-    """When the picture changes between two frames, or None if it does so gradually."""
-    frames = _signatures(path, landmarks, before, after)
-    steps = [(a.change(b), b.time) for a, b in itertools.pairwise(frames)]
-    change, time = max((step for step in steps if step[1] <= after + SAME_SECONDS), default=(0, 0))
-    return min(time, after) if change and change > frames[0].change(frames[-1]) / 2 else None
 
 
 def _snapped(path: str, landmarks: Landmarks, time: float, stored_cuts: Sequence[float]) -> float:

@@ -53,7 +53,11 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     edges = _edges(packets.times[shown], costs[shown], ranks, targets, packets.duration)
     is_cheap = pixels * len(shown) <= _CHEAP_PIXEL_RATE * packets.duration
     decodes_all = is_cheap and not packets.is_all_intra
-    inspected = _around_likely_cuts(packets, costs)
+    groups, after_short_groups = packets.groups(), packets.after_short_groups()
+    inspected = _in_costly_groups(groups, costs)
+    if not decodes_all:  # If the encoder marked one cut between two samples, it needs no decoding.
+        next_sample = np.searchsorted(packets.times[wanted], packets.times)
+        inspected &= np.bincount(next_sample, weights=after_short_groups)[next_sample] != 1
     inspected[wanted] = True
     dispensable = packets.dispensable(wanted, keyframes) & (not decodes_all)
 
@@ -76,6 +80,8 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
                 landmark=landmarks[at : at + 1],
                 packet_times=packets.times[read],
                 packet_costs=costs[read],
+                packet_groups=groups[read],
+                after_short_group=after_short_groups[read],
                 needed=needed,
                 inspected=inspected[read] | packets.in_decoding_order,
                 wanted=wanted[own] - base,
@@ -89,16 +95,14 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     return Plan(tuple(segments), landmarks)
 
 
-def _around_likely_cuts(packets: Packets, costs: NDArray[np.float32]) -> NDArray[np.bool_]:
+def _in_costly_groups(groups: NDArray[np.int64], costs: NDArray[np.float32]) -> NDArray[np.bool_]:
     """The packets to decode so that cuts are found to the frame.
 
-    A frame that is coded ahead of some B-frames is costly if a cut lies anywhere among them, and
-    only decoding them tells where. Without B-frames, the costly packet itself is the cut.
+    The first packet of a group is costly if a cut lies anywhere among its B-frames, and only
+    decoding them tells where. Without B-frames, the costly packet itself is the cut.
     """
-    is_ahead = packets.times >= np.maximum.accumulate(packets.times)
-    group = is_ahead.cumsum() - 1
-    is_costly = np.maximum.reduceat(costs, np.flatnonzero(is_ahead)) >= CUT_COST
-    return np.asarray((is_costly & (np.bincount(group) > 1))[group])
+    is_costly = np.bincount(groups, weights=costs >= CUT_COST) > 0
+    return np.asarray((is_costly & (np.bincount(groups) > 1))[groups])
 
 
 def _targets(key_times: NDArray[np.float64], duration: float) -> NDArray[np.float64]:

@@ -16,14 +16,14 @@ from dataclasses import dataclass
 import av
 import numpy as np
 
-from vindex.media.container.packets import CUT_COST, KEYFRAME_COST, NEIGHBOURS
+from vindex.media.container.packets import CUT_COST, NEIGHBOURS
 from vindex.media.container.source import Source
 from vindex.media.decode.convert import PictureConverter, Pixels
 from vindex.media.decode.samples import Decoded, decoded
 from vindex.media.shots import all_intra, representatives, thumbnails
 from vindex.media.shots.cuts import Gap, mark_cuts, stands_out
 from vindex.media.shots.dissolves import DissolveFinder, split_at_dissolves
-from vindex.media.shots.exact import sharpest_change
+from vindex.media.shots.placing import cut_time
 from vindex.media.shots.signature import FrameSignature, SignatureMaker
 from vindex.media.shots.spans import Span, spans
 from vindex.media.shots.thumbnails import Thumbnail
@@ -31,7 +31,6 @@ from vindex.media.types import Run, Segment
 from vindex.records import Detail
 
 _SECONDS_BETWEEN_THUMBNAILS = 6  # within a shot
-_MOST_PACKETS_TO_PLACE_A_CUT = 128
 
 
 @dataclass(frozen=True)
@@ -87,8 +86,8 @@ def shot_spans(source: Source, segment: Segment, may_skip: bool) -> Iterator[Spa
                 finder.add(signature, is_cut)
             yield picture, is_cut
 
-    cut_time = functools.partial(_cut_time, source.path, segment)
-    return split_at_dissolves(spans(marked(), segment.edges.tolist(), cut_time), finder)
+    placed = functools.partial(cut_time, source.path, segment)
+    return split_at_dissolves(spans(marked(), segment.edges.tolist(), placed), finder)
 
 
 def _inter_frames(
@@ -97,7 +96,8 @@ def _inter_frames(
     """The decoded frames of video that is not all-intra, as `mark_cuts` takes them."""
     samples = deque[FrameSignature](maxlen=2)  # the last that were decoded
     times = sorted(segment.packet_times.tolist())
-    costly = set(segment.packet_times[segment.packet_costs >= CUT_COST].tolist())
+    is_costly = (segment.packet_costs >= CUT_COST) | segment.after_short_group
+    costly = set(segment.packet_times[is_costly].tolist())
 
     def is_calm() -> bool:
         return may_skip and len(samples) == 2 and not stands_out(samples[0].change(samples[1]), 0)
@@ -115,27 +115,6 @@ def _inter_frames(
             samples.append(signature)
         yield signature, gap(previous, picture.time), picture
         previous = picture.time
-
-
-def _cut_time(path: str, segment: Segment, before: float, after: float) -> float:
-    """Places a cut that lies between two decoded frames.
-
-    A packet that clearly stands out is the cut. Otherwise the frames between are decoded after
-    all. If their keyframe is too far back, or the change is gradual, the time is a guess.
-    """
-    times, costs = segment.packet_times, segment.packet_costs
-    between = np.flatnonzero((before < times) & (times <= after))
-    if len(between) < 2:
-        return after
-    costliest = between[costs[between].argmax()]
-    keyframe = segment.keyframes[segment.keyframes <= between[0]].max(initial=0)
-    is_clear = costs[costliest] > CUT_COST and not segment.in_decoding_order
-    should_decode = not is_clear and between[-1] - keyframe <= _MOST_PACKETS_TO_PLACE_A_CUT
-    if should_decode and (found := sharpest_change(path, segment.landmark, before, after)):
-        return found
-    if costs[costliest] >= KEYFRAME_COST:
-        return float(times[costliest])
-    return float(np.sort(times[between])[len(between) // 2])
 
 
 def _converted(span: Span, converter: PictureConverter, size: tuple[int, int]) -> _Picture:
