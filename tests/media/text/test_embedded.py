@@ -42,3 +42,25 @@ def test_webvtt_in_matroska_is_read(studio, tmp_path, inputs):
 def test_ttml_in_mp4_is_read(studio, tmp_path, inputs):
     path = studio.ffmpeg(f"{inputs} -c:s ttml", tmp_path / "a.mp4")
     assert track_of(path) == [(0.5, 1.5, "green & lantern 1984"), (2, 3, "purple ladder")]
+
+
+def box(kind, contents):
+    return (8 + len(contents)).to_bytes(4) + kind + contents
+
+
+def test_webvtt_in_mp4_is_read_and_a_cue_that_spans_samples_is_one(studio, tmp_path, inputs):
+    """FFmpeg cannot write such a track, so a QuickTime text track is overwritten."""
+    long, brief = (
+        box(b"vttc", box(b"sttg", b"line:0") + box(b"payl", text.encode()))
+        for text in ("<v Zoë>green &amp; lantern", "Oh")
+    )
+    samples = {"a": long, "b": long + brief, "c": box(b"vtte", b"")}
+    fillers = {letter: letter * (len(sample) - 2) for letter, sample in samples.items()}
+    cues = (f"00:0{n}.000 --> 00:0{n + 1}.000\n{text}" for n, text in enumerate(fillers.values()))
+    (tmp_path / "a.vtt").write_text("\n\n".join(["WEBVTT", *cues]))
+    path = studio.ffmpeg(f"{inputs} -c:s mov_text", tmp_path / "a.mp4")
+    data = path.read_bytes().replace(b"tx3g", b"wvtt").replace(b"sbtl", b"text")
+    for letter, filler in fillers.items():
+        data = data.replace(len(filler).to_bytes(2) + filler.encode(), samples[letter])
+    path.write_bytes(data)
+    assert track_of(path) == [(0, 2, "green & lantern"), (1, 2, "Oh")]

@@ -15,9 +15,9 @@ def sample_tables(file: BinaryIO) -> Iterator[Extent]:
 def boxes(file: BinaryIO, within: Extent, *path: bytes) -> Iterator[Extent]:
     """The boxes at a path of nested box types, such as `b"moov", b"trak"`."""
     offset, stop = within
-    while offset + 16 <= stop:
+    while offset + 8 <= stop:
         file.seek(offset)
-        size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
+        size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
         header, size = (16, long_size) if size == 1 else (8, size or stop - offset)
         if kind == path[0]:
             contents = offset + header, min(stop, offset + size)

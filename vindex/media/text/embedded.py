@@ -11,7 +11,7 @@ from typing import Any
 import av
 
 from vindex.errors import UnreadableError
-from vindex.media.text import subrip, ttml
+from vindex.media.text import subrip, ttml, webvtt_in_mp4
 from vindex.media.text.cea608 import Captions, plain_text
 from vindex.media.text.cleanup import spoken
 from vindex.media.types import Cue, Subtitles
@@ -23,7 +23,7 @@ class TextTracks:
     """Collects the cues of a container's text tracks while the caller reads its packets."""
 
     def __init__(self, container: av.container.InputContainer) -> None:
-        self.streams = [
+        self.streams = webvtt_in_mp4.streams(container) + [
             stream
             for stream in container.streams.subtitles
             if not stream.codec_context or stream.codec_context.codec.text_sub
@@ -41,7 +41,9 @@ class TextTracks:
         end = start + seconds if seconds >= 0 else math.inf  # It stays until the video ends.
         index, codec = packet.stream_index, packet.stream.codec_context
         with contextlib.suppress(av.FFmpegError, UnicodeDecodeError, UnreadableError):
-            if not codec:
+            if packet.stream.type == "data":
+                webvtt_in_mp4.add_sample(self._cues[index], bytes(packet), start, end)
+            elif not codec:
                 self._cues[index] += _without_decoder(bytes(packet).decode(), start, end, offset)
             elif codec.name == "cc_dec":
                 self._captions[index].add(start, bytes(packet))

@@ -1,8 +1,11 @@
 """The small words that Korean, Arabic and Hebrew write onto a noun, such as particles and articles.
 
 Stripping them from the indexed text would join unrelated words, since many nouns begin or end with
-the same letters: Snowball's Arabic stemmer cuts the first letter off "film", but not off "the
-film". So the text stays whole, and the query's word is looked for with each affix attached.
+the same letters. So the text stays whole, and the query's word is looked for with each affix.
+
+The affixes are listed here because the libraries do worse. Snowball's Arabic stemmer cuts the first
+letter off "film" but not off "the film", and gives "school" and "teacher" one stem. Snowball has no
+Korean or Hebrew. Kiwi analyses Korean well, but loading it takes 500 MB and longer than a search.
 """
 
 import re
