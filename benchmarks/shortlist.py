@@ -40,7 +40,7 @@ def _kept(library, queries):
 
     with mock.patch.object(nearest, "_SCANNED_PER_ROOT", 10**9):
         truth = first_hits()
-    same = [one == other for one, other in zip(first_hits(), truth, strict=True)]
+    same = [hit == best for hit, best in zip(first_hits(), truth, strict=True)]
     rare = [
         kept
         for kept, hit in zip(same, truth, strict=True)

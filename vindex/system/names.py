@@ -31,7 +31,7 @@ def on_disk(path: str) -> str:
         return path
     folder = on_disk(folder)
     with contextlib.suppress(OSError, ValueError):
-        found = [one for one in os.listdir(folder) if composed(one) == composed(name)]
+        found = [entry for entry in os.listdir(folder) if composed(entry) == composed(name)]
         if len(found) == 1 or name in found:
             return os.path.join(folder, name if name in found else found[0])
     return path

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import vindex
 from tests.support import quick, shelves
+from vindex.store.assets import browsing
 
 FOLDERS = [
     "/mnt/a",
@@ -64,16 +66,17 @@ def test_pages_are_slices_of_one_order(shelved, narrowing, order, size):
 
     name = plain(narrowing.get("name", ""))
     wanted = [
-        one
-        for one in shelved.assets(**narrowing | {"name": None})
-        if name in plain(f"{one.path}\n{one.proxy_path}\n{one.asset_id}")
+        asset
+        for asset in shelved.assets(**narrowing | {"name": None})
+        if name in plain(f"{asset.path}\n{asset.proxy_path}\n{asset.asset_id}")
     ]
     if order != "path":
-        dated = [one for one in wanted if one.recorded]
-        dated.sort(key=lambda one: one.recorded, reverse=order == "newest")
-        wanted = dated + [one for one in wanted if not one.recorded]
+        dated = [asset for asset in wanted if asset.recorded]
+        dated.sort(key=lambda asset: asset.recorded, reverse=order == "newest")
+        wanted = dated + [asset for asset in wanted if not asset.recorded]
     for offset in range(0, len(wanted) + size, size):
-        page = shelved.assets(offset=offset, limit=size, order=order, **narrowing)
+        with mock.patch.object(browsing, "_DEEP_OFFSET", 20):
+            page = shelved.assets(offset=offset, limit=size, order=order, **narrowing)
         assert page == wanted[offset : offset + size]
 
 
@@ -83,14 +86,22 @@ def test_each_count_is_what_its_filter_lists(shelved, narrowing, is_restricted):
     library = shelved.restricted(where={"team": "art"}) if is_restricted else shelved
     facets, listed = library.facets(**narrowing), library.assets(**narrowing)
     assert (facets.assets, facets.seconds) == (len(listed), 10 * len(listed))
-    months = collections.Counter(one.recorded and one.recorded[:7] for one in listed)
-    assert {one.month: one.assets for one in facets.months} == months
-    library = library.restricted(within=[one.asset_id for one in listed])
-    for one in facets.folders:
-        assert one.assets == len(library.assets(folder=one.path)) > 0
+    months = collections.Counter(asset.recorded and asset.recorded[:7] for asset in listed)
+    assert {count.month: count.assets for count in facets.months} == months
+    library = library.restricted(within=[asset.asset_id for asset in listed])
+    for folder in facets.folders:
+        assert folder.assets == len(library.assets(folder=folder.path)) > 0
     for key in facets.metadata:
-        for one in key.values:
-            assert one.assets == len(library.assets(where={key.name: one.value})) > 0
+        for count in key.values:
+            assert count.assets == len(library.assets(where={key.name: count.value})) > 0
+
+
+def test_the_last_page_is_read_from_the_end_and_may_have_no_limit(shelved, monkeypatch):
+    whole = shelved.assets(order="newest")
+    monkeypatch.setattr(browsing, "_DEEP_OFFSET", 20)
+    with mock.patch.object(browsing, "_slice", wraps=browsing._slice) as sliced:
+        assert shelved.assets(order="newest", offset=70) == whole[70:]
+    assert sliced.call_args.args[2:] == (0, len(whole) - 70)
 
 
 def test_a_name_is_found_whatever_its_accents_and_separators(library):
@@ -106,22 +117,22 @@ def test_a_name_is_found_whatever_its_accents_and_separators(library):
 
 def test_folders_go_down_a_level_at_a_time_from_the_top(shelved):
     def folders(library=shelved, **filters):
-        return [one.path for one in library.facets(**filters).folders]
+        return [folder.path for folder in library.facets(**filters).folders]
 
     assert folders() == ["/mnt", "/vol/card/DCIM"]
     assert folders(folder="/mnt") == ["/mnt/a", "/mnt/a b", "/mnt/vault"]
     assert folders(folder="/mnt/a") == ["/mnt/a/Été", "/mnt/a/\udcff"]
     assert folders(folder="/mnt/a/E\u0301te\u0301") == ["/mnt/a/Été/day 1"]
     assert folders(folder="/vol/card/DCIM") == []
-    ids = [one.asset_id for one in shelved.assets(folder="/mnt/a/Été") if not one.proxy_path]
+    ids = [asset.asset_id for asset in shelved.assets(folder="/mnt/a/Été") if not asset.proxy_path]
     assert folders(shelved.restricted(within=ids)) == ["/mnt/a/Été/day 1"]
 
 
 def test_months_come_newest_first_and_values_keep_their_types(shelved):
     facets = shelved.facets()
-    assert [one.month for one in facets.months] == ["2024-01", "2023-12", None]
-    assert [one.name for one in facets.metadata] == ["team", "stars"]
-    assert {repr(one.value) for one in facets.metadata[1].values} == set(map(repr, STARS))
+    assert [count.month for count in facets.months] == ["2024-01", "2023-12", None]
+    assert [key.name for key in facets.metadata] == ["team", "stars"]
+    assert {repr(count.value) for count in facets.metadata[1].values} == set(map(repr, STARS))
     assert shelved.facets(within=[]) == vindex.Facets()
 
 
@@ -143,7 +154,9 @@ def test_speech_is_counted_and_a_few_digits_do_not_match_a_generated_id(library,
     quick.with_small_model(library).build(root)
     facets, cat = library.facets(), library.asset(root / "cat.mp4")
     assert (facets.assets, facets.with_speech, facets.with_text) == (3, 1, 0)
-    assert [(one.path, one.assets) for one in facets.folders] == [(os.fspath(root / "space"), 2)]
+    assert [(folder.path, folder.assets) for folder in facets.folders] == [
+        (os.fspath(root / "space"), 2)
+    ]
     assert library.assets(name=cat.asset_id[:8].upper()) == [cat]
     assert library.assets(name=cat.asset_id[:5]) == []
 

@@ -76,7 +76,7 @@ def test_the_check_reports_missing_rows_and_does_not_raise(library, footage, tab
 
 def test_a_reader_follows_an_index_that_is_restored_in_place(library, footage, tmp_path):
     def restore():
-        source, target = (sqlite3.connect(one / FILE) for one in (copy, library.folder))
+        source, target = (sqlite3.connect(folder / FILE) for folder in (copy, library.folder))
         with closing(source), closing(target):
             source.backup(target)
 

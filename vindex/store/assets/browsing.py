@@ -15,7 +15,8 @@ from vindex.store.db.handles import Snapshot
 from vindex.store.schema import assets, contents
 from vindex.system import names
 
-_LEAST_OF_A_MADE_ID = 6  # Any shorter run of digits is in hundreds of them by chance.
+_LEAST_OF_A_MADE_ID = 6  # Any fewer characters occur by chance in hundreds of generated ids.
+_DEEP_OFFSET = 2000  # To skip fewer assets than this costs less than to count them all.
 _BY_PATH = assets.c.path, assets.c.number
 
 
@@ -35,41 +36,55 @@ class AssetQuery:
         if self.state == "indexed" and not self.name:  # Nearly all are, so a page is soon full.
             statement = select(*columns).select_from(JOINED).where(*tests)
         elif tests:
-            # No index helps these. One pass in the table's own order beats hopping about in it.
+            # No index helps these tests, so they run in one pass over the table, in its own order.
             passing = select(assets.c.number).select_from(JOINED).where(*tests)
             statement = statement.where(assets.c.number.in_(passing.correlate(None)))
         return filters.apply(statement, self.allowed & snapshot.allowed)
 
 
 def page(
-    snapshot: Snapshot, shelf: AssetQuery, order: SortOrder, offset: int, limit: int | None
+    snapshot: Snapshot, query: AssetQuery, order: SortOrder, offset: int, limit: int | None
 ) -> list[StoredAsset]:
-    """What is skipped is only counted. Whole rows are read for the page alone."""
+    """Whole rows are read for the page alone, and a deep page is reached from the nearer end."""
+    rows = query.narrow(snapshot, assets.c.number)
+    if offset >= _DEEP_OFFSET and (left := max(0, count_of(snapshot, rows) - offset)) < offset:
+        limit = left if limit is None else min(limit, left)
+        numbers = _slice(snapshot, _parts(rows, order, backwards=True), left - limit, limit)[::-1]
+    else:
+        numbers = _slice(snapshot, _parts(rows, order), offset, limit)
+    return stored_assets.numbered(snapshot, numbers)
+
+
+def _slice(snapshot: Snapshot, parts: list[Statement], offset: int, limit: int | None) -> list[int]:
+    """Of the parts' rows, one part after another."""
     numbers: list[int] = []
-    for part, keys in _parts(shelf.narrow(snapshot, assets.c.number), order):
+    for part in parts:
         wanted = None if limit is None else limit - len(numbers)
-        found = snapshot.sql.scalars(part.order_by(*keys).offset(offset).limit(wanted)).all()
+        found = snapshot.sql.scalars(part.offset(offset).limit(wanted)).all()
         numbers += found
         if len(numbers) == limit:
             break
         if offset:
-            offset = 0 if found else offset - _count(snapshot, part)
-    return stored_assets.numbered(snapshot, numbers)
+            offset = 0 if found else offset - count_of(snapshot, part.order_by(None))
+    return numbers
 
 
-def _parts(rows: Statement, order: SortOrder) -> list[tuple[Statement, tuple[Any, ...]]]:
-    """Undated assets come last. Asked for apart, both kinds are read in an index's order."""
+def _parts(rows: Statement, order: SortOrder, backwards: bool = False) -> list[Statement]:
+    """Undated assets come last. As two statements, both kinds are read in an index's order."""
+    by_path = [key.desc() if backwards else key.asc() for key in _BY_PATH]
     if order == "path":
-        return [(rows, _BY_PATH)]
+        return [rows.order_by(*by_path)]
     recorded = contents.c.recorded_local
-    by_date = recorded.desc() if order == "newest" else recorded.asc()
-    return [
-        (rows.where(recorded >= ""), (by_date, *_BY_PATH)),
-        (rows.where(recorded.is_(None)), _BY_PATH),
-    ]
+    by_date = recorded.desc() if (order == "newest") != backwards else recorded.asc()
+    dated = rows.where(recorded >= "").order_by(by_date, *by_path)
+    # Listing them first spares a look-up of each asset's content. Adding 0 keeps SQLite on the
+    # index of paths, where it would otherwise fetch the listed assets and sort them.
+    listed = select(assets.c.number).outerjoin(contents).where(recorded.is_(None)).correlate(None)
+    undated = rows.where((assets.c.number + 0).in_(listed)).order_by(*by_path)
+    return [undated, dated] if backwards else [dated, undated]
 
 
-def _count(snapshot: Snapshot, rows: Statement) -> int:
+def count_of(snapshot: Snapshot, rows: Statement) -> int:
     return snapshot.sql.scalar(rows.with_only_columns(func.count())) or 0
 
 

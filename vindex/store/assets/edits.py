@@ -1,7 +1,11 @@
-"""A log of what users changed and removed, so that work ordered earlier does not undo it.
+"""A log of users' changes and removals, so that a build or job submitted earlier keeps them.
 
-A build or a job notes the `latest` edit when it is ordered. Every edit with a higher number is
-later than the work, however long the work waits and however often it is restarted.
+Say that a job is queued to index a folder, and a user then removes one of its files from the index.
+The job must not add that file back. So a build or job records the `latest` edit's number when it is
+submitted, and passes it to the functions here as `after`. That holds across waits and restarts.
+
+An edit's subject is "id ID", "path PATH", or "file INODE SIZE-AND-DATE PATH". The last recognises a
+removed file after it has been renamed.
 """
 
 import json
@@ -69,10 +73,11 @@ def was_removed(
 
 
 def removed_as(snapshot: Snapshot, after: int, file: File) -> list[str]:
-    """The paths under which this very file, not a copy of it, was removed after that edit."""
+    """The paths that this file had when it was removed after that edit. Copies do not count."""
     if latest(snapshot) <= after:
         return []
     prefix = _file_prefix(file)
+    # The prefix ends in a space, and "!" is the next character, so this is a range of the index.
     has_prefix = (edits.c.subject >= prefix) & (edits.c.subject < f"{prefix[:-1]}!")
     statement = select(edits.c.subject).where(has_prefix, edits.c.number > after)
     return [subject.removeprefix(prefix) for subject in snapshot.sql.scalars(statement)]
@@ -87,7 +92,7 @@ def _file_prefix(place: AssetLocation | File) -> str:
 
 
 def _note(transaction: Transaction, subjects: Sequence[str], change: str | None) -> None:
-    """Also drops the old edits that no unfinished job was ordered before."""
+    """Also deletes expired edits, but for those that an unfinished job still has to respect."""
     now = time.time()
     oldest_job = select(func.min(jobs.c.last_edit)).where(IS_OPEN).scalar_subquery()
     is_old = edits.c.time < now - limits.REMEMBERED_DAYS * 86_400

@@ -9,11 +9,20 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import LargeBinary, exists, func, select, type_coerce
+from sqlalchemy import (
+    ColumnElement,
+    CursorResult,
+    LargeBinary,
+    Table,
+    exists,
+    func,
+    select,
+    type_coerce,
+)
 
 from vindex.records import Facets, FolderCount, MetadataCounts, MonthCount, ValueCount
 from vindex.storage import urls
-from vindex.store.assets.browsing import AssetQuery
+from vindex.store.assets.browsing import AssetQuery, count_of
 from vindex.store.assets.filters import Filter, Statement
 from vindex.store.db.handles import Snapshot
 from vindex.store.schema import assets, contents, passages, shown, tags
@@ -21,7 +30,8 @@ from vindex.system import limits, names
 
 Parts = tuple[str, ...]  # a folder: its drive or "/", and then each name
 
-_SEPARATOR = os.fsencode(os.sep)
+# Stripping these from the end of a file's path leaves its folder.
+_NOT_SEPARATORS = bytes(range(256)).translate(None, os.fsencode(f"/{os.sep}"))
 _PATHS = [type_coerce(column, LargeBinary) for column in assets.c["path", "master_path"]]
 _HAS_SPEECH = exists().where(passages.c.content == assets.c.content) | exists().where(
     passages.c.asset == assets.c.number
@@ -32,33 +42,50 @@ _LONGEST_VALUE = 200  # Anything longer is a description, and no one picks it fr
 
 def of(snapshot: Snapshot, query: AssetQuery, above: Sequence[str] | None) -> Facets:
     """The folders are those just under any of `above` or, with None, the top ones."""
-    month = func.substr(contents.c.recorded_local, 1, 7)
-    sums = (func.total(column) for column in (contents.c.duration, _HAS_SPEECH, _HAS_TEXT))
-    statement = query.narrow(snapshot, month, func.count(), *sums).group_by(month)
-    months = snapshot.sql.execute(statement.order_by(month.desc())).all()
-    count, seconds, speech, text = (sum(row[at] for row in months) for at in range(1, 5))
+    count = count_of(snapshot, query.narrow(snapshot, assets.c.number))
     if not count:
         return Facets()
+    if count == snapshot.sql.scalar(select(func.count()).select_from(assets)):
+        # The filters leave nothing out, as for the top folder, and each count is quicker without.
+        snapshot, query = Snapshot(snapshot.sql), AssetQuery(Filter())
+    month = func.substr(contents.c.recorded_local, 1, 7)
+    statement = query.narrow(snapshot, month, func.count(), func.total(contents.c.duration))
+    months = snapshot.sql.execute(statement.group_by(month).order_by(month.desc())).all()
     return Facets(
         count,
-        round(seconds, 3),
-        int(speech),
-        int(text),
+        round(sum(seconds for _, _, seconds in months), 3),
+        _count_with(snapshot, query, passages, _HAS_SPEECH),
+        _count_with(snapshot, query, shown, _HAS_TEXT),
         _folders(snapshot, query, above),
         tuple(MonthCount(*row[:2]) for row in months),
         _metadata(snapshot, query),
     )
 
 
+def _count_with(
+    snapshot: Snapshot, query: AssetQuery, words: Table, has_words: ColumnElement[bool]
+) -> int:
+    if not snapshot.sql.scalar(select(exists().select_from(words))):
+        return 0
+    return count_of(snapshot, query.narrow(snapshot, assets.c.number).where(has_words))
+
+
 def _folders(
     snapshot: Snapshot, query: AssetQuery, above: Sequence[str] | None
 ) -> tuple[FolderCount, ...]:
     """An asset counts in both its proxy's folder and its master's, as in the `folder` filter."""
-    parents = set(map(_folded, [_top(snapshot)] if above is None else map(_parts, above)))
+    held = _held(snapshot, query.narrow(snapshot, *_PATHS))
+    if above is not None:
+        tops = list(map(_parts, above))
+    elif query == AssetQuery(Filter()):
+        tops = [_shared(itertools.chain(*held))]
+    else:
+        tops = [_top(snapshot)]
+    parents = set(map(_folded, tops))
     depths = {len(parent) for parent in parents}
     counts = collections.Counter[Parts]()
     inside = collections.defaultdict[Parts, list[Parts]](list)
-    for folders, count in _held(snapshot, query.narrow(snapshot, *_PATHS)).items():
+    for folders, count in held.items():
         children = {
             folder[: depth + 1]: folder
             for folder in folders
@@ -88,13 +115,11 @@ def _top(snapshot: Snapshot) -> Parts:
 
 def _held(snapshot: Snapshot, paths: Statement) -> dict[tuple[Parts, ...], int]:
     """How many assets lie directly in each folder, or pair of folders."""
-    counts = collections.Counter(
-        (
-            path and path[: max(path.rfind(_SEPARATOR), path.rfind(b"/")) + 1],
-            master and os.path.dirname(master),
+    with snapshot.sql.execute(paths) as result:
+        counts = collections.Counter(
+            (path and path.rstrip(_NOT_SEPARATORS), master and os.path.dirname(master))
+            for path, master in _tuples(result)
         )
-        for path, master in snapshot.sql.execute(paths)
-    )
     held = collections.Counter[tuple[Parts, ...]]()
     for pair, count in counts.items():
         # A master's path may be another system's, which no filter here can name.
@@ -132,13 +157,15 @@ def _shared(folders: Iterable[Parts]) -> Parts:
 
 
 def _metadata(snapshot: Snapshot, query: AssetQuery) -> tuple[MetadataCounts, ...]:
-    is_plain = func.substr(tags.c.value, 1, 1).not_in(["{", "["])
-    statement = select(tags.c.name, tags.c.value, func.count()).group_by(tags.c.name, tags.c.value)
+    # Values are JSON. Only lists and objects, which no one picks from, begin with "[" and "{".
+    is_plain = (tags.c.value < "[") | (tags.c.value >= "a") & (tags.c.value < "{")
+    statement = select(tags.c.name, tags.c.value, func.count()).where(is_plain)
     if query != AssetQuery(Filter()) or snapshot.allowed != Filter():
         statement = statement.where(tags.c.asset.in_(query.narrow(snapshot, assets.c.number)))
-    rows = snapshot.sql.execute(statement.having(is_plain).order_by(tags.c.name, tags.c.value))
-    keys = itertools.groupby(rows, operator.itemgetter(0))
-    found = (MetadataCounts(name, tuple(_commonest(values))) for name, values in keys)
+    key = tags.c.name, tags.c.value
+    with snapshot.sql.execute(statement.group_by(*key).order_by(*key)) as result:
+        by_name = itertools.groupby(_tuples(result), operator.itemgetter(0))
+        found = [MetadataCounts(name, tuple(_commonest(values))) for name, values in by_name]
     return tuple(
         heapq.nlargest(
             limits.FACET_NAMES,
@@ -146,6 +173,11 @@ def _metadata(snapshot: Snapshot, query: AssetQuery) -> tuple[MetadataCounts, ..
             key=lambda counts: sum(value.assets for value in counts.values),
         )
     )
+
+
+def _tuples(result: CursorResult[Any]) -> Iterator[Any]:
+    """The driver's own rows. For 100,000, SQLAlchemy's cost as much again as the statement."""
+    return iter(result.cursor.fetchone, None)
 
 
 def _commonest(rows: Iterable[Sequence[Any]]) -> Iterator[ValueCount]:

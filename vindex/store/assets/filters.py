@@ -1,4 +1,4 @@
-"""Which assets a search may see."""
+"""Turns a `Filter` into SQL conditions, and finds the videos that pass it."""
 
 import json
 from collections.abc import Iterable
@@ -34,15 +34,17 @@ _AMONG = select(contents.c.id).join_from(assets, contents).where(among(contents.
 
 
 def tag_values(value: Any) -> dict[str, Any]:
-    """How a metadata value is matched: a list by each of its items, and 2.0 as 2."""
+    """The tags of a metadata value, by their JSON. A list has one for each item, and 2.0 is 2."""
     items = value if isinstance(value, list | tuple) else [value]
     whole = (int(item) if isinstance(item, float) and item.is_integer() else item for item in items)
     return {json.dumps(item, sort_keys=True): item for item in whole}
 
 
 def _selected(selection: Selection) -> ColumnElement[bool]:
+    """Holds for the assets with any of the ids, and for those at or under any of the paths."""
     other, named = assets.alias(), assets.alias()
     parts = [select(other.c.number).where(among_names(other.c.asset_id, selection.ids))]
+    # Each path comes with the id that its text may also be, or "". An asset with that id wins.
     pairs = [
         (asset_id, key, urls.separator(path))
         for asset_id, path in (*(("", path) for path in selection.paths), *selection.unless_ids)
@@ -52,6 +54,7 @@ def _selected(selection: Selection) -> ColumnElement[bool]:
         rows = listed(pairs)
         asset_id, key, separator = (func.json_extract(rows.c.value, f"$[{at}]") for at in range(3))
         is_path = ~exists().where(named.c.asset_id == cast(asset_id, LargeBinary))
+        # The paths under "/a" sort from "/a/" up to "/a0", since "0" follows "/".
         itself, first, beyond = (
             cast(key.concat(end), LargeBinary)
             for end in ("", separator, func.char(func.unicode(separator) + 1))
@@ -73,7 +76,11 @@ def _tagged(condition: OneOf | Range, few: bool) -> ColumnElement[bool]:
 
 
 def apply(statement: Statement, allowed: Filter, few: bool = False) -> Statement:
-    """For a statement over assets joined to contents. `few`: it has few rows to test."""
+    """Adds the filter to a statement over assets joined to contents.
+
+    Pass `few` if the statement selects few rows anyway. Each row's tags are then looked up, in
+    place of listing every asset that has the tag.
+    """
     for condition in allowed.conditions:
         if isinstance(condition, Selection):
             statement = statement.where(_selected(condition))
@@ -87,7 +94,7 @@ def apply(statement: Statement, allowed: Filter, few: bool = False) -> Statement
 
 
 def narrow(snapshot: Snapshot, allowed: Filter, most_events: int) -> set[int] | None:
-    """The contents that a filter allows, or None if they have more events than this."""
+    """The contents that pass a filter. None if there is no filter, or they have too many events."""
     allowed &= snapshot.allowed
     if allowed == Filter():
         return None

@@ -1,6 +1,7 @@
-"""Volumes: the files of one root, mount point or linked folder, which come and go together.
+"""A volume is the files under one library root, mount point or linked folder.
 
-Two cards that were mounted at the same place are two volumes with one path.
+If they all vanish at once, their drive was unplugged, and they were not deleted. Two memory cards
+that were mounted at the same place in turn are two volumes with the same path.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,7 @@ class Volume:
     number: int
     path: str
     inode: str | None  # of the folder, when it was last seen
-    is_guess: bool  # It is only the folder of files that were named one by one.
+    is_guess: bool  # Its files were added one by one, so `path` is merely their parent folder.
 
 
 def read(snapshot: Snapshot) -> dict[int, Volume]:
@@ -28,7 +29,7 @@ def read(snapshot: Snapshot) -> dict[int, Volume]:
 
 
 def files(snapshot: Snapshot, number: int) -> Iterator[tuple[str, str | None]]:
-    """The path and stamp of each, lazily."""
+    """Yields the path and stamp of each of a volume's files."""
     statement = select(assets.c.path, assets.c.stamp).where(
         assets.c.volume == number, ~assets.c.vacated
     )
