@@ -114,15 +114,15 @@ def test_uneven_frames_are_listed_previewed_and_exported_as_they_are(library, tm
         range(first, numbered.on_screen(times, 4.998) + 1)
     )
 
-    ends = [(one, one + rng.choice([0, 1, 2, 9])) for one in rng.sample(range(50, 185), 12)]
-    spans = [(asset.asset_id, float(times[one]), float(times[last + 1])) for one, last in ends]
+    ends = [(frame, frame + rng.choice([0, 1, 2, 9])) for frame in rng.sample(range(50, 185), 12)]
+    spans = [(asset.asset_id, float(times[frame]), float(times[last + 1])) for frame, last in ends]
     clips = [numbered.read(str(clip)) for clip in library.export(spans, tmp_path / "clips")]
     assert [(clip[0][1], clip[-1][1]) for clip in clips] == ends
 
     # A timeline has no name for a frame that comes and goes between two of its own.
-    lasting = [one for one in range(50, 185) if times[one + 1] - times[one] >= 1 / 23]
+    lasting = [frame for frame in range(50, 185) if times[frame + 1] - times[frame] >= 1 / 23]
     ends = list(itertools.pairwise(lasting))
-    spans = [(asset.asset_id, float(times[one]), float(times[last + 1])) for one, last in ends]
+    spans = [(asset.asset_id, float(times[frame]), float(times[last + 1])) for frame, last in ends]
     [timeline] = library.export(spans, tmp_path / "edit.otio")
     assert list(numbered.in_timeline(times, json.loads(timeline.read_text()))) == ends
 

@@ -4,6 +4,7 @@ import tempfile
 
 import pytest
 
+from tests.indexer.reconcile.conftest import library  # noqa: F401
 from tests.support import buckets, quick
 from vindex.storage import types, web
 
@@ -73,8 +74,3 @@ def clips(tmp_path_factory):
 def quick_builds(environment):
     with quick.one_extractor():
         yield
-
-
-@pytest.fixture
-def library(library):
-    return quick.with_small_model(library)

@@ -70,6 +70,12 @@ class Server:
         self.settings = dict.fromkeys(("client_keys", "agent_path", "config"))
         self.settings |= {"password": PASSWORD, "known_hosts": str(known_hosts)}
 
+    async def close(self):
+        self.listener.close()
+        self.hang_up()
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        await asyncio.gather(*tasks, return_exceptions=True)
+
     def url(self, path):
         return f"{self.address}/{path.relative_to(self.files)}"
 
@@ -78,10 +84,11 @@ class Server:
 def running_server(folder):
     loop, server = asyncio.new_event_loop(), Server(folder)
     loop.run_until_complete(server.listen())
-    threading.Thread(target=loop.run_forever, daemon=True).start()
+    (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
     try:
         yield server
     finally:
-        server.hang_up()
-        loop.call_soon_threadsafe(server.listener.close)
+        asyncio.run_coroutine_threadsafe(server.close(), loop).result()
         loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()

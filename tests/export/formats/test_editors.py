@@ -78,9 +78,11 @@ def clip(tmp_path_factory):
 @pytest.fixture
 def export(clip, tmp_path):
     def exported(suffix, *clips, editor=None, mapping=None):
-        clips = [clip(one) if isinstance(one, str) else one for one in clips]
+        clips = [clip(given) if isinstance(given, str) else given for given in clips]
         result = write(workers, clips, tmp_path / f"cut.{suffix}", mapping or {}, editor)
-        exported.warnings = " ".join(f"{one.path}: {one.reason}" for one in result.warnings)
+        exported.warnings = " ".join(
+            f"{warning.path}: {warning.reason}" for warning in result.warnings
+        )
         text = result[0].read_text(encoding="utf-8")
         return ElementTree.fromstring(text) if suffix.endswith("xml") else text
 
@@ -98,7 +100,8 @@ def pictures(document):
 
 def motion(item):
     return {
-        one.findtext("parameterid"): float(one.findtext("value")) for one in item.iter("parameter")
+        setting.findtext("parameterid"): float(setting.findtext("value"))
+        for setting in item.iter("parameter")
     }
 
 
@@ -200,7 +203,9 @@ def test_xml_declares_the_shape_of_pixels(export, name, declared):
 
 def test_fcpxml_declares_the_shape_of_pixels(export):
     document = export("fcpxml", "wide_dv.mp4")
-    shapes = [tuple(map(one.get, ("width", "paspH", "paspV"))) for one in document.iter("format")]
+    shapes = [
+        tuple(map(shape.get, ("width", "paspH", "paspV"))) for shape in document.iter("format")
+    ]
     assert shapes == [("128", None, None), ("90", "64", "45")]
 
 
@@ -272,7 +277,7 @@ def test_fcpxml_starts_a_file_where_the_editor_does(export, name, editor, start)
 
 def test_final_cut_is_told_to_keep_each_clips_speed(export):
     items = export("fcpxml", "25.mp4", "25.mp4", "film.mp4").iter("conform-rate")
-    assert [one.attrib for one in items] == [{"scaleEnabled": "0", "srcFrameRate": "23.98"}]
+    assert [item.attrib for item in items] == [{"scaleEnabled": "0", "srcFrameRate": "23.98"}]
 
 
 def test_a_masters_timecode_replaces_all_that_its_proxy_says(export, clip):

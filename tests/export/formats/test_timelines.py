@@ -11,6 +11,7 @@ import pytest
 
 import vindex
 from tests.support.forms import QUERIES
+from tests.support.quick import with_small_model
 
 NTSC = 30000 / 1001
 # The rocket, as the label of its first frame and of the frame after its last.
@@ -24,8 +25,9 @@ ROCKETS = {
 @pytest.fixture(scope="module")
 def library(tmp_path_factory, studio):
     with vindex.Library(tmp_path_factory.mktemp("index")) as opened:
-        for name in ROCKETS:
-            opened.add(studio[name], asset_id=name)
+        with_small_model(opened).add_many(
+            {"path": studio[name], "asset_id": name} for name in ROCKETS
+        )
         yield opened
 
 
@@ -150,10 +152,9 @@ def test_a_hostile_name_stays_text_in_every_format(library, shots, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["xml", "otio"])
-def test_a_security_cameras_rate_does_not_drift(studio, tmp_path, suffix):
+def test_a_security_cameras_rate_does_not_drift(library, studio, tmp_path, suffix):
     path = studio.ffmpeg("-i film.y4m -r 7.5 -preset ultrafast", tmp_path / "slow.mp4")
-    with vindex.Library(tmp_path / "index") as library:
-        [timeline] = library.export([(library.add(path).asset_id, 10, 12)], f"{path}.{suffix}")
+    [timeline] = library.export([(library.add(path).asset_id, 10, 12)], f"{path}.{suffix}")
     [clip] = video_clips(timeline)
     assert clip.source_range.start_time.to_seconds() == pytest.approx(10, abs=0.07)
 

@@ -129,15 +129,15 @@ class Drives(RuleBasedStateMachine):
         if not has_twins:
             self.assert_found_again(name)
 
-    @rule(one=picks, other=picks)
-    def swap_names(self, one, other):
-        one, other = self.some_file(one), self.some_file(other)
-        if one and one.read_bytes() != other.read_bytes():
-            first, second = (self.assets[self.at(path)] for path in (one, other))
-            between = one.rename(one.with_suffix(".between"))
-            other.rename(one)
+    @rule(pick=picks, other_pick=picks)
+    def swap_names(self, pick, other_pick):
+        file, other = self.some_file(pick), self.some_file(other_pick)
+        if file and file.read_bytes() != other.read_bytes():
+            first, second = (self.assets[self.at(path)] for path in (file, other))
+            between = file.rename(file.with_suffix(".between"))
+            other.rename(file)
             between.rename(other)
-            first.path, second.path = other, one
+            first.path, second.path = other, file
             self.build()
 
     @rule(pick=picks, order=orders)

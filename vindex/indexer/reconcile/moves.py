@@ -1,7 +1,11 @@
-"""Pairs the assets that have lost their files with the files that have their bytes.
+"""Finds out which files were moved. Nothing here touches the disk.
 
-Bytes say which video a file is. Paths, times and inodes only break ties. Nothing here touches the
-disk.
+An asset is *lost* if its file is no longer at its path, as it was. A *target* is a file to which a
+lost asset might have moved. The two can be paired only if they have the same bytes: if `a.mov` has
+vanished and a new `b.mov` has its bytes, the asset moves to `b.mov`, with its id and metadata.
+
+Paths, times and inodes matter only where there are identical copies. An asset is *described* if a
+user gave it an id, metadata, a master or a timecode, so a wrong guess about it would do harm.
 """
 
 import os
@@ -18,7 +22,9 @@ from vindex.system import stamps
 from vindex.system.disk import File
 
 _Key = Callable[[AssetLocation | File], Hashable]
-# From the surest down. Each settles a tie only where it singles out one asset and one file.
+# Ways to tell identical copies apart, the surest first. Say that `news/x.mov` and `sport/x.mov`
+# are identical, and both are renamed. Each keeps its inode, so the first key pairs them correctly.
+# A key is used only where exactly one asset and one file share its value.
 _TIE_BREAKERS: tuple[_Key, ...] = (
     lambda place: (place.inode, stamps.size_and_date(place.stamp)),
     lambda place: place.stamp,
@@ -33,9 +39,12 @@ class Target:
 
     file: File
     video: int | None
-    occupant: AssetLocation | None  # the asset that has its path
-    is_copy: bool  # The occupant has these very bytes. Otherwise the build has just found them.
-    is_back: bool = False  # a copy that was offline until this build
+    occupant: AssetLocation | None  # the asset that the index has at the file's path
+    # True for a file that is already indexed, as `occupant`. If you copy `a.mov` to `b.mov`, build,
+    # and later delete `a.mov`, that is a slow move: `b.mov` gets the id and metadata of `a.mov`.
+    # False for a file that is new, or has new bytes.
+    is_copy: bool
+    is_back: bool = False  # It is such a copy, and was offline until this build.
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ def match(
     targets: Sequence[Target],
     missing: Set[AssetLocation],
 ) -> Matching:
-    """`missing` are the assets whose own roots were scanned for them."""
+    """`missing` are the lost assets that lie under this build's roots, so were looked for."""
     matcher = _Matcher(statuses, targets, missing)
     for tie_breaker in _TIE_BREAKERS:
         matcher.pair_by(tie_breaker)
@@ -58,7 +67,12 @@ def match(
 
 
 def is_same_file(asset: AssetLocation, file: File) -> bool:
-    """Not a copy: a rename keeps the inode, and a drive that is mounted anew keeps change times."""
+    """Whether this is the asset's very file under another name, and not a copy of it.
+
+    A rename keeps the inode. A drive that is mounted anew may have new inodes, but keeps each
+    file's change time, which no copy has. A card that records no change time repeats the
+    modification time in its place, and then the stamp proves nothing.
+    """
     _, modified, changed = file.stamp.split()
     return (asset.stamp == file.stamp and modified != changed) or (
         asset.inode == file.inode and has_same_date(asset, file)
@@ -73,6 +87,7 @@ def is_older(file: File, asset: AssetLocation) -> bool:
 
 
 def _shared_words(asset: AssetLocation, file: File) -> int:
+    """How alike two paths are: `news/x.mov` and `old news/x.mov` share 3 words."""
     own, other = (set(re.findall(r"[^\W_]+", place.path)) for place in (asset, file))
     return len(own & other)
 
@@ -86,12 +101,12 @@ class _Matcher:
     ) -> None:
         self._statuses, self._targets, self._missing = statuses, targets, missing
         self._lost = list[AssetLocation]()
-        self._living = defaultdict[int | None, list[AssetLocation]](list)  # by their videos
+        self._in_place = defaultdict[int | None, list[AssetLocation]](list)  # by their videos
         for asset in sorted(statuses, key=lambda asset: (asset.file_seen, asset.path)):
             is_there = statuses[asset] is FileStatus.THERE
-            (self._living[asset.video] if is_there else self._lost).append(asset)
-        self._taken: set[str] = set()
-        self._tied: dict[str, AssetLocation] = {}
+            (self._in_place[asset.video] if is_there else self._lost).append(asset)
+        self._taken: set[str] = set()  # the paths of targets that are no longer available
+        self._tied: dict[str, AssetLocation] = {}  # for a file that several assets fit, one of them
         self.moves: dict[AssetLocation, Target] = {}
 
     def pair_by(self, tie_breaker: _Key) -> None:
@@ -100,7 +115,11 @@ class _Matcher:
                 self._move(lost[0], targets[0])
 
     def pair_the_rest(self) -> None:
-        """New files before listed copies, assets lost just now first, then by similar paths."""
+        """Pairs what no tie-breaker settled, the likeliest pairs first.
+
+        A new file is likelier than a copy that is already indexed. Next, an asset that was lost
+        in this build is likelier than one lost earlier. Last, more similar paths are likelier.
+        """
         for lost, targets in self._groups(lambda _: None):
             ranked = defaultdict[tuple[bool, bool, int], list[tuple[AssetLocation, Target]]](list)
             for asset in lost:
@@ -163,6 +182,7 @@ class _Matcher:
         return [group for group in groups.values() if group[1]]
 
     def _pair_equals(self, pairs: list[tuple[AssetLocation, Target]]) -> None:
+        """Pairs that are equally likely are made in their order, unless a guess could do harm."""
         rivals = defaultdict[str, list[AssetLocation]](list)
         for asset, target in pairs:
             if asset not in self.moves:
@@ -184,50 +204,70 @@ class _Matcher:
     def _may_take(self, asset: AssetLocation, target: Target) -> bool:
         return (
             self._may_have_left_for(asset, target)
-            and not self._has_its_own_life(target, asset)
-            and self._is_given_up(target, asset)
+            and not self._is_unrelated_copy(target, asset)
+            and self._occupant_gives_way(target, asset)
         )
 
     def _may_have_left_for(self, asset: AssetLocation, target: Target) -> bool:
-        """A copy never takes the id of an original that may still exist."""
+        """Whether what became of the asset's own file allows a move to the target.
+
+        A copy never takes the id of an original that may still exist. So if the original's drive
+        is unplugged, a backup that turns up elsewhere becomes a new asset.
+        """
         status, file = self._statuses[asset], target.file
         if not (asset.video or has_same_date(asset, file)):
-            # Only camera raw is sure not to be some new video that merely has the same size.
+            # The asset's file never decoded, so there is no hash, and the dates differ. An equal
+            # size is then enough only for camera raw of the same name, such as `A001.braw`.
             is_raw = formats.extension(file.path) in formats.CAMERA_RAW
             if not is_raw or os.path.basename(asset.path) != os.path.basename(file.path):
                 return False
         if status is FileStatus.DELETED:
-            # Until its own root is scanned, it may yet be found there under another name.
+            # A build of `/backup` alone must not give a lost `/work/a.mov` to an indexed copy: a
+            # build of `/work` may yet find it renamed. If an earlier build has found it gone, it
+            # may go to a copy whose drive has just come back.
             return not target.is_copy or asset in self._missing or (asset.gone and target.is_back)
-        # An editing tool keeps the old file by adding to its name: x.mp4_original, x.mp4.bak.
+        # From here on, the asset's file was overwritten or is out of reach. The old bytes that an
+        # editing tool leaves in `x.mp4_original` or `x.mp4.bak` are a backup, and not a move.
         if target.is_copy or file.path.startswith(asset.path):
             return False
+        # For example, `a.mov` and `b.mov` have swapped names.
         is_shuffled = status in IN_PLACE and target.occupant is not None
         return is_same_file(asset, file) or is_shuffled or status is FileStatus.REPLACED
 
-    def _has_its_own_life(self, target: Target, asset: AssetLocation) -> bool:
-        """Whether the file is older than the asset's, or more likely a copy of another asset's."""
+    def _is_unrelated_copy(self, target: Target, asset: AssetLocation) -> bool:
+        """Whether the file has the asset's bytes, but cannot have come from the asset's file.
+
+        Say that `news/x.mov` and `sport/x.mov` are identical, and `news/x.mov` is deleted. If
+        `sport/x.mov` was there first, it stays its own asset. So does a later `sport/x 2.mov`,
+        whose path suggests that it was copied from `sport/x.mov`.
+        """
         file, copy = target.file, target.occupant if target.is_copy else None
         if not copy and (is_same_file(asset, file) or file.path == asset.path):
             return False
-        # An older asset stays itself, even if it has since been moved or overwritten.
+        # A copy counts as older by when its asset was made, even if its file has changed since.
         if is_older(file, asset) or (copy and min(copy.arrived, copy.file_seen) <= asset.file_seen):
             return True
-        if not copy and not asset.gone:  # One file vanished just as the other appeared.
+        if not copy and not asset.gone:  # One file vanished as the other appeared: a move.
             return False
         closeness = _shared_words(asset, file)
         return any(
             _shared_words(source, file) > closeness
-            for source in self._living[asset.video]
+            for source in self._in_place[asset.video]
             if not copy or source.arrived < copy.arrived
         )
 
-    def _is_given_up(self, target: Target, asset: AssetLocation) -> bool:
-        """Whether the asset that has the file's path lets this one have it."""
+    def _occupant_gives_way(self, target: Target, asset: AssetLocation) -> bool:
+        """Whether the asset that the index has at the target's path can give that path up.
+
+        A described asset keeps its path against a plain one. If `draft.mp4` is saved over a
+        described `final.mp4`, that is an edit of `final.mp4`, and not a move of `draft.mp4`.
+        """
         occupant = target.occupant
         if occupant is None:
             return True
-        if target.is_copy:  # An id that is in use does not end for one that is only remembered.
+        if target.is_copy:
+            # The copy's own id would end. That is not done for an asset that an earlier build
+            # removed and that is only remembered, which has no number.
             return not occupant.described and asset.number is not None
         has_left = occupant in self.moves or self._statuses[occupant] not in IN_PLACE
         return has_left or asset.described or not occupant.described

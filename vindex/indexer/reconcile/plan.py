@@ -1,4 +1,11 @@
-"""From what is known and what was seen, to what must be done. It touches no disk and no index."""
+"""Compares what the index knows with what was seen on the disk, and lists the actions to take.
+
+It touches no disk and no index. If `a.mov` was renamed `b.mov`, `c.mov` was deleted and `d.mov` is
+new, the plan is: Forget `c.mov`, Move `a.mov` to `b.mov`, and Add `d.mov`.
+
+An *occupant* is the asset that the index has at a file's path. A *taker* is an asset that is moving
+to that path. `moves` explains *described*.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +22,11 @@ from vindex.system.disk import File
 
 @dataclass(frozen=True)
 class Vacate:
-    """The asset goes offline and gives up its path. A `Move` may then give it another."""
+    """The asset goes offline and gives up its path, but keeps its id and metadata.
+
+    For example, a described file was deleted, or another card with the same file names is in the
+    reader. If `is_moving`, a `Move` follows, and this only frees the path for another asset.
+    """
 
     asset: AssetLocation
     is_gone: bool  # Its file no longer exists, as opposed to being on a drive that is away.
@@ -32,15 +43,19 @@ class Offline:
 
 @dataclass(frozen=True)
 class Forget:
+    """The asset is removed: its file was deleted, or is a proxy whose master has arrived."""
+
     asset: AssetLocation
     remember: bool = True  # For a time, it gets its id back if its bytes return.
 
 
 @dataclass(frozen=True)
 class Move:
+    """The asset's bytes are now in this file."""
+
     asset: AssetLocation
     file: File
-    replaces: AssetLocation | None = None  # an asset at that path, whose id ends
+    replaces: AssetLocation | None = None  # the asset at the new path, which is removed
 
     @property
     def is_rename(self) -> bool:
@@ -57,7 +72,7 @@ class Reconnect:
 
 @dataclass(frozen=True)
 class Update:
-    """The asset at this path has whatever the file holds now."""
+    """The file has changed. Its asset keeps its id, and gets whatever the file holds now."""
 
     asset: AssetLocation
     file: File
@@ -66,9 +81,13 @@ class Update:
 
 @dataclass(frozen=True)
 class Add:
+    """A new file becomes a new asset."""
+
     file: File
     video: int | None
-    existed_at: float | None = None  # if it is older than an asset with the same bytes
+    # The file's change time, if it is older than an asset with the same bytes. It is stored so that
+    # no later build takes this file for a copy of that asset.
+    existed_at: float | None = None
 
 
 @dataclass(frozen=True)
@@ -140,6 +159,7 @@ class _Planner:
         return Plan(sorted(actions, key=lambda action: _ORDER.index(type(action))), self._warnings)
 
     def _targets(self) -> Iterator[Target]:
+        """The files that are new or have new bytes, and then the indexed ones that are in place."""
         for path, sighting in self._seen.sightings.items():
             occupant = self._occupants.get(path)
             if not occupant or rewritten(occupant, self._seen):
@@ -151,13 +171,14 @@ class _Planner:
                 yield Target(file, occupant.video, occupant, True, is_back=occupant.offline)
 
     def _is_blank(self, asset: AssetLocation) -> bool:
-        """It never was a video, as a half-written file is, so it has no identity to protect."""
+        """Whether nothing is lost if the asset's id ends, as for a half-written file."""
         return not (asset.video or asset.described or asset in self._moves)
 
     def _for_file(self, sighting: Sighting) -> Iterator[Action]:
+        """The actions for a file that is new, has changed or is back, apart from a move to it."""
         file, video = sighting.file, sighting.video
         occupant, taker = self._occupants.get(file.path), self._takers.get(file.path)
-        if occupant and not rewritten(occupant, self._seen):
+        if occupant and not rewritten(occupant, self._seen):  # It has the bytes that it had.
             if not taker and self._is_unwanted_proxy(occupant, file):
                 yield Forget(occupant, remember=False)
             elif file.stamp == occupant.stamp:
@@ -175,6 +196,7 @@ class _Planner:
                 self._warn_of_edit(occupant, sighting)
                 yield Update(occupant, file, video)
                 return
+            # The file is not the occupant's, so the occupant must leave the path.
             is_gone = status is not FileStatus.UNPLUGGED
             if is_gone and not is_moving and not occupant.described:
                 yield Forget(occupant)
@@ -187,13 +209,14 @@ class _Planner:
                     "that id"
                 )
                 self._warnings.append(Problem(file.path, reason))
-        if taker and not video:  # Nothing but its size said that it is the same, so it is read.
+        if taker and not video:  # The move was inferred without a hash, so decode it to be sure.
             yield Update(taker, file, None)
         elif not taker and not file.is_proxy:
             is_old = video and any(is_older(file, twin) for twin in self._holders.get(video, ()))
             yield Add(file, video, stamps.changed_at(file.stamp) if is_old else None)
 
     def _for_missing(self, asset: AssetLocation) -> Iterator[Action]:
+        """The action for an asset that the scan did not find, and that has not moved."""
         status = self._statuses[asset]
         found = None if asset.vacated else self._seen.found[asset.path]
         if isinstance(found, OSError):
@@ -208,15 +231,22 @@ class _Planner:
             yield Vacate(asset, is_gone=True) if asset.described else Forget(asset)
 
     def _is_unwanted_proxy(self, asset: AssetLocation, file: File) -> bool:
-        """It was indexed before its master arrived. One that a user has singled out stays."""
+        """Whether it is a proxy that was indexed only because its master was not there yet.
+
+        A proxy stays if a user described it, put it in a collection, or built its own folder.
+        """
         is_own_root = asset.volume and self._seen.volumes[asset.volume].path != file.anchor
         return file.is_proxy and not (asset.described or asset.collected or is_own_root)
 
     def _warn_of_edit(self, asset: AssetLocation, sighting: Sighting) -> None:
-        """Only a small edit of one plain file goes without saying."""
-        is_alone = asset.volume and self._seen.volumes[asset.volume].has_witness
+        """Warns that a changed file keeps its id, since it might be another video.
+
+        No warning is needed where the footage is the same, as after tagging, the asset is not
+        described, and another file of its volume is unchanged, which rules out a swapped card.
+        """
+        is_same_volume = asset.volume and self._seen.volumes[asset.volume].has_witness
         is_same = sighting.is_same_footage
-        if is_same is None or (is_same and is_alone and not asset.described):
+        if is_same is None or (is_same and is_same_volume and not asset.described):
             return
         what = "has changed" if is_same else "holds other footage than before"
         kept = " and what was entered for it" if asset.described else ""

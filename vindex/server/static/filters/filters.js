@@ -47,12 +47,15 @@ export const toggled = (parameters, name, value) => {
   return changed(parameters, { [name]: values.includes(value) ? values.filter((other) => other !== value) : [...values, value] });
 };
 
+// One part of a path. The first part of a URL is its bucket or host, such as "s3://archive".
+const PART = /^\w{2,}:\/\/[^/]+|[^\\/]+/g;
+
 // "/a/b" gives "/a" and "/a/b".
-export const leadingTo = (path) => [...path.matchAll(/[^\\/]+/g)].map((part) => path.slice(0, part.index + part[0].length));
+export const leadingTo = (path) => [...path.matchAll(PART)].map((part) => path.slice(0, part.index + part[0].length));
 
 // Gives each folder its `path` as the URL spells it, and a `label`: the part below `parent`, or below what all the folders share.
 export function labelled(folders, parent) {
-  const parts = (path) => path.split(/[\\/]/).filter(Boolean);
+  const parts = (path) => path.match(PART) ?? [];
   const all = folders.map(({ path }) => parts(path));
   const shared = parent ? parts(parent).length : all[0]?.findIndex((part, at) => all.some((other) => other[at] !== part));
   return folders.map((folder, at) => ({ ...folder, path: spelled(folder.path), label: all[at].slice(shared).join("/") || folder.path }));

@@ -1,0 +1,1 @@
+from tests.indexer.reconcile.conftest import library  # noqa: F401
