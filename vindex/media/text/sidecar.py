@@ -30,15 +30,19 @@ _TIMELINE_STARTS = (3600, 36000)  # Editors begin a timeline at 01:00:00:00 or 1
 
 def read_file(path: str, video: VideoInfo) -> Iterator[tuple[Cue, ...]]:
     """Worker task. Yields the cues of each track in a file. A log of readings has no cues."""
+    frame_rate = video.frame_rate or Fraction(25)
+    # Neither the bytes nor the text get a name, so that each is freed once it has been used.
+    parsed = parse(_text_of(_bytes_of(path)), formats.extension(path), frame_rate)
+    for cues in parsed.tracks:
+        yield _placed(cues, video, parsed.pace)
+
+
+def _bytes_of(path: str) -> bytes:
     with disk.open_bytes(path) as file:
         if file.seek(0, io.SEEK_END) > limits.SUBTITLE_FILE_BYTES:
             raise UnreadableError(f"it is over the limit of {limits.SUBTITLE_FILE_BYTES >> 20} MB")
         file.seek(0)
-        data = file.read()
-    frame_rate = video.frame_rate or Fraction(25)
-    parsed = parse(_text_of(data), formats.extension(path), frame_rate)
-    for cues in parsed.tracks:
-        yield _placed(cues, video, parsed.pace)
+        return file.read()
 
 
 def _text_of(data: bytes) -> str:
@@ -49,13 +53,17 @@ def _text_of(data: bytes) -> str:
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if guess is None:
         raise UnreadableError("it is not text")
-    # Each line is mended alone, but lines are joined a megabyte at a time, to bound the memory.
+    # One emoji makes every character of a string take four bytes. So the text is tidied a megabyte
+    # at a time, and is never copied whole.
     stream = io.TextIOWrapper(io.BytesIO(data), guess, "replace")
-    blocks = iter(lambda: stream.readlines(1 << 20), [])
-    text = "".join("".join(map(_mended, lines)) for lines in blocks)
+    batches = iter(lambda: stream.readlines(1 << 20), [])
+    blocks = ["".join(map(_mended, lines)).replace("\ufeff", "") for lines in batches] or [""]
+    blocks[0] = blocks[0].lstrip()
+    blocks[-1] = blocks[-1].rstrip()
+    text = "".join(blocks)
     if not guess.lower().startswith("utf"):
         _refuse_garbled(data, text)
-    return text.replace("\ufeff", "").strip()
+    return text
 
 
 def _mended(line: str) -> str:

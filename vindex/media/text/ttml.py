@@ -3,12 +3,13 @@
 pysubs2 reads only the `begin` and `end` of a paragraph, and no times in frames or ticks.
 """
 
-import io
+import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -18,10 +19,12 @@ from vindex.media.types import Cue
 NAMESPACE = re.compile(r"http://www\.w3\.org/(ns/ttml|2006/\d\d/ttaf1)")
 _OFFSET_TIME = re.compile(r"(\d+(?:\.\d+)?)(h|m|s|ms|f|t|)")
 _CLOCK_TIME = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)(?:[:;](\d+)(?:\.\d+)?)?")
-_CONTAINERS = {"body", "div", "p", "span"}
+_DIVISIONS = {"body", "div"}
+_CHARACTERS_AT_ONCE = 1 << 16
 _RUBY_ANNOTATIONS = {"text", "textContainer", "delimiter"}  # They spell out how a word sounds.
 
 Interval = tuple[float, float]
+Events = Iterator[tuple[str, Element]]
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,25 @@ class Document:
 
 
 def parse(text: str) -> Document:
+    events = _events(text)
     try:
-        root = ElementTree.parse(io.StringIO(text)).getroot()
+        _, root = next(events)
+        clock = _Clock(_attributes(root))
+        cues = list(_cues_within(clock, events, root, (0, math.inf)))
+        next(events, None)  # Anything after the root is an error.
     except ElementTree.ParseError as error:
         raise UnreadableError(f"it is not well-formed XML ({error})") from None
-    clock, cues = _Clock(_attributes(root)), list[Cue]()
-    for body in root.iterfind("{*}body"):
-        cues += _cues(clock, body, clock.interval(body, 0, (0, math.inf)))
     return Document(_closed(cues), clock.pace)
+
+
+def _events(text: str) -> Events:
+    """The start and the end of each element. A whole tree would take ten times the text's size."""
+    parser: Any = ElementTree.XMLPullParser(["start", "end"])
+    for offset in range(0, len(text), _CHARACTERS_AT_ONCE):
+        parser.feed(text[offset : offset + _CHARACTERS_AT_ONCE])
+        yield from parser.read_events()
+    parser.close()
+    yield from parser.read_events()
 
 
 class _Clock:
@@ -84,12 +98,28 @@ class _Clock:
         raise UnreadableError(f"{time!r} is not a time")
 
 
+def _cues_within(
+    clock: _Clock, events: Events, division: Element, interval: Interval
+) -> Iterator[Cue]:
+    """Reads on to the end of an element that has just started, and drops each child once read."""
+    origin = interval[0]
+    for _, child in itertools.takewhile(lambda event: event[0] == "start", events):
+        name, cues = _name(child.tag), list[Cue]()
+        if name not in _DIVISIONS:
+            next(event for event in events if event[1] is child)  # Its contents are now parsed.
+        if name == "p" or name in _DIVISIONS:
+            own = clock.interval(child, origin, interval)
+            if name == "p":
+                cues += _cues(clock, child, own)
+            else:
+                cues += _cues_within(clock, events, child, own)
+            origin = _next_origin(division, origin, child, own, cues)
+        division.remove(child)
+        yield from cues
+
+
 def _cues(clock: _Clock, element: Element, interval: Interval) -> Iterator[Cue]:
-    """A cue for each paragraph, or for each part of one that has times of its own."""
-    if _name(element.tag) != "p":
-        for child, own in _timed_children(clock, element, interval):
-            yield from _cues(clock, child, own)
-        return
+    """A cue for a paragraph, or for each part of it that has times of its own."""
     runs: list[Cue] = []
     for piece in _pieces(clock, element, interval):
         if runs and (runs[-1].start, runs[-1].end) == (piece.start, piece.end):
@@ -103,7 +133,7 @@ def _cues(clock: _Clock, element: Element, interval: Interval) -> Iterator[Cue]:
 
 def _pieces(clock: _Clock, element: Element, interval: Interval) -> Iterator[Cue]:
     """The text inside a paragraph or a span, in order. Only a `br` breaks a line."""
-    timed = dict(_timed_children(clock, element, interval))
+    timed = dict(_timed_spans(clock, element, interval))
     yield Cue(*interval, (element.text or "").replace("\n", " "))
     for child in element:
         if _name(child.tag) == "br":
@@ -113,18 +143,25 @@ def _pieces(clock: _Clock, element: Element, interval: Interval) -> Iterator[Cue
         yield Cue(*interval, (child.tail or "").replace("\n", " "))
 
 
-def _timed_children(
+def _timed_spans(
     clock: _Clock, element: Element, interval: Interval
 ) -> Iterator[tuple[Element, Interval]]:
-    """Children are timed from their parent's start or, in a sequence, from the one before."""
     origin = interval[0]
     for child in element:
-        if _name(child.tag) in _CONTAINERS:
+        if _name(child.tag) == "span":
             yield child, (own := clock.interval(child, origin, interval))
-            if element.get("timeContainer") == "seq":
-                is_open = not (child.get("end") or child.get("dur"))
-                ends = (cue.end for cue in _cues(clock, child, own)) if is_open else [own[1]]
-                origin = max(ends, default=own[0])
+            origin = _next_origin(element, origin, child, own, _cues(clock, child, own))
+
+
+def _next_origin(
+    parent: Element, origin: float, child: Element, own: Interval, cues: Iterable[Cue]
+) -> float:
+    """Children are timed from their parent's start or, in a sequence, from the end of the last."""
+    if parent.get("timeContainer") != "seq":
+        return origin
+    if child.get("end") or child.get("dur"):
+        return own[1]
+    return max((cue.end for cue in cues), default=own[0])
 
 
 def _closed(cues: list[Cue]) -> list[Cue]:

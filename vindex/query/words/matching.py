@@ -62,7 +62,7 @@ class Words:
         """All that `asked` gives, or None if over `most` passages or lines hold the words."""
         if (said, shown) not in self._everywhere:
             source = _main_source(said, shown).source
-            if source.index.is_common(self._snapshot, source.lookups()[-1], most):
+            if source.index.is_common(self._snapshot, source.lookups[-1], most):
                 return None
             self._everywhere[said, shown] = hits = list(self.asked(said, shown))
             by_video = defaultdict[tuple[str | None, str | None, int | None], list[Hit]](list)
@@ -126,7 +126,7 @@ class Words:
         hits = (hit for hit in stream if isinstance(hit, Hit))
         if said is None or shown is None:
             return hits
-        scores.shown(shown)  # An unusable phrase is refused even if nothing is said.
+        _main_source(None, shown)  # An unusable phrase is refused even if nothing is said.
         return (
             hit
             for hit in hits
@@ -172,7 +172,7 @@ class Words:
     ) -> Iterator[Iterator[tuple[Any, Place]]]:
         """Each row is read once. Its places of a worse rank are kept until that rank's turn."""
         keys = None if contents is None else source.index.keys(self._snapshot, contents)
-        lookups, read = source.lookups()[:ranks], set[int]()
+        lookups, read = source.lookups[:ranks], set[int]()
         waiting = defaultdict[int, list[tuple[Any, Place]]](list)
         pages = functools.partial(source.index.pages, self._snapshot, keys=keys)
         widest = functools.cache(lambda: next(pages(lookups[-1])))
@@ -211,6 +211,7 @@ class Words:
         return holders if holders and row.asset in (None, holders[0].number) else []
 
 
+@functools.lru_cache(maxsize=16)  # A search with a sentence asks about hundreds of videos in turn.
 def _main_source(said: str | None, shown: str | None) -> Scored:
     return scores.shown(shown or "") if said is None else scores.said(said)
 

@@ -38,6 +38,7 @@ class Text(Source):
     min_height: float = 0.0  # as a share of the picture's
     matched: Matched = "text"
 
+    @functools.cached_property
     def lookups(self) -> list[Lookup]:
         words = self.phrase.terms
         exact = _all(f'" {ocr.letters([word])} "' for word in _longest(self._keywords))
@@ -80,7 +81,8 @@ class Text(Source):
         def further(edge: float, step: int) -> float:
             while True:
                 near = ocr.ending(snapshot, row.content, edge, edge + step * _BRIEF_SECONDS)
-                cues = (found.cues[0] for other in near for found in self.places(other))
+                others = (other for other in near if other != row and self.may_hold(other))
+                cues = (found.cues[0] for other in others for found in self.places(other))
                 ends = [
                     cue.end if step > 0 else cue.start
                     for cue in cues

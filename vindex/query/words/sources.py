@@ -4,6 +4,7 @@ A source gives the full-text look-ups that find its rows, and ranks the matches 
 """
 
 import bisect
+import functools
 import itertools
 import math
 import re
@@ -42,6 +43,7 @@ class Source(Protocol):
     @property
     def index(self) -> FullText[Any]: ...
 
+    @property
     def lookups(self) -> list[Lookup]:
         """A look-up for each rank, which finds the rows of that rank and of all better ones."""
 
@@ -64,6 +66,7 @@ class Speech(Source):
     matched: Matched = "speech"
     index: FullText[speech.Passage] = speech.INDEX
 
+    @functools.cached_property
     def lookups(self) -> list[Lookup]:
         return [self.phrase.lookup(rank) for rank in range(self.phrase.last_rank + 1)]
 
@@ -104,6 +107,7 @@ class Names(Source):
             text = text.rpartition(".")[0]
         return cls(Phrase.parse(re.sub(r"[-_/\\.]", " ", text), name_terms))
 
+    @functools.cached_property
     def lookups(self) -> list[Lookup]:
         ranks = sorted({EXACT, self.phrase.last_rank})
         return [names.whole(self.phrase.terms), *map(self.phrase.lookup, ranks)]
