@@ -65,6 +65,14 @@ def test_a_queries_line_takes_every_condition(run, tmp_path):
     assert (len(found[2]), found[3]) == (1, ["take.mp4"])
 
 
+def test_a_null_key_is_absent_and_three_texts_are_not_a_moment(run, tmp_path):
+    line = {"query": "a cat", "distinct": None, "then": None, "without": ["snow", "2023", "2024"]}
+    (tmp_path / "lines").write_text(json.dumps(line))
+    done = run("search", "--queries", tmp_path / "lines", "--then", "coffee", "--json")
+    read = [part["text"] for part in json.loads(done.stdout)["read_as"]]
+    assert read[:5] == ["a cat", "snow", "2023", "2024", "coffee"]
+
+
 def test_a_file_name_names_an_asset_only_if_it_is_unique(run, index):
     assert "pets.mp4" in run("search", "coffee", "--within", "pets.mp4").stdout
     assert "2 files are called" in run("search", "coffee", "--within", "take.mp4", status=1).stderr

@@ -237,7 +237,7 @@ def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
             raise VindexError(f"{place}: {error}") from None
         if not any(isinstance(row.get(key), str | list | dict) for key in _SUBJECTS):
             raise VindexError(f'{place}: expected {{"query": "what to look for"}}.')
-        rows.append((place, row))
+        rows.append((place, {key: value for key, value in row.items() if value is not None}))
     return rows
 
 

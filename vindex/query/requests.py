@@ -95,11 +95,14 @@ def _described(condition: Condition) -> tuple[Any, str | None]:
 
 
 def _listed(value: object) -> list[Any]:
-    """A list or a tuple holds several values, unless it is one (asset, start, end)."""
+    """A list or a tuple holds several values, unless it is one (asset, start, end).
+
+    There, a time is a number or text with a colon. So ["logo", "2023", "2024"] is three texts.
+    """
     if not isinstance(value, list | tuple):
         return [] if value is None else [value]
     is_span = len(value) == 3 and (
-        isinstance(value[1], Real) or all(map(arguments.is_clock_time, value[1:]))
+        isinstance(value[1], Real) or (arguments.is_clock_time(value[1]) and ":" in value[1])
     )
     return [value] if is_span else list(value)
 
