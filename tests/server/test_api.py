@@ -9,7 +9,7 @@ import av
 import pytest
 from PIL import Image
 
-from tests.support import archive, programs, shelves
+from tests.support import archive, programs, quick, shelves
 from tests.support.programs import wait_for
 from vindex import VindexError
 from vindex.server.config import Config
@@ -152,9 +152,10 @@ def test_jobs_index_only_under_the_roots_and_assets_can_be_changed(serve, root, 
 
 @pytest.mark.parametrize("stop", ["terminate", "kill"])
 def test_a_job_survives_a_restart_and_a_cancelled_one_stays_cancelled(
-    serve, studio, shots, tmp_path, stop
+    serve, library, studio, shots, tmp_path, stop
 ):
     root = archive.make(tmp_path / "archive", studio, shots)
+    quick.with_small_model(library)
     with serve(tmp_path / "index", "--root", root) as client:
         cancelled = client.post("/api/jobs", json={"path": str(root)}).json()
         job_reaches(client, cancelled, lambda now: now["progress"])
@@ -188,7 +189,6 @@ def test_a_token_guards_everything_but_health_and_the_page(serve, site):
 
 
 def test_another_address_is_refused_without_a_token():
-
     with pytest.raises(VindexError, match="needs a token"):
         Config(host="0.0.0.0")
 

@@ -53,9 +53,9 @@ def wait_for(condition, seconds=60):
     return result
 
 
-def has_worker(pid):
+def workers(pid):
     children = psutil.Process(pid).children(recursive=True)
-    return any("vindex.system.workers" in child.cmdline() for child in children)
+    return [child for child in children if "vindex.system.workers" in child.cmdline()]
 
 
 def in_own_mounts(script, *arguments):

@@ -102,13 +102,7 @@ def test_a_long_video_resumes_where_it_stopped(library, archive, undisturbed):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_build_leaves_no_worker_even_a_stuck_one(library, studio, number):
     with building(studio["one_keyframe.mp4"], library.folder) as build:
-        [worker, *_] = wait_for(
-            lambda: [
-                child
-                for child in workers_of(build.pid)
-                if "vindex.system.workers" in child.cmdline()
-            ]
-        )
+        [worker, *_] = wait_for(lambda: programs.workers(build.pid))
         if number == signal.SIGINT:
             worker.suspend()  # The build can now end only by being stopped.
         build.send_signal(number)
@@ -185,13 +179,7 @@ def test_searches_during_a_build_see_whole_videos_and_a_second_writer_is_told(
     library.build(archive / "galaxies.mp4")
     [whole_hit, *_] = undisturbed[2][0]
     with building(archive, library.folder) as build:
-        wait_for(
-            lambda: [
-                child
-                for child in workers_of(build.pid)
-                if "vindex.system.workers" in child.cmdline()
-            ]
-        )
+        wait_for(lambda: programs.workers(build.pid))
         build.send_signal(signal.SIGSTOP)
         assert library.search("galaxies in deep space")
         assert (

@@ -84,7 +84,7 @@ def test_it_resumes_after_being_cancelled_or_killed(library, archive, undisturbe
         library.upgrade(cancel=cancel, progress=lambda now: now.seconds_done > 90 and cancel.set())
     assert any("to go" in line for line in library.status().attention)
     with subprocess.Popen([*VINDEX, "upgrade", "--index", library.folder]) as running:
-        wait_for(lambda: programs.has_worker(running.pid))
+        wait_for(lambda: programs.workers(running.pid))
         running.send_signal(signal.SIGSTOP)
         with pytest.raises(vindex.BusyError, match="upgraded already"):
             library.upgrade()

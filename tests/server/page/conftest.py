@@ -18,7 +18,7 @@ OWN = re.compile(r"(blob:)?http://127\.0\.0\.1:|data:")
 BRISK_POLLING = """{
     const wait = setTimeout;
     window.setTimeout = (work, delay, ...rest) =>
-        wait(work, new Error().stack.split("\\n")[2].includes("/poll.js") ? delay / 10 : delay, ...rest);
+        wait(work, new Error().stack.split("\\n")[2].includes("/poll.js") ? delay / 4 : delay, ...rest);
 }"""  # noqa: E501
 expect.set_options(timeout=20_000)
 
