@@ -8,17 +8,21 @@ number of clusters, from a sample of the usual size. Another build then extends 
 
 Shared: a video's ten copies read the same frames and events from SQLite, through views. So SQLite's
 file is a tenth of its true size and fits in memory, as does the FAISS file. A machine with less
-memory than that would wait for its disk. The first ten hits of a search are copies of one another.
+memory than that would wait for its disk. The first ten hits of a search are copies of one another,
+and may take less grounding than ten different ones. So a second ratio changes only the scan's time.
 
 Left out, so the first build's time is not shown: it runs 3 rounds of k-means in place of 8, and
 looks for an event's nearest cluster once for all its copies. Neither makes it use less memory.
 There are no thumbnails and no words.
 """
 
+import collections
 import contextlib
 import shutil
 import sqlite3
+import statistics
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -28,7 +32,7 @@ import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, run, show
 from benchmarks.searching import sample_queries
-from vindex.store.vectors import nearest
+from vindex.store.vectors import nearest, vector_file
 
 _COPIES = 10
 _CHANGES = ["a man sits down", "a woman stands up", "a door opens", "someone enters the room"]
@@ -56,8 +60,13 @@ def main(bench, hours=1000):
             )
             times = ", ".join(f"{1000 * value:.0f} ms" for value in seconds.values())
             show(name, f"{seconds[big] / seconds[small]:.2f}x the time ({times})")
+            return seconds
 
-        compare("warm search", vindex.Library.search, queries)
+        with _timing_scans() as scans:
+            warm = compare("warm search", vindex.Library.search, queries)[small]
+        few, many = (statistics.median(scans[size]) for size in sorted(scans))
+        show("  one scan of the FAISS file", f"{1000 * few:.0f} ms, {1000 * many:.0f} ms")
+        show("  if all but the scan took as long", f"{(warm + many - few) / warm:.2f}x the time")
         compare("the same queries again", vindex.Library.search, queries[-10:])
         compare("a required change", vindex.Library.search, _CHANGES)
         compare(
@@ -79,6 +88,21 @@ def main(bench, hours=1000):
             truth = best_scores(small)  # It has the same events.
         kept = np.equal(best_scores(big), truth)
         show("first hit as in a scan of every event", f"{kept.sum()} of {len(kept)}")
+
+
+@contextlib.contextmanager
+def _timing_scans():
+    """The seconds that each search of a FAISS file takes, by the file's number of events."""
+    scans, search = collections.defaultdict(list), vector_file.search
+
+    def timed_search(index, *arguments):
+        began = time.perf_counter()
+        found = search(index, *arguments)
+        scans[index.ntotal].append(time.perf_counter() - began)
+        return found
+
+    with mock.patch.object(vector_file, "search", timed_search):
+        yield scans
 
 
 def _make(bench, source, folder):

@@ -1,16 +1,18 @@
 """Damage is noticed, never vouched for, and can be mended without losing an asset."""
 
+import errno
 import os
 import shutil
 import sqlite3
 from contextlib import closing
+from unittest import mock
 
 import pytest
 
 import vindex
 from vindex.models.backbone import CLIP_MODEL
 from vindex.store.db.database import FILE
-from vindex.store.vectors import compaction
+from vindex.store.vectors import compaction, file_layout
 
 
 def sql(library, statement):
@@ -41,6 +43,26 @@ def test_a_writer_never_builds_on_a_damaged_faiss_file(library, footage, monkeyp
         import_cats(reopened, footage, range(10, 13))
         assert reopened.check() == []
         assert set(reopened.search("a cat", k=200)) > set(expected)
+
+
+def test_a_faiss_file_that_fails_half_way_leaves_the_old_one_in_use(library, footage, monkeypatch):
+    monkeypatch.setattr(compaction, "CLUSTERED_FROM_EVENTS", 100)
+    import_cats(library, footage, range(10))
+    [old] = library.folder.glob("events*")
+    full = OSError(errno.ENOSPC, "No space left on device")
+    with (
+        mock.patch.object(file_layout.ClusteredWriter, "add", side_effect=full),
+        pytest.raises(vindex.VindexError, match="is full"),
+    ):
+        import_cats(library, footage, [10])
+    assert (list(library.folder.glob("events*")), library.check()) == ([old], [])
+    expected = library.search("a cat", k=200)
+    assert "v10" in {hit.asset_id for hit in expected}
+    (library.folder / "events.draft").write_bytes(b"as a killed writer leaves it")
+    import_cats(library, footage, [])
+    [new] = library.folder.glob("events*")
+    assert new != old
+    assert library.search("a cat", k=200) == expected
 
 
 @pytest.mark.parametrize(

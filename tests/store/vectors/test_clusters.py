@@ -8,6 +8,8 @@ from vindex.store.vectors import clusters, file_layout, vector_file
 from vindex.store.vectors.events import Events
 from vindex.vectors import packing
 
+pytestmark = pytest.mark.quick
+
 WIDTH = 63
 
 

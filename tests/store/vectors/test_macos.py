@@ -9,6 +9,7 @@ import pytest
 HOST = """
 import json, sys
 import psutil, torch, vindex
+from vindex.models.backbone import CLIP_MODEL
 from vindex.store.vectors import vector_file
 
 def libraries(process):
@@ -17,7 +18,7 @@ def libraries(process):
 
 host, vector_file.IS_KEPT_APART = psutil.Process(), True
 with vindex.Library(sys.argv[1]) as library:
-    library.build(sys.argv[2])
+    library.build(sys.argv[2], model=CLIP_MODEL)
     hits = [(hit.path, hit.start, hit.score) for hit in library.search("a cat")]
     children = [libraries(child) for child in host.children(recursive=True)]
     faults = library.check()

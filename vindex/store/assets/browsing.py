@@ -77,10 +77,13 @@ def _parts(rows: Statement, order: SortOrder, backwards: bool = False) -> list[S
     recorded = contents.c.recorded_local
     by_date = recorded.desc() if (order == "newest") != backwards else recorded.asc()
     dated = rows.where(recorded >= "").order_by(by_date, *by_path)
-    # Listing them first spares a look-up of each asset's content. Adding 0 keeps SQLite on the
-    # index of paths, where it would otherwise fetch the listed assets and sort them.
-    listed = select(assets.c.number).outerjoin(contents).where(recorded.is_(None)).correlate(None)
-    undated = rows.where((assets.c.number + 0).in_(listed)).order_by(*by_path)
+    is_undated: ColumnElement[bool] = recorded.is_(None)
+    if rows.whereclause is None:
+        # With no filter to narrow them, listing the undated assets first spares a look-up of every
+        # asset's content. Adding 0 keeps SQLite on the index of paths, so that it sorts nothing.
+        listed = select(assets.c.number).outerjoin(contents).where(is_undated).correlate(None)
+        is_undated = (assets.c.number + 0).in_(listed)
+    undated = rows.where(is_undated).order_by(*by_path)
     return [undated, dated] if backwards else [dated, undated]
 
 

@@ -175,7 +175,7 @@ def _metadata(snapshot: Snapshot, query: AssetQuery) -> tuple[MetadataCounts, ..
     )
 
 
-def _tuples(result: CursorResult[Any]) -> Iterator[Any]:
+def _tuples(result: CursorResult[*tuple[Any, ...]]) -> Iterator[Any]:
     """The driver's own rows. For 100,000, SQLAlchemy's cost as much again as the statement."""
     return iter(result.cursor.fetchone, None)
 

@@ -22,8 +22,8 @@ from vindex.store.vectors.vector_file import Scored
 from vindex.vectors import packing
 
 # A search of a clustered file scans this many times the square root of its number of events. That
-# is a wide margin: a third as many give the same first ten. So from about 1,000 hours to 9,000 the
-# scan does not grow, and a search takes no longer.
+# is a wide margin: a third as many give the same first hit for over 99% of queries. So from about
+# 1,000 hours to 9,000 the scan does not grow, and a search takes hardly any longer.
 _SCANNED_PER_ROOT, _STEADY_FROM_EVENTS, _MARGIN = 120, 1_250_000, 3
 _MOST_CACHED_EVENTS = 1_000_000
 
