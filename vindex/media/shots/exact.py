@@ -1,4 +1,4 @@
-"""Finds the very frame of a cut, by decoding every frame around it."""
+"""Moves the ends of a hit or a clip onto exact frames, by decoding every frame around them."""
 
 from collections.abc import Iterator, Sequence
 

@@ -80,4 +80,7 @@ class SignatureMaker:
         small = self._scaler.reformat(
             frame, *SIGNATURE_SIZE, "yuv444p", matrix, matrix, "POINT", threads=1
         )
-        return FrameSignature.of(time, np.asarray(small.to_ndarray(), np.uint8))
+        # `to_ndarray` would interleave the planes, which makes every sum over them slower.
+        width, height = SIGNATURE_SIZE
+        planes = [np.frombuffer(plane, np.uint8).reshape(height, -1) for plane in small.planes]
+        return FrameSignature.of(time, np.stack(planes)[..., :width])

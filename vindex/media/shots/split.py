@@ -1,7 +1,8 @@
 """Turns a segment into shots, and into the pictures of each shot that are to be embedded.
 
-The steps are: decode (`samples` or `all_intra`), find hard cuts (`cuts`), divide into spans of
-about a second (`spans`), end shots at dissolves (`dissolves`), and choose (`representatives`).
+The steps are: decode (`samples` or `all_intra`), find hard cuts (`cuts`) and their frames
+(`placing`), divide into spans of about a second (`spans`), end shots at dissolves (`dissolves`),
+and choose (`representatives`).
 """
 
 from __future__ import annotations
