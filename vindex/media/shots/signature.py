@@ -82,5 +82,5 @@ class SignatureMaker:
         )
         # `to_ndarray` would interleave the planes, which makes every sum over them slower.
         width, height = SIGNATURE_SIZE
-        planes = [np.frombuffer(plane, np.uint8).reshape(height, -1) for plane in small.planes]
+        planes = [np.frombuffer(bytes(p), np.uint8).reshape(height, -1) for p in small.planes]
         return FrameSignature.of(time, np.stack(planes)[..., :width])
