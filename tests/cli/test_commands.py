@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.programs import SHARED_DATA, needs_shared_data, rows, vindex
+from tests.support.programs import SHARED_DATA, needs_shared_data, rows, vindex, vindex_here
 
 
 def test_build_search_list_events_export_and_remove(root, tmp_path):
@@ -142,27 +142,28 @@ def test_real_footage_is_found(tmp_path):
 
 
 def test_a_search_fills_a_collection_that_is_listed_shown_and_exported(root, tmp_path):
-    vindex("build", root)
-    found = vindex("search", "a cat", "--json").stdout
-    rocket = rows(vindex("list", "--name", "ROCK", "--order", "newest", "--json"))[0]["asset_id"]
+    vindex_here("build", root)
+    found = vindex_here("search", "a cat", "--json").stdout
+    [listed] = rows(vindex_here("list", "--name", "ROCK", "--order", "newest", "--json"))
+    rocket = listed["asset_id"]
     typed = json.dumps({"asset_id": rocket, "start": 0.4, "end": 1})
     wrong = vindex("collections", "add", "Cut", input=typed.replace(rocket, "typo"), status=1)
     assert "no asset 'typo'" in wrong.stderr
-    assert not vindex("collections").stdout
+    assert not vindex_here("collections").stdout
     vindex("collections", "add", "Cut", "--note", "keep", input=found + typed)
-    assert [row["exact"] for row in rows(vindex("collections", "show", "cut", "--json"))] == [
+    assert [row["exact"] for row in rows(vindex_here("collections", "show", "cut", "--json"))] == [
         True,
         False,
     ]
-    vindex("remove", root / "cat.mp4")
-    assert "cat.mp4  (removed)  - keep" in vindex("collections", "show", "Cut").stdout
-    done = vindex("export", "--collection", "Cut", "-o", tmp_path / "cut.edl")
+    vindex_here("remove", root / "cat.mp4")
+    assert "cat.mp4  (removed)  - keep" in vindex_here("collections", "show", "Cut").stdout
+    done = vindex_here("export", "--collection", "Cut", "-o", tmp_path / "cut.edl")
     assert "select 1 was left out" in done.stderr
     assert "Exported 1 moment." in done.stderr
-    vindex("export", "--collection", "Cut", "-k", 1, "-o", tmp_path / "cut.edl", status=2)
-    assert [(row["name"], row["count"]) for row in rows(vindex("collections", "--json"))] == [
+    vindex_here("export", "--collection", "Cut", "-k", 1, "-o", tmp_path / "cut.edl", status=2)
+    assert [(row["name"], row["count"]) for row in rows(vindex_here("collections", "--json"))] == [
         ("Cut", 2)
     ]
-    elsewhere = vindex("collections", "--index", tmp_path / "none", "delete", "Cut", status=1)
+    elsewhere = vindex_here("collections", "--index", tmp_path / "none", "delete", "Cut", status=1)
     assert "There is no index" in elsewhere.stderr
-    assert "had 2 selects" in vindex("collections", "delete", "Cut").stderr
+    assert "had 2 selects" in vindex_here("collections", "delete", "Cut").stderr

@@ -5,12 +5,11 @@ import os
 
 import av
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
 import vindex
+from tests.support.programs import vindex_here
 from tests.support.quick import with_small_model
-from vindex.cli import main
 from vindex.media import STILLS
 from vindex.media.demo import write_film
 
@@ -31,9 +30,7 @@ def index(tmp_path_factory):
 @pytest.fixture
 def run(index):
     def run(*arguments, status=0):
-        result = CliRunner().invoke(main, [*map(str, arguments), "--index", str(index)])
-        assert result.exit_code == status, result.output
-        return result
+        return vindex_here(*arguments, "--index", index, status=status)
 
     return run
 

@@ -11,6 +11,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
+
+from vindex.cli import main
 
 VINDEX = [sys.executable, "-m", "vindex"]
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -38,6 +41,13 @@ def vindex(*arguments, status=0, **options):
     )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
+    return done
+
+
+def vindex_here(*arguments, status=0):
+    """The command within this process, which spares it its imports and the loading of models."""
+    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == status, done.stderr
     return done
 
 
