@@ -157,7 +157,7 @@ def export(
             input_names=list(inputs),
             output_names=outputs,
             dynamic_axes=axes,
-            opset_version=18,
+            opset_version=20,
             dynamo=False,  # Tracing takes a quarter of the time.
         )
         # On Windows it cannot write to a path with letters that the system's code page lacks.

@@ -32,7 +32,7 @@ def estimated(backbone: Backbone) -> Reference:
     blanks = backbone.embed_pictures(stills.blanks(*backbone.size))
     texts = Texts.of(vocabulary(), backbone.embed_texts)
     rough = Reference.of_footage(
-        pictures, texts.vectors, language_axes(backbone.embed_texts), blanks
+        list(pictures[:, None]), texts.vectors, language_axes(backbone.embed_texts), blanks
     )
     directions = np.stack([query.direction for query in rough.queries(texts)])
     evidence = directions @ rough.standardised(pictures).T

@@ -31,6 +31,10 @@ _LANGUAGE_REMOVED = 0.7
 # this much for each unit by which their offset is longer than an English text's usually is.
 _RELIEF_PER_OFFSET, _ENGLISH_OFFSET = 2.5, 0.12
 RANK = 128  # how many axes of a covariance are kept
+# An embedding flickers from one frame of a shot to the next, mostly along a few axes, and that
+# gives false peaks. A query loses half of its part along an axis that flickers this many times as
+# much as the mean one.
+_FLICKER_HALVED = 30
 _OWN_DEVIATION = 0.75  # how far a query's own deviation is trusted over the usual one
 _BLANK_DISTANCE = 0.25  # from a blank picture, where 1 lies between unrelated frames
 _PROMPT = "a photo of {}"  # A word or two are embedded alone and also in this.
@@ -131,16 +135,20 @@ class Reference:
     spread: float  # one minus the similarity of two unrelated frames
     usual_deviation: float
     calibration: Calibration
+    flicker_axes: Vectors | None = None  # for `steadied`; None if no moving footage was measured
 
     @classmethod
     def of_footage(
-        cls, frames: Vectors, texts: Vectors, languages: Vectors, blanks: Vectors
+        cls, shots: Sequence[Vectors], texts: Vectors, languages: Vectors, blanks: Vectors
     ) -> "Reference":
-        """Not yet calibrated. `texts` is the vocabulary."""
+        """Not yet calibrated. `shots` has each shot's frames, and `texts` is the vocabulary."""
+        frames = np.concatenate(shots)
         mean_text, text_axes = texts.mean(axis=0), _axes(texts)
         text_axes /= np.linalg.norm(frames @ text_axes.T, axis=1).mean()
         standard = _standardised(frames, text_axes)
-        footage_axes, directions = _axes(standard), texts - _STANDARDISED * mean_text
+        steps = np.concatenate([np.diff(_standardised(shot, text_axes), axis=0) for shot in shots])
+        footage_axes, flicker_axes = _axes(standard), _flicker_axes(steps) if len(steps) else None
+        directions = _steadied(texts - _STANDARDISED * mean_text, flicker_axes)
         return cls(
             centre=standard.mean(axis=0),
             footage_axes=footage_axes,
@@ -152,6 +160,7 @@ class Reference:
             spread=float(frames.var(axis=0).sum()),
             usual_deviation=float(np.linalg.norm(directions @ footage_axes.T, axis=1).mean()),
             calibration=Calibration(1, 0, 0, 0, 0),
+            flicker_axes=flicker_axes,
         )
 
     def calibrated(self, calibration: Calibration, embed: Embed) -> "Reference":
@@ -166,6 +175,10 @@ class Reference:
     def standardised(self, pictures: Vectors) -> Vectors:
         return _standardised(pictures, self.text_axes)
 
+    def steadied(self, directions: Vectors) -> Vectors:
+        """With less of the parts along which embeddings flicker."""
+        return _steadied(directions, self.flicker_axes)
+
     def are_blank(self, pictures: Vectors) -> NDArray[np.bool_]:
         nearest = (unit(pictures) @ self.blanks.T).max(axis=1)
         return np.asarray(1 - nearest < _BLANK_DISTANCE * self.spread)
@@ -178,7 +191,7 @@ class Reference:
     def queries(self, texts: Texts) -> list[Query]:
         offsets = (texts.vectors - self.mean_text) @ self.languages.T @ self.languages
         centred = unit(texts.vectors - _LANGUAGE_REMOVED * offsets) - _STANDARDISED * self.mean_text
-        directions = np.asarray(centred / self.usual_deviation, np.float32)
+        directions = np.asarray(self.steadied(centred) / self.usual_deviation, np.float32)
         # For one query, `@` would wake BLAS threads that then spin for longer than a search takes.
         deviations = np.linalg.norm(np.vecdot(directions[:, None], self.footage_axes), axis=1)
         unrelated, fitted = np.vecdot(directions, self.centre), self.calibration
@@ -222,6 +235,20 @@ def _standardised(pictures: Vectors, text_axes: Vectors) -> Vectors:
     pictures = unit(pictures)
     deviations = np.linalg.norm(pictures @ text_axes.T, axis=-1, keepdims=True)
     return np.asarray(pictures / deviations.clip(0.25) ** _STANDARDISED, np.float32)
+
+
+def _flicker_axes(steps: Vectors) -> Vectors:
+    """The main axes of steps within shots. Each one's squared length is the share to remove."""
+    axes = _axes(steps)
+    variances = np.vecdot(axes, axes)[:, None]
+    return np.asarray(axes / np.sqrt(variances + _FLICKER_HALVED * steps.var(axis=0).mean()))
+
+
+def _steadied(directions: Vectors, axes: Vectors | None) -> Vectors:
+    if axes is None:
+        return directions
+    along = np.vecdot(directions[..., None, :], axes)
+    return np.asarray(directions - np.einsum("...a,ad->...d", along, axes), np.float32)
 
 
 def _axes(vectors: Vectors) -> Vectors:

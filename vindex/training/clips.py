@@ -128,9 +128,9 @@ def prepare(
             Asked(query, frozenset(own), frozenset(unsure[text])) for query, (text, own) in pairs
         ]
 
-    frames = np.concatenate([clip.frames for clip in clips])
+    shots = [shot for clip in clips for shot in np.split(clip.frames, clip.cuts[:-1].nonzero()[0] + 1)]
     rough = Reference.of_footage(
-        frames, Texts.of(vocabulary(), embed).vectors, language_axes(embed), blanks
+        shots, Texts.of(vocabulary(), embed).vectors, language_axes(embed), blanks
     )
     reference = rough.calibrated(calibrate(clips, asked(rough), rough, seed), embed)
     return Simulator(clips, asked(reference), reference, indexed), reference

@@ -147,10 +147,10 @@ def test_relevance_takes_any_query(films):
 
 
 def test_an_answer_is_ready_for_json(films):
-    answer = json.loads(json.dumps(films.search("a cat -rocket", k=1).to_dict()))
+    answer = json.loads(json.dumps(films.search("a cat -coffee", k=1).to_dict()))
     [hit] = answer["hits"]
     assert hit["start"] <= hit["peak"] <= hit["end"]
-    assert answer["read_as"][1] == {"role": "without", "kind": "text", "text": "rocket"}
+    assert answer["read_as"][1] == {"role": "without", "kind": "text", "text": "coffee"}
     assert films.search(like=hit)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from vindex.query.compose.criteria import Criteria
 from vindex.query.compose.moments import moments, vector_of
@@ -90,9 +90,15 @@ def best_chains(found: Sequence[tuple[Ids, Vectors]]) -> tuple[Ids, Vectors]:
         chains = np.column_stack([chains[rows], ids[joined]])
         logits = np.column_stack([logits[rows], own_logits[joined]])
         totals = totals[rows] + own_logits[joined] - cost * gaps[joined]
-    joint = np.minimum(totals / len(found), logits.min(axis=1) + PARAMETERS.weakest_slack)
+    joint = _joint(totals / len(found), logits.min(axis=1))
     order = np.lexsort((chains[:, -1], -totals, -joint))
     return chains[order], joint[order].astype(np.float32)
+
+
+def _joint(mean: ArrayLike, weakest: ArrayLike) -> NDArray[np.float64]:
+    """The logit of a chain, from those of its steps."""
+    logit = np.minimum(mean, np.add(weakest, PARAMETERS.weakest_slack))
+    return np.asarray(logit + PARAMETERS.sequence_relief)
 
 
 def _positions(ids: Ids) -> tuple[Ids, Ids]:
@@ -134,7 +140,7 @@ def _judged(snapshot: Snapshot, steps: Sequence[Criteria], chain: _Chain) -> Ite
         for a, b in itertools.pairwise(range(len(steps)))
     ]
     ordered = min(contrasts) - PARAMETERS.least_contrast
-    logit = min(own.mean(), own.min() + PARAMETERS.weakest_slack, ordered)
+    logit = min(float(_joint(own.mean(), own.min())), ordered)
     yield dataclasses.replace(chain, score=min(chain.score, score_of(logit)))
 
 

@@ -18,7 +18,7 @@ class Tuning:
     # A span that adjoins a better moment with no cut between is a hit only if it is this likely.
     least_separate: float = 0.3
     # A scene longer than a window goes on while events fit within this many deviations of its best.
-    scene_slack: float = 0.6
+    scene_slack: float = 0.7
     # The likeliest spans hold nearly all of the probability, so only those are compared.
     spans_compared: int = 96
     # Shown in place of hits, when there is no match.
