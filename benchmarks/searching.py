@@ -15,6 +15,11 @@ from benchmarks.measure import VINDEX, alternating, run, show
 from vindex.models.backbone import CLIP_MODEL
 from vindex.store.vectors import nearest
 
+CHANGES = (
+    *("a man sits down", "person opens fridge", "somebody enters", "a woman stands up"),
+    *("a hand picks up a bottle", "the light switches off", "a boy takes off his hat"),
+)
+
 
 def main(bench):
     queries = sample_queries(bench)
@@ -118,6 +123,10 @@ def _warm(bench, libraries, queries):
         seconds = alternating(contenders, queries)
     times = f"{1000 * seconds['plain']:.0f} ms, {1000 * seconds[1000]:.0f} ms"
     show("warm search, 1,000 h", f"{seconds['plain'] / seconds[1000]:.1f}x ({times})")
+    again = alternating({"again": libraries[1000].search}, queries)["again"]
+    show("  the same queries again", f"{1000 * again:.0f} ms")
+    changes = alternating({"changes": libraries[1000].search}, CHANGES)["changes"]
+    show("  queries that require a change", f"{1000 * changes:.0f} ms")
     show(
         "warm search, 1,000 h against 100 h and 10 h",
         f"{seconds[1000] / seconds[100]:.2f}x, {seconds[1000] / seconds[10]:.2f}x the time",

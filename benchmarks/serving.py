@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import itertools
 import re
 import shutil
 import statistics
@@ -16,7 +17,7 @@ import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, show
 
-CLIENTS, LOAD_SECONDS = 16, 60
+CLIENTS, LOAD_SECONDS = 16, 30
 CROWD, CROWD_SECONDS = 200, 10
 
 
@@ -113,8 +114,9 @@ def main(bench):
 
 
 def under_load(bench):
-    queries = [row["query"] for row in bench.lines("reels/queries.jsonl")[::13]]
-    root = bench.kit / "data/reels/videos"
+    captions = [text for row in bench.lines("clips/captions.jsonl") for text in row["captions"]]
+    new, repeated = itertools.cycle(dict.fromkeys(captions)), itertools.cycle(captions[::80])
+    root = bench.kit / "data/clips/videos"
     with serving(shutil.copytree(large.index(bench, 100), bench.fresh("index")), root) as client:
         job = client.post("/api/jobs", json={"path": str(root)}).json()
         [asset] = client.get("/api/assets?limit=1").json()
@@ -122,17 +124,18 @@ def under_load(bench):
         for turn in range(20):
             time.sleep(0.25)
             changes.append(client.patch(url, json={"metadata": {"turn": turn}}))
-        longest = max(one.raise_for_status().elapsed.total_seconds() for one in changes)
+        longest = max(change.raise_for_status().elapsed.total_seconds() for change in changes)
         show("the slowest of 20 changes during a build", f"{longest:.2f} s")
-        answers, seconds = _crowd(client, queries, CLIENTS, LOAD_SECONDS)
+        for name, queries in {"new": new, "repeated": repeated}.items():
+            summary = _summary(*_crowd(client, queries, CLIENTS, LOAD_SECONDS))
+            show(f"{CLIENTS} clients during a build, {name} queries", summary)
         job = client.get(f"/api/jobs/{job['id']}").json()
         done = (job["progress"] or job["report"] or {}).get
-        show(f"{CLIENTS} clients for a minute during a build", _summary(answers, seconds))
         show("  the build", f"{job['state']}, {done('seconds_done') or done('seconds') or 0:.0f} s")
         before = _megabytes(client)
-        answers, seconds = _crowd(client, queries, CROWD, CROWD_SECONDS)
+        answers, seconds = _crowd(client, new, CROWD, CROWD_SECONDS)
         show(f"{CROWD} clients, which is past its capacity", _summary(answers, seconds))
-        refusals = [one.elapsed.total_seconds() for one in answers if one.status_code == 429]
+        refusals = [it.elapsed.total_seconds() for it in answers if it.status_code == 429]
         show(
             "  a refusal; the server's memory",
             f"median {1000 * statistics.median(refusals or [0]):.0f} ms; "
@@ -144,10 +147,10 @@ def _crowd(client, queries, clients, seconds):
     """Each client asks again as soon as it is answered, or when a refusal tells it to."""
     began = time.monotonic()
 
-    def keep_asking(number):
+    def keep_asking(_):
         answers = []
         while time.monotonic() < began + seconds:
-            query = queries[(number + len(answers)) % len(queries)]
+            query = next(queries)
             answers.append(client.get("/api/search", params={"query": query}))
             time.sleep(float(answers[-1].headers.get("Retry-After", 0)))
         return answers

@@ -1,13 +1,15 @@
 """Finding moments."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 from vindex.errors import VindexError
 from vindex.library.base import LibraryBase
 from vindex.query import requests
+from vindex.query.compose import parsing
 from vindex.query.filters import filter_of, with_file_names
 from vindex.query.requests import Conditions
-from vindex.query.search import search
+from vindex.query.search import embed_together, search
 from vindex.query.topics.grouping import topics
 from vindex.query.types import Page, Request
 from vindex.query.words.phrase import Phrase
@@ -68,6 +70,12 @@ class Searcher(LibraryBase):
             words = text if is_text_alone else None
             request = Request(steps, words, said, shown, allowed, page, exact, distinct)
             return search(snapshot, space, self._nearest, self._workers, request)
+
+    def embed_ahead(self, texts: Iterable[str]) -> None:
+        """Embeds the texts of searches that are about to be made, which is faster in one batch."""
+        steps = [step for text in texts for step in parsing.steps_of(arguments.query(text))]
+        with self._reading() as (_, space):
+            embed_together(space, steps)
 
     def topics(
         self,

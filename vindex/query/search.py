@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from vindex.models.space import Space
 from vindex.query.compose.criteria import Criteria, criteria_of, readings_of
@@ -52,6 +52,13 @@ def search(
     return Hits(map(moment_of, hits), map(moment_of, guesses), read_as(request))
 
 
+def embed_together(space: Space, steps: Iterable[Step]) -> None:
+    """The text tower is faster on a batch. The vectors are kept, for each condition to find."""
+    conditions = (condition for step in steps for condition in step.wanted + step.unwanted)
+    if len(texts := [text for text in conditions if isinstance(text, str)]) > 1:
+        space.embed_texts(texts)
+
+
 def with_peak(snapshot: Snapshot, space: Space, hit: Hit) -> Hit:
     """A hit by its words has no best frame, and `moment_of` gives it its middle."""
     if hit.query is None:
@@ -72,6 +79,7 @@ class _PictureSearch:
 
     def hits(self, steps: Sequence[Step]) -> Iterator[Hit]:
         """Best first."""
+        embed_together(self.space, steps)
         if len(steps) > 1:
             criteria = [criteria_of(self.snapshot, self.space, self.workers, it) for it in steps]
             return sequences(self.snapshot, self.nearest, criteria, self.allowed, TUNING)

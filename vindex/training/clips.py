@@ -128,7 +128,9 @@ def prepare(
             Asked(query, frozenset(own), frozenset(unsure[text])) for query, (text, own) in pairs
         ]
 
-    shots = [shot for clip in clips for shot in np.split(clip.frames, clip.cuts[:-1].nonzero()[0] + 1)]
+    shots = [
+        shot for clip in clips for shot in np.split(clip.frames, clip.cuts[:-1].nonzero()[0] + 1)
+    ]
     rough = Reference.of_footage(
         shots, Texts.of(vocabulary(), embed).vectors, language_axes(embed), blanks
     )

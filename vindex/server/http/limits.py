@@ -10,12 +10,13 @@ from typing import TypeVar
 import anyio
 from starlette.exceptions import HTTPException
 
-from vindex.errors import CancelledError
+from vindex.errors import CancelledError, VindexError
 from vindex.system.cores import usable_cores
 
 MOST_REQUESTS = 512  # whose responses have not begun
 MOST_BODY_BYTES = 128 * 2**20  # of all those requests together
 _WAITING_SEARCHES_PER_CORE = 32
+_TEXT_BATCH = 6
 _TRANSCODES, _WAITING_TRANSCODES = 2, 8
 _TRANSCODE_WAIT_SECONDS = 5.0
 _CANCEL_CHECK_SECONDS = 0.02
@@ -38,6 +39,8 @@ class Load:
         self._rests = queue.PriorityQueue[float]()  # for each core, when it may search again
         for _ in range(usable_cores()):
             self._rests.put(0.0)
+        self._texts: dict[object, str] = {}  # of waiting searches, which are not embedded yet
+        self._texts_lock = threading.Lock()
         self._transcodes = threading.Semaphore(_TRANSCODES)
         self._queue = threading.Semaphore(_TRANSCODES + _WAITING_TRANSCODES)
 
@@ -50,6 +53,30 @@ class Load:
             return await anyio.to_thread.run_sync(self._rested, work, limiter=self._searching)
         finally:
             self.searches -= 1
+
+    async def text_search(
+        self, work: Callable[[], Result], text: str, embed_ahead: Callable[[list[str]], None]
+    ) -> Result:
+        """`search`. If many are waiting, one first embeds the texts of the newest in a batch."""
+        ticket = object()
+
+        def begin() -> Result:
+            with self._texts_lock:
+                self._texts.pop(ticket, None)
+                is_crowded = len(self._texts) >= _TEXT_BATCH
+                batch = [self._texts.popitem()[1] for _ in range(_TEXT_BATCH * is_crowded)]
+            if batch:
+                with contextlib.suppress(VindexError):  # Each search reports its own error.
+                    embed_ahead(batch)
+            return work()
+
+        with self._texts_lock:
+            self._texts[ticket] = text
+        try:
+            return await self.search(begin)
+        finally:
+            with self._texts_lock:
+                self._texts.pop(ticket, None)
 
     def _rested(self, work: Callable[[], Result]) -> Result:
         """Jobs run at low priority, so a constant stream of searches would starve them.

@@ -259,7 +259,9 @@ async def _answer(
         found, guesses = (_as_hits(access, part, has_metadata) for part in (hits, hits.guesses))
         return Json({"query": text, "hits": found, "guesses": guesses, "read_as": hits.read_as})
 
-    return await access.load.search(work)
+    if text is None:
+        return await access.load.search(work)
+    return await access.load.text_search(work, text, access.library.embed_ahead)
 
 
 @contextlib.contextmanager
