@@ -109,3 +109,22 @@ def test_one_large_packet_is_costly_and_a_swell_of_them_is_not(seed, at):
     sizes[at] *= 7
     packets = Packets(order / 30, sizes, order, order, order % 30 == 0, order >= 0, 10)
     assert np.flatnonzero(packets.costs() >= CUT_COST).tolist() == [at]
+
+
+@pytest.mark.parametrize(("lone", "found"), [(0, []), (2, []), (4, [40, 41, 42, 43])])
+def test_packets_that_drop_their_b_frames_before_a_late_keyframe_are_inspected(lone, found):
+    def shot(first, frames):
+        """A keyframe, and then groups of a frame and two B-frames."""
+        return [
+            first,
+            *(at + step for at in range(first + 1, first + frames, 3) for step in (2, 0, 1)),
+        ]
+
+    order = [*shot(0, 40), *range(40, 40 + lone)]
+    keys = [0, *range(len(order), len(order) + 310, 31)]
+    order = np.array(order + [at for key in keys[1:] for at in shot(key, 31)])
+    keyframe = np.isin(order, keys)
+    packets = Packets(
+        order / 30, np.where(keyframe, 9000, 500), order, order, keyframe, order >= 0, 12
+    )
+    assert np.flatnonzero(packets.before_late_keyframes()).tolist() == found

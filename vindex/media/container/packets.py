@@ -17,6 +17,7 @@ _NOISE = 0.03  # Smaller packets than this share of a keyframe never stand out.
 _COST_OF_GROWTH = 0.25  # A keyframe suggests a cut once it is half as large again as the last.
 _JITTER = 1.05  # Keyframe intervals within this ratio are the same.
 _MOST_SHORT_GROUPS = 0.1  # With a larger share, the encoder shortens groups for motion too.
+_LEAST_LATE_PACKETS = 3  # Fewer packets without B-frames are only a group that ends early.
 _QUIET_GROWTH, _STEADY_CHANGE = 1.25, 0.1  # how much packets and keyframes vary in calm footage
 
 
@@ -90,6 +91,21 @@ class Packets:
         is_earliest = self.times == np.minimum.reduceat(self.times, firsts)[groups]
         is_regular = self.codec == "hevc" and is_short.sum() <= _MOST_SHORT_GROUPS * is_free.sum()
         return np.asarray(follows_short & is_earliest & is_regular)
+
+    def before_late_keyframes(self) -> NDArray[np.bool_]:
+        """The packets without B-frames that lead up to a keyframe out of turn.
+
+        At a cut into a darker shot, x264 may only stop using B-frames, and put its keyframe half
+        a second later. The cut is then among these packets.
+        """
+        groups, found = self.groups(), np.zeros(len(self.times), bool)
+        lengths = np.bincount(groups)
+        if np.median(lengths[groups]) > 1:
+            breaks = np.append(-1, np.flatnonzero((lengths[groups] > 1) | self.keyframe))
+            for key in self._offbeat_keyframes():
+                first = breaks[breaks.searchsorted(key) - 1] + 1
+                found[first:key] = key - first >= _LEAST_LATE_PACKETS
+        return found
 
     def dispensable(
         self, wanted: NDArray[np.int64], keyframes: NDArray[np.int64]

@@ -58,6 +58,7 @@ def plan(packets: Packets, pixels: int, gradual: bool = False) -> Plan:
     if not decodes_all:  # If the encoder marked one cut between two samples, it needs no decoding.
         next_sample = np.searchsorted(packets.times[wanted], packets.times)
         inspected &= np.bincount(next_sample, weights=after_short_groups)[next_sample] != 1
+    inspected |= packets.before_late_keyframes()
     inspected[wanted] = True
     dispensable = packets.dispensable(wanted, keyframes) & (not decodes_all)
 
