@@ -37,9 +37,10 @@ def search(
         seen: Iterator[Hit] = iter(())
     else:
         places = _Places(words, request) if has_words else None
-        seen = _PictureSearch(snapshot, space, nearest, workers, request.allowed, places).hits(
-            request.steps
+        pictures = _PictureSearch(
+            snapshot, space, nearest, workers, request.allowed, places, request.page.min_score
         )
+        seen = pictures.hits(request.steps)
     ranked = rank(seen, request, words)
     if request.distinct:
         ranked = distinct(snapshot, space, ranked)
@@ -76,6 +77,7 @@ class _PictureSearch:
     workers: WorkerPool
     allowed: Filter
     places: "_Places | None"
+    min_score: float
 
     def hits(self, steps: Sequence[Step]) -> Iterator[Hit]:
         """Best first."""
@@ -90,7 +92,14 @@ class _PictureSearch:
     def _moments(self, criteria: Criteria) -> Iterator[Hit]:
         snapshot, query = self.snapshot, criteria.query
         events = shortlist(
-            snapshot, self.space, self.nearest, query, self.allowed, self.places, TUNING
+            snapshot,
+            self.space,
+            self.nearest,
+            query,
+            self.allowed,
+            self.places,
+            TUNING,
+            self.min_score,
         )
         for hit in moments(snapshot, criteria, events, TUNING):
             yield dataclasses.replace(hit, query=query)

@@ -49,11 +49,17 @@ def shortlist(
     allowed: Filter,
     places: Places | None,
     tuning: Tuning,
+    min_score: float = 0,
 ) -> Iterator[Candidate]:
-    """Best first, for as long as the caller wants more."""
+    """Best first, for as long as the caller wants more.
+
+    With `places`, each video costs a look-up of words. So once an event has reached `min_score`,
+    and no guesses will be shown, the list ends at that score.
+    """
     for_events = _for_events(space, query)
     search, breadth = _search(snapshot, space, nearest, for_events, allowed, places, tuning)
     spans = functools.cache(lambda video: _frames_of(snapshot, space, video, places))
+    floor = 0.0
     for ids, logits in _by_logit(snapshot, space, for_events, _best_first(search, breadth)):
         owners = events.embedding_of(ids)
         found = embeddings.with_ids(snapshot, np.unique(owners).tolist())
@@ -61,9 +67,12 @@ def shortlist(
         holders = assets.holding(snapshot, [video.content for video in found], allowed)
         columns = (column.tolist() for column in (owners, *events.frames_of(ids), logits))
         for owner, first, stop, logit in zip(*columns, strict=True):
+            if (score := score_of(logit)) < floor:
+                return
             if (video := videos.get(owner)) and video.content in holders:  # noqa: SIM102
                 if not places or any(a < stop and first < b for _, a, b in spans(video)):
-                    yield Candidate(video, holders[video.content], first, stop, score_of(logit))
+                    yield Candidate(video, holders[video.content], first, stop, score)
+                    floor = min_score if places and score >= min_score else 0
 
 
 def score_of(logit: float) -> float:
