@@ -38,7 +38,7 @@ def main(bench):
     # Four kinds of the speed library loop one excerpt. vindex remembers only its last picture.
     ratios = [_compare(bench, sides, kind) for kind in sorted(speed_library(bench).iterdir())]
     for name in ratios[0]:
-        mean = statistics.geometric_mean(one[name] for one in ratios)
+        mean = statistics.geometric_mean(ratio[name] for ratio in ratios)
         show("geometric mean", f"{mean:.2f}x as fast as {name}")
     for name, encoder in CALM.items():
         _compare(bench, sides, bench.made(name, functools.partial(_make_calm, bench, encoder)))
@@ -92,13 +92,15 @@ def _limit(folder):
         for segment in next(filter(None, survey(str(path)))).segments
     ]
     began = time.process_time()
-    decoded = [one for plan in plans[::4] for one in runs(*plan, backbone.size, "adaptive")]
+    decoded = [part for plan in plans[::4] for part in runs(*plan, backbone.size, "adaptive")]
     decoding = time.process_time() - began
-    chosen = (one.views for one in decoded if isinstance(one, Run))
-    views = np.concatenate([one for one in chosen if one is not None])
+    chosen = (part.views for part in decoded if isinstance(part, Run))
+    views = np.concatenate([views for views in chosen if views is not None])
     backbone.embed_views(views[:2])
     began = time.process_time()
     backbone.embed_views(views[:8])
     embedding = (time.process_time() - began) * len(views) / len(views[:8])
-    whole, sampled = (sum(len(one.wanted) for _, one in some) for some in (plans, plans[::4]))
+    whole, sampled = (
+        sum(len(segment.wanted) for _, segment in some) for some in (plans, plans[::4])
+    )
     return (seconds * whole / sampled / usable_cores() for seconds in (decoding, embedding))

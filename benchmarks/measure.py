@@ -58,8 +58,8 @@ def run(*command, memory_every=None):
                 peak = max(
                     peak,
                     sum(
-                        one.memory_full_info().pss
-                        for one in (process, *process.children(recursive=True))
+                        member.memory_full_info().pss
+                        for member in (process, *process.children(recursive=True))
                     ),
                 )
                 process.wait(memory_every)
@@ -77,10 +77,10 @@ def timed(work):
 def alternating(contenders, inputs):
     """The median seconds of each function, taking turns on each input."""
     times = {name: [] for name in contenders}
-    for one in inputs:
+    for given in inputs:
         for name, function in contenders.items():
             began = time.perf_counter()
-            function(one)
+            function(given)
             times[name].append(time.perf_counter() - began)
     return {name: statistics.median(values) for name, values in times.items()}
 

@@ -69,7 +69,9 @@ def _shots(bench):
                 "HTTP": lambda video: client.get(f"/api/shots/{video}").raise_for_status(),
                 "command line": lambda video: run(*VINDEX, "shots", video, "--index", index),
             }.items():
-                each = {one: lambda _, one=one, ask=ask: ask(one) for one in ("1h", "10h")}
+                each = {
+                    asset: lambda _, asset=asset, ask=ask: ask(asset) for asset in ("1h", "10h")
+                }
                 _show_pair(
                     f"shots of 10 h against 1 h, {way}", *alternating(each, range(5)).values()
                 )

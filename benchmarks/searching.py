@@ -45,7 +45,7 @@ def first_ten(library, queries):
 
 
 def agreement(found, truth):
-    shares = (len({*one} & {*other}) / 10 for one, other in zip(found, truth, strict=True))
+    shares = (len({*hits} & {*other}) / 10 for hits, other in zip(found, truth, strict=True))
     return f"{statistics.mean(shares):.1%} the same"
 
 
@@ -68,10 +68,10 @@ def _memory(bench, queries):
         searches = f"import vindex; list(map(vindex.Library({str(index)!r}).search, {queries!r}))"
         return sys.executable, "-c", searches
 
-    one = "search", queries[0], "--index"
-    peak("the baseline, 1,000 h", *bench.tool("plain_pipeline"), *one, _plain_index(bench, 1000))
+    search = "search", queries[0], "--index"
+    peak("the baseline, 1,000 h", *bench.tool("plain_pipeline"), *search, _plain_index(bench, 1000))
     for hours in (10, 1000):
-        peak(f"one search of {hours:,} h", *VINDEX, *one, large.index(bench, hours))
+        peak(f"one search of {hours:,} h", *VINDEX, *search, large.index(bench, hours))
         peak(f"{len(queries)} searches of {hours:,} h", *many(large.index(bench, hours)))
     if bench.against:
         there, index = ("env", "-C", bench.against), bench.fresh("other-index")
@@ -140,7 +140,7 @@ def _warm(bench, libraries, queries):
     for name, chosen in filters.items():
         seconds = alternating(
             {
-                hours: lambda query, one=libraries[hours], chosen=chosen: one.search(
+                hours: lambda query, library=libraries[hours], chosen=chosen: library.search(
                     query, **chosen
                 )
                 for hours in (10, 1000)

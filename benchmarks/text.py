@@ -45,7 +45,7 @@ def main(bench):
         )
         ours, theirs = ours + between - began, theirs + time.process_time() - between
         wanted += len(every)
-        found += sum(any(_holds(line, one) for line in lines) for one in every)
+        found += sum(any(_holds(line, wanted) for line in lines) for wanted in every)
     show("CPU time", f"{theirs / ours:.1f}x ({theirs:.0f} s, {ours:.0f} s)")
     show("lines found", f"{found / wanted:.0%} of {wanted}")
 

@@ -5,10 +5,12 @@ import re
 import time
 
 import pytest
+from click.testing import CliRunner
 from starlette.requests import Request
 from starlette.testclient import TestClient
 
 import vindex
+from vindex.cli import main
 from vindex.server.app import create_app
 from vindex.server.auth.tokens import Tokens
 from vindex.server.config import Config, webhook_key
@@ -107,3 +109,8 @@ def test_a_webhook_secret_is_decoded_only_if_it_has_the_standard_prefix():
     for secret in ("whsec_", "whsec_not base64!", "whsec_\u00e9"):
         with pytest.raises(vindex.VindexError, match="must be base64"):
             Config(roots=("/footage",), webhook="http://127.0.0.1/", webhook_secret=secret)
+
+
+def test_a_root_in_a_store_that_is_not_read_is_refused_without_showing_its_password():
+    result = CliRunner().invoke(main, ["serve", "--root", "ftp://me:hunter2@127.0.0.1/footage"])
+    assert result.exit_code and "ftp://" in result.output and "hunter2" not in result.output

@@ -2,9 +2,9 @@ from vindex.system import names
 
 
 def test_composition_never_matters_and_case_only_when_folded():
-    one, other = "Caf\u00e9/Stra\u00dfe", "Cafe\u0301/Stra\u00dfe"
-    assert names.composed(one) == names.composed(other) != names.composed(other.upper())
-    assert names.folded(one) == names.folded(other.upper())
+    name, other = "Caf\u00e9/Stra\u00dfe", "Cafe\u0301/Stra\u00dfe"
+    assert names.composed(name) == names.composed(other) != names.composed(other.upper())
+    assert names.folded(name) == names.folded(other.upper())
     assert names.folded("caf\udce9") == "caf\udce9"
 
 

@@ -68,7 +68,9 @@ def simulator(indexed):
     texts = Texts(np.concatenate([near(look, 2, 1) for look in looks]), np.arange(60) % 2)
     frames = np.concatenate([clip.frames for clip in clips])
     reference = Reference.of_footage([frames], texts.vectors, looks[:1], looks[:1])
-    asked = [Asked(one, frozenset([at // 2])) for at, one in enumerate(reference.queries(texts))]
+    asked = [
+        Asked(query, frozenset([at // 2])) for at, query in enumerate(reference.queries(texts))
+    ]
     return Simulator(clips, asked, reference, indexed)
 
 

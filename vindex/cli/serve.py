@@ -65,6 +65,8 @@ def serve(token: str | None, roots: tuple[str, ...], **options: Any) -> None:
     from vindex.server.run import run
     from vindex.storage import urls
 
+    for root in roots:
+        urls.refuse_other_schemes(root)  # Taken for a path, its password would be logged.
     config = Config(
         token=token or None,
         roots=tuple(map(urls.absolute, roots)),

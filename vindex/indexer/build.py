@@ -18,7 +18,7 @@ from vindex.indexer.options import Options
 from vindex.indexer.reconcile.apply import AssetRecorder
 from vindex.indexer.reconcile.explicit_add import Claim, ClaimRecorder
 from vindex.indexer.reconcile.observe import Differences, Snapshots, observe
-from vindex.indexer.reconcile.plan import Move, Offline, Update, Vacate, change_of, plan
+from vindex.indexer.reconcile.plan import AddOffline, Move, Offline, Update, Vacate, change_of, plan
 from vindex.indexer.scan import walk
 from vindex.indexer.spaces import older_formats
 from vindex.indexer.spaces.opening import free_retired
@@ -79,7 +79,7 @@ def dry_run(
         change = change_of(action)
         report.changes += [change] if change else []
         report.unchanged += isinstance(action, Update) and not change
-        report.offline += isinstance(action, Offline)
+        report.offline += isinstance(action, Offline | AddOffline)
         report.offline += isinstance(action, Vacate) and not action.is_moving
     kinds = [change.action for change in report.changes]
     report.indexed = kinds.count("add") + kinds.count("update")
@@ -168,10 +168,7 @@ def _scan(
             except UnreadableError as error:
                 report.failed.append(Problem(file.path, str(error)))
         differences.unread.append(files.pop(file.path))
-        if file.placeholder_reason == disk.ONLINE_ONLY:
-            report.online_only += 1
-        elif file.path not in known:  # An asset goes offline, which says the same.
-            report.warnings.append(Problem(file.path, file.placeholder_reason))
+        report.online_only += file.placeholder_reason == disk.ONLINE_ONLY
     report.online_only += len(scanner.icloud_stubs)
     if report.online_only:
         reason = f"{report.online_only:,} online-only files were left alone. --download reads them"

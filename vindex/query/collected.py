@@ -31,20 +31,23 @@ def locate(snapshot: Snapshot, stored: Mapping[int, StoredSelect]) -> list[Locat
     }
     lost = {kept.asset_id for kept in stored.values() if (kept.asset_id, kept.digest) not in owners}
     successors = assets.with_ids(snapshot, lost)
-    is_replaced = functools.cache(StoredAsset.is_replaced)
+    is_replaced, exists = functools.cache(StoredAsset.is_replaced), functools.cache(disk.exists)
 
     def located(select_id: int, kept: StoredSelect) -> Located:
         own, copies = owners.get((kept.asset_id, kept.digest)), holders.get(kept.digest or "", [])
         for entry in [own] if own and not is_replaced(own) else copies:
             if kept.end <= (entry.asset.duration or 0) + 0.001 and not is_replaced(entry):
-                return Located(_with_footage(select_id, kept, entry), kept, entry)
+                is_missing = bool(entry.file and not exists(entry.file))
+                return Located(_with_footage(select_id, kept, entry, is_missing), kept, entry)
         successor = own or successors.get(kept.asset_id)
         return Located(_without_footage(select_id, kept, successor), kept, None)
 
     return [located(select_id, kept) for select_id, kept in stored.items()]
 
 
-def _with_footage(select_id: int, kept: StoredSelect, entry: StoredAsset) -> Select:
+def _with_footage(
+    select_id: int, kept: StoredSelect, entry: StoredAsset, is_missing: bool
+) -> Select:
     moment = moment_of(Hit([entry], kept.start, kept.end, 0))
     return Select(
         select_id,
@@ -54,7 +57,7 @@ def _with_footage(select_id: int, kept: StoredSelect, entry: StoredAsset) -> Sel
         frame_rate=moment.frame_rate,
         start_timecode=moment.start_timecode,
         end_timecode=moment.end_timecode,
-        offline=moment.offline or bool(entry.file and not disk.exists(entry.file)),
+        offline=moment.offline or is_missing,
         digest=kept.digest,
     )
 

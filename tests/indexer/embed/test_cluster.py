@@ -69,11 +69,11 @@ class Cluster:
     def close(self):
         for process in self.processes:
             with contextlib.suppress(psutil.Error):
-                for one in (
+                for member in (
                     psutil.Process(process.pid),
                     *psutil.Process(process.pid).children(recursive=True),
                 ):
-                    one.kill()
+                    member.kill()
             process.wait()
 
 

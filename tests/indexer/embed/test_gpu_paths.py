@@ -29,8 +29,8 @@ def first_frame(path, gpu=None):
         return next(source.container.decode(source.stream))
 
 
-def difference(one, other):
-    views = (PictureConverter().views(frame, 224, 224).astype(int) for frame in (one, other))
+def difference(first, other):
+    views = (PictureConverter().views(frame, 224, 224).astype(int) for frame in (first, other))
     return np.abs(np.subtract(*views)).mean()
 
 

@@ -18,10 +18,10 @@ def pixels(file):
 
 def looks_right(library, asset, time):
     """The films pan, so it need only look like some part of its shot."""
-    [shot] = (one for one in library.shots(asset) if one.start <= time < one.end)
+    [shot] = (shot for shot in library.shots(asset) if shot.start <= time < shot.end)
     stored, times = pixels(library.picture(asset, time)), np.linspace(shot.start, shot.end, 9)
     sharp = (pixels(library.thumbnail(asset, at, 64)) for at in times[:-1] + 0.01)
-    return any(np.abs(stored - one).mean() < 12 for one in sharp)
+    return any(np.abs(stored - frame).mean() < 12 for frame in sharp)
 
 
 def test_each_shot_has_its_own_picture_which_outlasts_the_file(library, tmp_path):
