@@ -36,12 +36,10 @@ class Parameters:
     likeness_ratio: float = 3
     likeness_range: tuple[float, float] = (0.02, 0.33)
     # A match for a single word is less often a fluke if it lasts. It loses this much evidence for
-    # each factor of e by which it is briefer than so many frames. Static frames around it count as
-    # its own, since what breaks a calm is no fluke. A sentence may name a brief action, and loses
-    # nothing.
+    # each factor of e by which it is briefer than so many frames. A sentence may name a brief
+    # action, and loses nothing.
     brevity_penalty: float = 0.35
     lasting_frames: int = 12
-    static_distance: float = 0.05
     # The least change evidence at which a required change is seen, and the most that counts.
     change_range: tuple[float, float] = (1.3, 3.0)
     # Frames from before and after a change dilute its look, so its cut-off is this much lower.
@@ -71,7 +69,7 @@ def pool(
         context = unit(weights @ frames + 1e-6 * own)
         looks.append(reference.standardised((1 - share) * own + share * context) - reference.centre)
 
-        support = np.maximum(weights, near * (variety < PARAMETERS.static_distance)).sum(axis=1)
+        support = weights.sum(axis=1)
         brevity = PARAMETERS.brevity_penalty * np.log(lasting / support.clip(1, lasting))
         blankness = reference.blank_penalty * reference.are_blank(own)
         biases.append(-np.stack([blankness + brevity, blankness], axis=1))
