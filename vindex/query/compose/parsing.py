@@ -39,6 +39,8 @@ _LIKE_THIS = _pattern(
     r"^(?:more )?like (?:this|that|these|those)(?: ones?| shots?)?\b,?(?: but\b)?(?: with (?!no ))?"
 )
 _AUXILIARY = _pattern(r"^.+? (?:is|are|was|were|gets?)(?= \w+(?:ed|ing|en)\b)")
+# In "a runner sprints", the last word cannot be a plural, so it is a verb even if it is unlisted.
+_SINGULAR_SUBJECT = _pattern(r"^an?(?: (?!(?:of|with|and|in|on) )\S+){1,3}?(?= \w+[^\Wsui]s\b)")
 _PARTICIPLE = _pattern(r"\w{2,}(?:ed|ing)\b|(?:put|cut|thrown|eaten|taken)\b")
 _FRAMINGS = {
     name: _pattern(rf"(?<!\S)(?:in )?(?:an? |the )?(?:{definition.phrases})(?![\w'-])(?: of\b)?")
@@ -113,6 +115,8 @@ def _with_subject(part: str, first: str) -> str:
         return f"{subject[0]} {part}"
     words = first.split()
     verb_at = next((at for at, word in enumerate(words) if at and _is_verb(word)), 0)
+    if not verb_at and (subject := _SINGULAR_SUBJECT.match(first)):
+        verb_at = len(subject[0].split())
     return " ".join([*words[:verb_at], part]) if _is_verb(part.partition(" ")[0]) else part
 
 
