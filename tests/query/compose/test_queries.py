@@ -136,6 +136,21 @@ def test_a_still_is_found_within_a_screenshot(films):
     assert spans(films.search(image=file.getvalue(), within="forward")) == [(18, 24)]
 
 
+def test_a_still_gives_the_take_with_its_very_frame_before_one_that_is_nearer_on_average(
+    library, looks, tmp_path
+):
+    rocket, cat = looks["rocket"][0], looks["cat"][0]
+    source = np.tile(0.88 * rocket + 0.12 * cat, (20, 1))
+    source[12] = rocket
+    (folder := tmp_path / "takes").mkdir()
+    np.save(folder / "source.npy", source)
+    np.save(folder / "similar.npy", np.tile(0.94 * rocket + 0.06 * cat, (20, 1)))
+    library.import_features(folder, fps=1)
+    hits = library.search(image=ROCKET)
+    assert (hits[0].asset_id, hits[0].peak) == ("source", 12.5)
+    assert "similar" in {hit.asset_id for hit in hits}
+
+
 def test_relevance_takes_any_query(films):
     def best_second(*text, **conditions):
         return max(films.relevance("launch", *text, **conditions), key=lambda point: point[1])[0]

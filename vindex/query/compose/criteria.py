@@ -32,6 +32,7 @@ class Criteria:
     required: tuple[Query, ...] = ()  # An event scores no more than it does for any of these.
     excluded: tuple[Query, ...] = ()  # An event that reaches the cut-off of one is ruled out.
     has_subject: bool = True  # False if only framings are wanted
+    is_still: bool = False  # The source of one picture is wanted, so an event's best frame counts.
 
     @property
     def is_plain(self) -> bool:
@@ -91,7 +92,8 @@ def readings_of(
     match step.wanted:
         case [bytes() as still] if not step.unwanted:
             looks = pictures.looks_of(snapshot, space, workers, still)
-            return [Criteria(space, pictures.source_query(space.reference, it)) for it in looks]
+            queries = (pictures.source_query(space.reference, look) for look in looks)
+            return [Criteria(space, query, is_still=True) for query in queries]
     return [criteria_of(snapshot, space, workers, step)]
 
 

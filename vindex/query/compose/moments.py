@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vindex.models.space import Space
+from vindex.query.compose import pictures
 from vindex.query.compose.criteria import Criteria
 from vindex.query.compose.parameters import PARAMETERS
 from vindex.query.compose.reordering import rescored
@@ -28,6 +29,9 @@ def moments(
 ) -> Iterator[Hit]:
     """Best first. `candidates` are the shortlist of `criteria.query`."""
     space = criteria.space
+    if criteria.is_still:
+        by_frame = functools.partial(pictures.by_best_frame, snapshot, space, criteria.query)
+        candidates = rescored(candidates, lambda event: [by_frame(event)])
     if criteria.is_plain:
         return ground(snapshot, space, criteria.query, candidates, tuning)
 

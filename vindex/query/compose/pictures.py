@@ -1,14 +1,17 @@
 """Pictures and indexed moments as queries."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 from vindex.media import tasks
+from vindex.models.grounder.runtime import evidence_of
 from vindex.models.reference import Query, Reference
 from vindex.models.space import Space
-from vindex.query.types import Example
+from vindex.query.types import Candidate, Example
 from vindex.query.visual.embedding import embedding_of
+from vindex.query.visual.shortlist import score_of
 from vindex.store import Snapshot
 from vindex.store.vectors import frames
 from vindex.system.workers import WorkerPool
@@ -18,6 +21,9 @@ from vindex.vectors.floats import Vectors, unit
 # For the source of a still. Its evidence is 6 for the very picture, and about 0 for unrelated
 # footage. The cut-off refuses nine in ten stills of training clips that are not in the index.
 _OWN_EVIDENCE, _SOURCE_CUT_OFF = 6.0, 2.2
+# A frame counts for at most this much more than its event, so that only events near the top of the
+# shortlist need their frames read. Twice as much finds hardly any more sources.
+_FRAME_HEADROOM = 1.0
 _NOISE_FLOOR = 1.5  # times the mean variance of a dimension. Whitening stops there.
 # For footage of an example's kind, in deviations over the reference footage. Of the training
 # clips above it, four in ten have captions like the example's.
@@ -55,7 +61,21 @@ def source_query(reference: Reference, look: Vectors) -> Query:
     centred, axes = reference.standardised(look) - reference.centre, reference.footage_axes
     variances = np.vecdot(axes, axes) + _NOISE_FLOOR * reference.spread / len(centred)
     whitened = centred - np.vecdot(axes.T, np.vecdot(axes, centred) / variances)
-    return _query(reference, _OWN_EVIDENCE * whitened / (whitened @ centred), _SOURCE_CUT_OFF)
+    direction = _OWN_EVIDENCE * whitened / (whitened @ centred)
+    return _query(reference, direction, _SOURCE_CUT_OFF - _FRAME_HEADROOM)
+
+
+def by_best_frame(snapshot: Snapshot, space: Space, query: Query, event: Candidate) -> Candidate:
+    """Scores an event of a `source_query` by its best frame, since a still shows only one.
+
+    The event's own vector is a mean, which is much the same all through a calm take.
+    """
+    shown = frames.read(
+        snapshot, space.stored, event.embedding.id, event.first_frame, event.stop_frame
+    )
+    best = float(evidence_of(shown.features, query).max())
+    score = score_of(space.reference.calibration.gain * (best - _SOURCE_CUT_OFF))
+    return dataclasses.replace(event, score=min(event.score, score))
 
 
 def kind_query(reference: Reference, looks: Sequence[Vectors], share: float) -> Query:
