@@ -15,7 +15,7 @@ from vindex.vectors import packing
 _LIBRARIES, _LIBRARY_SHARE = 20, 0.4
 _EVENT_FRAMES = 5
 # Of right first hits, these shares score 0.5 or more.
-_KEPT_WORDS, _KEPT_SENTENCES = 0.935, 0.935
+_KEPT_WORDS, _KEPT_SENTENCES = 0.935, 0.92
 # Web captions repeat a few generic sentences, so the fitted slopes are too hard on a common
 # sentence. They are moved only this far from those of raw similarity.
 _TRUSTED = 0.7
