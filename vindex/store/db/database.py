@@ -67,7 +67,8 @@ class WriteAccess:
 
     def shrink(self) -> None:
         """Gives the pages that deleted rows left empty back to the disk."""
-        run = Snapshot(self._connection).driver.execute
+        driver = Snapshot(self._connection).driver
+        run = driver.execute
         if run("PRAGMA auto_vacuum").fetchone() == (0,):
             # One full VACUUM turns incremental vacuuming on. It is put off if the disk has no room.
             with self._lock.held(), contextlib.suppress(sqlite3.OperationalError):
@@ -75,7 +76,8 @@ class WriteAccess:
             return
         while run("PRAGMA freelist_count").fetchone()[0]:
             with self._lock.held():
-                run(f"PRAGMA incremental_vacuum({_VACUUM_PAGES})").fetchall()
+                # `execute` would stop this pragma after one page, as it returns no columns.
+                driver.executescript(f"PRAGMA incremental_vacuum({_VACUUM_PAGES})")
 
 
 class Database:
