@@ -22,7 +22,7 @@ class Parameters:
     unlike_from: float = 0.8
     # What a sequence gains, since a chance match of two steps is rarer than a chance match of one.
     # In reels of the training clips, five in six sequences with one absent step are still refused.
-    sequence_relief: float = 0.25
+    sequence_relief: float = 0.4
     # What a sequence loses for each second between two of its steps.
     cost_per_gap_second: float = 0.05
     # By how much the steps of a sequence must fit their own events better than each other's.
