@@ -85,6 +85,12 @@ def test_fifty_kills_at_seeded_points_lose_nothing(archive, undisturbed, tmp_pat
     assert searched
 
 
+def test_the_peak_of_a_held_picture_is_its_middle(undisturbed):
+    _, _, searches, _ = undisturbed
+    # One slide is shown from 280 s to 320 s.
+    assert {hit.peak for hits in searches for hit in hits if 280 <= hit.peak < 320} == {300}
+
+
 def test_a_long_video_resumes_where_it_stopped(library, archive, undisturbed):
     cancel = threading.Event()
     with pytest.raises(vindex.CancelledError):

@@ -14,7 +14,6 @@ from alembic.migration import MigrationContext
 import vindex
 from vindex import migrations
 from vindex.store import schema
-from vindex.store.db import database
 from vindex.store.db.database import FILE
 
 NEXT_FORMAT = """
@@ -140,7 +139,7 @@ def test_another_programs_database_is_refused_untouched(library, root):
 
 def test_a_lock_that_another_program_holds_is_named(library, root, monkeypatch):
     library.build(root)
-    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.1)
+    monkeypatch.setattr("vindex.store.db.connection._BUSY_SECONDS", 0.1)
     with closing(sqlite3.connect(library.folder / FILE)) as browser:
         browser.execute("BEGIN IMMEDIATE")
         with pytest.raises(vindex.BusyError, match="Another program"):

@@ -19,7 +19,8 @@ from sqlalchemy.exc import DatabaseError
 from vindex import migrations
 from vindex.errors import DamagedError, UnavailableError, VindexError
 from vindex.store.db import check
-from vindex.store.db.database import FILE, Database, connect, engine_for
+from vindex.store.db.connection import connect
+from vindex.store.db.database import FILE, Database, engine_for
 from vindex.store.db.handles import Snapshot
 
 _VECTOR_FILES = "events-*.faiss"

@@ -25,6 +25,7 @@ from vindex import migrations
 from vindex.errors import BusyError, ForbiddenError, NotFoundError, UnavailableError, VindexError
 from vindex.store.assets.conditions import Filter
 from vindex.store.db import failures
+from vindex.store.db.connection import connect
 from vindex.store.db.handles import Snapshot, Transaction
 from vindex.store.db.local_disk import refuse_network
 from vindex.store.db.write_lock import TransactionLock, WriterLock
@@ -35,7 +36,6 @@ log = logging.getLogger(__name__)
 
 FILE = "index.sqlite"
 OLDEST_SQLITE = (3, 35)  # for DROP COLUMN and RETURNING
-_BUSY_SECONDS = 30  # how long to wait for a lock that another program holds
 _BATCH_SECONDS = 0.1  # the length of a transaction in `WriteAccess.each`
 _VACUUM_PAGES = 4096  # freed in one transaction
 _LEAST_EDITOR_WAIT = 5.0  # seconds, so that no edit is refused over an ordinary transaction
@@ -305,12 +305,6 @@ class View:
 
     def editor(self) -> AbstractContextManager[WriteAccess]:
         return self.whole.editor()
-
-
-def connect(uri: str) -> sqlite3.Connection:
-    return sqlite3.connect(
-        uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-    )
 
 
 def engine_for(creator: Callable[[], sqlite3.Connection], begin: str) -> Engine:
