@@ -181,6 +181,8 @@ def session(model: Path | bytes, threads: int, prepack: bool = True) -> Any:
     options.log_severity_level = 4
     # Spinning between calls would take the cores from the decoders and from the host.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Within a call, a thread soon gives up its core too, in case another search needs it.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
     options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
     _sessions.add(opened := runtime.InferenceSession(model, options, ["CPUExecutionProvider"]))
     return opened

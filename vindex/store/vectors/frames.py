@@ -1,5 +1,6 @@
 """The frames of an embedding, in blocks of half a window, each with its window's slots."""
 
+import functools
 import math
 import zlib
 from typing import Any
@@ -26,6 +27,8 @@ _HOLDING = (
     "ORDER BY number DESC LIMIT 1"
 )
 _TIMES = "SELECT frames FROM blocks WHERE embedding = ? ORDER BY number"
+# A search reads a hit's blocks for the decoder, and again for the hit's peak.
+_decompressed = functools.lru_cache(maxsize=64)(zlib.decompress)
 
 
 def write(
@@ -127,7 +130,7 @@ def _frames(space: StoredSpace, rows: list[Any]) -> Frames:
     for start, _, frames, stored, _ in rows:
         table = np.frombuffer(frames, _FRAME)
         size = (int(table["row"].max()) + 1) * layout.itemsize
-        features = zlib.decompress(stored, bufsize=size) if len(stored) < size else stored
+        features = _decompressed(stored) if len(stored) < size else stored
         # As opaque records, they are copied whole and not field by field.
         vectors = np.frombuffer(features, f"V{layout.itemsize}")[table["row"]].view(layout)
         parts.append(Frames(vectors, np.append(start, table["end"]), table["cut"]))

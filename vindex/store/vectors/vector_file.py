@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from vindex.errors import UnavailableError, UnreadableError
 from vindex.store.vectors.spaces import VectorFile
+from vindex.system.cores import usable_cores
 from vindex.system.workers import WorkerPool
 
 # On a Mac, FAISS and torch each bring an OpenMP runtime, and a process that loads both aborts. A
@@ -23,6 +24,7 @@ from vindex.system.workers import WorkerPool
 IS_KEPT_APART = sys.platform == "darwin"
 # How far a cluster's best event may lie beyond its mean, in deviations along a random direction.
 _RADIUS_DEVIATIONS = 4
+_SCAN_THREADS = 2  # Two nearly halve the time. Each thread that searches keeps its own helpers.
 
 Scored = tuple[NDArray[np.int64], NDArray[np.float32]]  # ids, and their products with the query
 
@@ -67,6 +69,8 @@ def mapped(path: Path) -> Any:
     except (OSError, RuntimeError, MemoryError):
         return None
     index.referenced_objects = [data]
+    if isinstance(index, faiss.IndexIVF):
+        index.parallel_mode = 1  # Threads divide one query's clusters among them.
     return index
 
 
@@ -81,7 +85,12 @@ def search(index: Any, query: NDArray[np.float32], count: int, share: float) -> 
         parameters = faiss.SearchParametersIVF(nprobe=math.ceil(index.nlist * share))
     per_radius = math.ceil(_RADIUS_DEVIATIONS * math.sqrt(np.square(query).mean()))
     wide = np.append(query, np.float32(min(127, per_radius)))[None]
-    products, ids = index.search(wide, max(1, min(count, index.ntotal)), params=parameters)
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(min(threads, usable_cores(), _SCAN_THREADS))  # for this thread only
+    try:
+        products, ids = index.search(wide, max(1, min(count, index.ntotal)), params=parameters)
+    finally:
+        faiss.omp_set_num_threads(threads)
     return ids[ids >= 0], products[ids >= 0]
 
 
