@@ -17,7 +17,7 @@ import vindex
 from benchmarks import large
 from benchmarks.measure import VINDEX, alternating, show
 
-CLIENTS, LOAD_SECONDS = 16, 30
+CLIENTS, LOAD_SECONDS = 16, 60
 CROWD, CROWD_SECONDS = 200, 10
 
 
@@ -115,8 +115,9 @@ def main(bench):
 
 def under_load(bench):
     captions = [text for row in bench.lines("clips/captions.jsonl") for text in row["captions"]]
-    new, repeated = itertools.cycle(dict.fromkeys(captions)), itertools.cycle(captions[::80])
-    root = bench.kit / "data/clips/videos"
+    new = itertools.cycle(dict.fromkeys(captions))
+    repeated = itertools.cycle([row["query"] for row in bench.lines("reels/queries.jsonl")[::13]])
+    root = bench.kit / "data/reels/videos"
     with serving(shutil.copytree(large.index(bench, 100), bench.fresh("index")), root) as client:
         job = client.post("/api/jobs", json={"path": str(root)}).json()
         [asset] = client.get("/api/assets?limit=1").json()
@@ -126,7 +127,7 @@ def under_load(bench):
             changes.append(client.patch(url, json={"metadata": {"turn": turn}}))
         longest = max(change.raise_for_status().elapsed.total_seconds() for change in changes)
         show("the slowest of 20 changes during a build", f"{longest:.2f} s")
-        for name, queries in {"new": new, "repeated": repeated}.items():
+        for name, queries in {"repeated": repeated, "new": new}.items():
             summary = _summary(*_crowd(client, queries, CLIENTS, LOAD_SECONDS))
             show(f"{CLIENTS} clients during a build, {name} queries", summary)
         job = client.get(f"/api/jobs/{job['id']}").json()

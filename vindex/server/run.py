@@ -53,6 +53,9 @@ def run(config: Config, say: Callable[[str], None]) -> None:
             log_config=None,
             access_log=False,
             timeout_graceful_shutdown=config.grace,
+            # Longer than clients and proxies keep an idle connection. Otherwise the server may
+            # close one just as they send on it, and that request fails.
+            timeout_keep_alive=75,
             ws="none",
         )
         uvicorn.Server(settings).run([listener])
