@@ -110,13 +110,12 @@ def main(bench):
                 ),
             )
 
-    under_load(bench)
+    under_load(bench, queries)
 
 
-def under_load(bench):
+def under_load(bench, recurring):
     captions = [text for row in bench.lines("clips/captions.jsonl") for text in row["captions"]]
-    new = itertools.cycle(dict.fromkeys(captions))
-    repeated = itertools.cycle([row["query"] for row in bench.lines("reels/queries.jsonl")[::13]])
+    new, repeated = itertools.cycle(dict.fromkeys(captions)), itertools.cycle(recurring)
     root = bench.kit / "data/reels/videos"
     with serving(shutil.copytree(large.index(bench, 100), bench.fresh("index")), root) as client:
         job = client.post("/api/jobs", json={"path": str(root)}).json()
