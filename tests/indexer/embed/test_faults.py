@@ -1,6 +1,7 @@
 """Real processes, real signals and a really full disk."""
 
 import contextlib
+import functools
 import itertools
 import os
 import random
@@ -14,7 +15,7 @@ import psutil
 import pytest
 
 import vindex
-from tests.support import programs, quick
+from tests.support import crashing, programs, quick
 from tests.support.archive import everything
 from tests.support.programs import VINDEX, in_own_mounts, wait_for
 from vindex.errors import UnreadableError
@@ -117,22 +118,14 @@ def test_a_stopped_build_leaves_no_worker_even_a_stuck_one(library, studio, numb
         wait_for(lambda: is_gone(worker), seconds=10)
 
 
-def test_a_decoder_that_crashes_costs_that_file_alone(library, archive):
-    def crash_whoever_reads_it():
-        while not done.is_set():
-            for worker in workers_of(os.getpid()):
-                with contextlib.suppress(psutil.Error):
-                    if any(file.path.endswith("long.mp4") for file in worker.open_files()):
-                        worker.send_signal(signal.SIGSEGV)
-
-    done = threading.Event()
-    crasher = threading.Thread(target=crash_whoever_reads_it)
-    crasher.start()
-    try:
+@pytest.mark.parametrize(
+    ("module", "name"), [(tasks.survey, "survey"), (tasks.split, "runs")], ids=["survey", "decode"]
+)
+def test_a_decoder_that_crashes_costs_that_file_alone(library, archive, monkeypatch, module, name):
+    with monkeypatch.context() as patch:
+        task = functools.partial(crashing.on, "long.mp4", getattr(module, name))
+        patch.setattr(module, name, task)
         report = library.build(archive, exclude="empty.mp4")
-    finally:
-        done.set()
-        crasher.join()
     assert (report.indexed, [problem.reason for problem in report.failed]) == (
         2,
         ["the decoder crashed (exit status -11)"],
